@@ -1,0 +1,20 @@
+# Compiler settings shared by every target of ours.
+add_library(sw_options INTERFACE)
+# Float steps in shape arithmetic must round one by one, as a runtime's separate kernels do.
+target_compile_options(sw_options INTERFACE -ffp-contract=off -Wall -Wextra -Wshadow
+  -Wno-missing-field-initializers $<$<BOOL:${SHAPEWRIGHT_WERROR}>:-Werror>)
+target_include_directories(sw_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(sw_options INTERFACE fmt::fmt)
+
+# One static library per folder of src/, holding every source in it and linked to the layers it uses.
+function(sw_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cc)
+  if(NOT sources)
+    add_library(sw_${name} INTERFACE)
+    target_link_libraries(sw_${name} INTERFACE sw_options ${ARGN})
+    return()
+  endif()
+  add_library(sw_${name} STATIC ${sources})
+  target_link_libraries(sw_${name} PUBLIC sw_options ${ARGN})
+endfunction()

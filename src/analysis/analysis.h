@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/value.h"
+#include "shapewright/infer.h"
+
+namespace shapewright {
+
+namespace symbolic {
+class Scope;
+}
+
+/// How inference dealt with a node.
+enum class Visit : std::uint8_t {
+  kSkipped,   // in a branch that is never taken, or a function that is never called
+  kInferred,  // by a rule
+  kCalled,    // by the body of a model-local function
+  kNoRule,
+  kFailed,
+};
+
+/// The outcome of one pass over a module.
+struct Analysis {
+  std::shared_ptr<const Module> module;
+  /// Owns every formula below.
+  std::shared_ptr<symbolic::Scope> scope;
+  /// By ValueId. A value in a loop or function body is as its last visit left it.
+  std::vector<Value> values;
+  /// By Node::id.
+  std::vector<Visit> visits;
+
+  const Value& value(ValueId id) const { return values[static_cast<std::size_t>(id)]; }
+  Visit visit(const Node& node) const { return visits[static_cast<std::size_t>(node.id)]; }
+};
+
+/// Every shape, requirement and legal size of a module. Throws UsageError for bad options.
+InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options);
+
+/// The smallest and largest size of an input's dim, over the legal sizes of its symbols.
+Range legal_range(const InferResult& result, Expr dim);
+
+/// A bound on `expr` in the input symbols alone, with data-dependent symbols at their worst.
+std::optional<Expr> upper_bound(Expr expr);
+
+}  // namespace shapewright

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shapewright/dtype.h"
+#include "shapewright/error.h"
+#include "shapewright/expr.h"
+#include "shapewright/infer.h"
+
+// What ATC is expected to do with a model. All of it is modelled from CANN's operator tables and
+// open sources; none of it comes from running ATC.
+
+namespace shapewright {
+
+struct CheckOptions {
+  InferOptions infer;
+  /// ATC's --soc_version, such as "Ascend310P3", in any letter case.
+  std::string soc;
+  /// ATC's --precision_mode. Empty means ATC's default, "force_fp16".
+  std::string precision_mode;
+  /// A CANN install whose operator tables to use instead of the built-in ones.
+  std::string cann;
+};
+
+struct TargetInfo {
+  /// As ATC spells it.
+  std::string soc;
+  std::string precision_mode;
+  /// The CANN release whose operator tables the result rests on.
+  std::string cann_version;
+  /// 0 when it is not known.
+  int ai_cores = 0;
+};
+
+enum class Engine : std::uint8_t {
+  kAiCore,
+  kAiCpu,   ///< The device's general-purpose cores: right, but much slower.
+  kHost,    ///< Size arithmetic and control flow, done by the host on every run.
+  kFolded,  ///< Needs no kernel: computed or removed at conversion, or a view of its input.
+  kUnsupported,
+  kUnknown,
+};
+
+enum class Confidence : std::uint8_t {
+  kLow,     ///< Rests on a rewrite or a dtype that no table confirms.
+  kMedium,  ///< The tables allow it, but CANN decides node by node.
+  kHigh,    ///< Follows from the tables.
+};
+
+/// Where one node is expected to run.
+struct Placement {
+  std::string node;
+  std::string op;
+  Engine engine = Engine::kUnknown;
+  Confidence confidence = Confidence::kLow;
+  /// The CANN operator that the node becomes; empty if there is none.
+  std::string kernel;
+  std::string reason;
+};
+
+/// A TransData that ATC is expected to insert. An estimate: fusion may remove or move it.
+struct Conversion {
+  std::string tensor;
+  /// The first node that needs it; empty when a model output does.
+  std::string node;
+  /// Storage formats, such as "NCHW" and "NC1HWC0".
+  std::string from;
+  std::string to;
+  /// The shape in the format `to`; empty when the rank is unknown.
+  std::optional<Shape> shape;
+};
+
+/// A model output as ACL is expected to describe it.
+struct AclOutput {
+  /// In the ONNX file.
+  std::string name;
+  /// "<node>:<port>:<name>". Fusion may change the node part.
+  std::string acl_name;
+  DType dtype = DType::kUnknown;
+  std::string format;
+  /// -1 for a dim that varies. Empty when the rank is unknown.
+  std::optional<std::vector<std::int64_t>> dims;
+  /// The size of the data, as a formula in the model's symbols.
+  std::optional<Expr> bytes;
+  /// A buffer size that is enough at every legal input size, if there is one.
+  std::optional<std::int64_t> max_bytes;
+};
+
+struct CheckResult {
+  InferResult inference;
+  TargetInfo target;
+  /// Those of `inference` and those about the target, errors first.
+  std::vector<Diagnostic> diagnostics;
+  /// Every node in the model's order, each before the nodes of its subgraphs.
+  std::vector<Placement> placement;
+  std::vector<Conversion> conversions;
+  std::vector<AclOutput> outputs;
+  /// The words of the command, unquoted. Empty when no command would work.
+  std::optional<std::vector<std::string>> atc;
+};
+
+std::string_view to_string(Engine engine);
+std::string_view to_string(Confidence confidence);
+
+/// What the `check` command prints, with and without `--json`. `verbose` lists every node and
+/// conversion.
+std::string to_json(const CheckResult& result);
+std::string to_text(const CheckResult& result, bool verbose = false);
+
+}  // namespace shapewright

@@ -1,0 +1,89 @@
+#include "base/atomic_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "shapewright/error.h"
+
+namespace shapewright {
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(path_) {
+  if (path_.empty() || path_.find('\0') != std::string::npos) fail(EINVAL);
+  struct stat status{};
+  if (::stat(path_.c_str(), &status) != 0) {
+    create_temporary();
+    return;
+  }
+  if (!S_ISREG(status.st_mode)) {
+    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    if (!file_.is_open()) fail(errno);
+    return;
+  }
+  // A rename would replace a read-only file without complaint.
+  if (::access(path_.c_str(), W_OK) != 0) fail(errno);
+  std::error_code error;
+  target_ = std::filesystem::canonical(path_, error).string();
+  if (error) fail(error.value());
+  create_temporary();
+  ::fchmod(file_.number(), status.st_mode & 0777U);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+// Not mkstemp: its mode 0600 could be widened only by reading the umask, which races with threads.
+void AtomicFile::create_temporary() {
+  const std::filesystem::path folder = std::filesystem::path(target_).parent_path();
+  for (int attempt = 0; !file_.is_open(); ++attempt) {
+    temporary_ = (folder / fmt::format(".shapewright-{}-{}.tmp", ::getpid(), attempt)).string();
+    const int number = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (number < 0 && errno != EEXIST) fail(errno);
+    file_ = Descriptor(number);
+  }
+}
+
+void AtomicFile::write(std::string_view bytes) {
+  constexpr std::size_t kBufferBytes = std::size_t{1} << 16;
+  if (pending_.size() + bytes.size() <= kBufferBytes) {
+    pending_ += bytes;
+    return;
+  }
+  write_through(std::exchange(pending_, {}));
+  write_through(bytes);
+}
+
+void AtomicFile::commit() {
+  write_through(std::exchange(pending_, {}));
+  if (temporary_.empty()) return;
+  // Without the sync, a power cut could leave an empty file in place of the only copy of a model.
+  if (::fsync(file_.number()) != 0 && errno != EINVAL) fail(errno);
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  temporary_.clear();
+}
+
+void AtomicFile::write_through(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail(errno);
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void AtomicFile::fail(int error) const {
+  const std::string cause = error == ENOENT ? "its folder does not exist"
+                                            : to_lower(std::generic_category().message(error));
+  throw FileError(fmt::format("cannot write {}: {}", quote(path_), cause));
+}
+
+}  // namespace shapewright

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace shapewright {
+
+/// Whether this is the start of the stub that Git leaves in place of a large file.
+bool is_git_lfs_pointer(std::string_view bytes);
+
+/// Names the kinds of file that people mistake for a model, with what to do next: "a Git LFS
+/// pointer, not ...". It goes by the first bytes alone, so ask only about a file that did not
+/// parse.
+std::optional<std::string_view> describe_mistaken_file(std::string_view bytes);
+
+}  // namespace shapewright

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/graph.h"
+#include "shapewright/dtype.h"
+
+namespace shapewright {
+
+/// What is known of one tensor of the main graph. Sequences and optionals take none.
+struct Annotation {
+  std::string name;
+  DType dtype = DType::kUnknown;
+  /// Each dim is unknown, a number or a formula. Empty when the rank is unknown.
+  std::optional<std::vector<std::variant<std::monostate, std::int64_t, std::string>>> dims;
+};
+
+/// Writes the model back with these types on the main graph's inputs, outputs and `value_info`, and
+/// everything else byte for byte. `path` may be the model's own. Throws FileError.
+void write_annotated_onnx(const Module& module, std::span<const Annotation> annotations,
+                          const std::string& path);
+
+}  // namespace shapewright

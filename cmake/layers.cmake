@@ -3,6 +3,17 @@ add_library(sw_options INTERFACE)
 # Float steps in shape arithmetic must round one by one, as a runtime's separate kernels do.
 target_compile_options(sw_options INTERFACE -ffp-contract=off -Wall -Wextra -Wshadow
   -Wno-missing-field-initializers $<$<BOOL:${SHAPEWRIGHT_WERROR}>:-Werror>)
+target_compile_features(sw_options INTERFACE cxx_std_20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # When optimising, GCC 12 raises these on correct uses of std::string and std::optional.
+  target_compile_options(sw_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(SHAPEWRIGHT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(sw_options INTERFACE ${sanitizers})
+  target_link_options(sw_options INTERFACE ${sanitizers})
+  target_compile_definitions(sw_options INTERFACE _GLIBCXX_ASSERTIONS)
+endif()
 target_include_directories(sw_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(sw_options INTERFACE fmt::fmt)

@@ -1,0 +1,59 @@
+# The short way in. Each target first installs what it lacks, and says so; CMake does the building.
+
+# For example CMAKE_FLAGS=-DSHAPEWRIGHT_WERROR=ON.
+CMAKE_FLAGS ?=
+# Ninja's default, two more jobs than cores, only costs memory.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+SHAPEWRIGHT := build/bin/shapewright
+VENV := .venv/bin
+
+.PHONY: all demo test lint format sanitize venv clean help
+.NOTPARALLEL:
+
+all: ## Build build/bin/shapewright
+	@scripts/install-packages.sh build
+	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target shapewright_cli
+
+demo: all ## Build, then check the example model
+	$(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3
+
+test: venv ## Build, check the example model, and run every test
+	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS)
+	$(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3
+	ctest --preset release
+	SHAPEWRIGHT=$(SHAPEWRIGHT) $(VENV)/pytest -q
+
+sanitize: venv ## Run every test under ASan and UBSan
+	@scripts/install-packages.sh clang
+	cmake --preset sanitize $(CMAKE_FLAGS)
+	cmake --build --preset sanitize -j $(JOBS)
+	ctest --preset sanitize
+	SHAPEWRIGHT=build-sanitize/bin/shapewright $(VENV)/pytest -q
+
+lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
+	@scripts/install-packages.sh clang
+	scripts/sources.sh '*.h' '*.cc' | xargs -0 clang-format-19 --dry-run --Werror
+	$(VENV)/ruff format --check
+	$(VENV)/ruff check
+	scripts/sources.sh '*.py' ':!tests' | xargs -0 $(VENV)/mypy
+	cmake --preset sanitize $(CMAKE_FLAGS)
+	$(VENV)/python scripts/tidy.py build-sanitize
+
+format: venv ## Format the C++ and Python sources
+	@scripts/install-packages.sh clang
+	scripts/sources.sh '*.h' '*.cc' | xargs -0 clang-format-19 -i
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+
+venv:
+	@scripts/install-packages.sh build test
+	@scripts/make-venv.sh
+
+clean: ## Remove the build folders
+	rm -rf build build-debug build-sanitize
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10

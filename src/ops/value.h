@@ -56,6 +56,10 @@ struct Value {
   std::optional<Shape> shape;
   /// Why the rank or the contents are unknown.
   std::shared_ptr<const std::string> reason;
+  /// Its contents depend on those of a graph input, or on chance.
+  bool from_data = false;
+  /// A function's parameter that the caller left out.
+  bool is_absent = false;
 
   /// Set for initializers and Constant nodes, and passed on by Identity.
   const Constant* constant = nullptr;
@@ -65,7 +69,7 @@ struct Value {
 
   std::shared_ptr<const Sequence> sequence;
   std::shared_ptr<const Maybe> maybe;
-  /// Set instead of `shape` when the rank depends on the sizes.
+  /// Set when the rank, or the number of `elements`, depends on the sizes.
   std::shared_ptr<const Cases> cases;
 
   static Value tensor(DType dtype, Shape shape);

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "ops/op_context.h"
+#include "shapewright/op.h"
+
+namespace shapewright {
+
+/// A built-in operator from one opset until its next row.
+struct OpRow {
+  std::string_view name;
+  std::int64_t since = 1;
+  /// Such as "A:T B:T C?:T -> Y:T". After a port's name, `?` makes it optional and `*` variadic.
+  /// After the colon comes a dtype or a type variable, as in Port::type; an output without one gets
+  /// its dtype from the rule.
+  std::string_view signature;
+  void (*infer)(OpContext&) = nullptr;
+};
+
+struct OpEntry {
+  struct Slot {
+    std::string name;
+    Arity arity = Arity::kRequired;
+    DType fixed = DType::kUnknown;
+    /// An index into `allowed`, or -1.
+    int variable = -1;
+  };
+
+  std::string domain;
+  std::string name;
+  std::int64_t since = 1;
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+  /// For each type variable, its dtypes; empty for any.
+  std::vector<std::vector<DType>> allowed;
+  std::function<void(OpContext&)> infer;
+
+  /// Checks the node against the signature, sets the dtypes that follow from it, and runs the rule.
+  void apply(OpContext& op) const;
+};
+
+/// The contents of a Registry.
+class OpTable {
+ public:
+  static const OpTable& of(const Registry& registry) { return *registry.table_; }
+
+  void add(std::string_view domain, std::span<const OpRow> rows);
+  void add(const OpDef& op, std::function<void(OpContext&)> rule);
+  /// The latest definition that is not newer than `version`.
+  const OpEntry* find(std::string_view domain, std::string_view name, std::int64_t version) const;
+
+ private:
+  struct NameHash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view name) const {
+      return std::hash<std::string_view>()(name);
+    }
+  };
+  std::unordered_map<std::string, std::vector<OpEntry>, NameHash, std::equal_to<>> by_name_;
+};
+
+}  // namespace shapewright

@@ -1,0 +1,64 @@
+#include "ops/value.h"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "symbolic/print.h"
+#include "symbolic/real.h"
+
+namespace shapewright {
+namespace {
+
+constexpr std::size_t kMaxDescribedElements = 8;
+
+std::string describe_elements(const Value& value) {
+  std::string text;
+  for (const Expr element : *value.elements) {
+    const std::optional<double> real =
+        is_float(value.dtype) ? symbolic::Real{element}.constant() : std::nullopt;
+    text += text.empty() ? "" : ", ";
+    text += real ? fmt::format("{:g}", *real) : symbolic::to_short_string(element);
+  }
+  return " = {" + text + "}";
+}
+
+}  // namespace
+
+Value Value::tensor(DType dtype, Shape shape) { return {.dtype = dtype, .shape = std::move(shape)}; }
+
+Value Value::unknown(DType dtype, std::string reason) {
+  return {.dtype = dtype, .reason = std::make_shared<const std::string>(std::move(reason))};
+}
+
+std::optional<std::vector<std::int64_t>> constant_dims(const Shape& shape) {
+  std::vector<std::int64_t> dims;
+  dims.reserve(shape.size());
+  for (const Expr dim : shape) {
+    const std::optional<std::int64_t> number = dim.constant();
+    if (!number) return std::nullopt;
+    dims.push_back(*number);
+  }
+  return dims;
+}
+
+std::string describe(const Value& value) {
+  if (value.sequence) {
+    return fmt::format("sequence of {} {}", symbolic::to_short_string(value.sequence->length),
+                       to_string(value.dtype));
+  }
+  if (value.maybe) return "optional " + describe(value.maybe->content);
+  if (value.cases) {
+    return fmt::format("({} if {} else {})", describe(value.cases->if_true),
+                       symbolic::to_short_string(value.cases->condition),
+                       describe(value.cases->if_false));
+  }
+  std::string text(to_string(value.dtype));
+  text += value.shape ? symbolic::to_short_string(*value.shape) : "[...]";
+  if (value.elements && value.elements->size() <= kMaxDescribedElements) {
+    text += describe_elements(value);
+  }
+  return text;
+}
+
+}  // namespace shapewright

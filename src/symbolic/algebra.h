@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "shapewright/expr.h"
+#include "symbolic/scope.h"
+
+// The constructors that the public header leaves out. Like those in it, they rewrite only by rules
+// that hold for all integers.
+
+namespace shapewright::symbolic {
+
+// polynomial.cc
+
+/// The atom as it stands, but with defined symbols for arguments that have grown too large.
+Expr make_atom(Opcode op, std::vector<Expr> args);
+Expr term_expr(const Term& term);
+/// The gcd of the coefficients, without the offset; 0 for a constant.
+std::int64_t content_of(Expr e);
+/// `e` with coefficients and offset divided by `divisor`, which must divide every coefficient. The
+/// offset rounds down.
+Expr scale_down(Expr e, std::int64_t divisor);
+/// The polynomial q with q * b == a, if there is one.
+std::optional<Expr> divide_exactly(Expr a, Expr b);
+/// An atom that is a factor of every term, if the offset is 0.
+const Atom* common_factor(Expr e);
+
+/// e == rest + cofactor * atom
+struct Factored {
+  Expr rest;
+  Expr cofactor;
+};
+Factored factor_out(Expr e, const Atom* atom);
+
+/// `e` with each atom of its terms replaced. It does not look inside the atoms.
+Expr map_atoms(Expr e, const std::function<Expr(const Atom*)>& replace);
+
+// division.cc
+
+/// ONNX's integer Div, which rounds towards zero.
+Expr truncating_div(Expr a, Expr b);
+
+// choice.cc
+
+/// The size that two compatible dims broadcast to.
+Expr broadcast(Expr a, Expr b);
+/// The operands of a min, max, broadcast, and, or or; just `e` if it is not that operation.
+std::vector<Expr> operands_of(Expr e, Opcode op);
+
+// condition.cc
+
+bool is_boolean(const Atom* atom);
+/// e != 0
+Condition as_condition(Expr e);
+Condition all_of(std::span<const Expr> conditions);
+Condition any_of(std::span<const Expr> conditions);
+
+// substitute.cc
+
+/// Any operation, through its constructor.
+Expr rebuild(Opcode op, std::span<const Expr> args);
+/// Replaces the symbols for which `value_of` gives something.
+Expr substitute(Expr e, const std::function<std::optional<Expr>(std::int32_t symbol)>& value_of);
+Expr substitute(Expr e, Expr symbol, Expr value);
+
+/// Thrown for a division by the number 0.
+class DivisionByZero : public Error {
+ public:
+  DivisionByZero() : Error("a size is divided by zero") {}
+};
+
+}  // namespace shapewright::symbolic

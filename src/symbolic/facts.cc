@@ -1,0 +1,143 @@
+#include "symbolic/facts.h"
+
+#include <algorithm>
+
+#include "symbolic/algebra.h"
+
+namespace shapewright::symbolic {
+namespace {
+
+constexpr std::size_t kInequalitiesPerMonomial = 8;
+constexpr std::uint32_t kMaxSweptSize = 4000;
+
+bool occurs_in(const Atom* atom, Expr e) {
+  const auto cannot_hold = [&](const Atom* other) { return other->id < atom->id; };
+  return std::ranges::count(atoms_in({&e, 1}, cannot_hold), atom) > 0;
+}
+
+}  // namespace
+
+bool can_sweep(Expr e) {
+  const Summary& summary = summary_of(e);
+  return summary.has_one_symbol() && summary.full_size <= kMaxSweptSize &&
+         sum_of(e)->scope->symbol_at(summary.first_symbol).range.has_lo();
+}
+
+Facts Facts::given(Condition condition) const {
+  Facts copy;
+  copy.known_ = known_;
+  copy.nesting_ = nesting_ + 1;
+  copy.learn(condition);
+  return copy;
+}
+
+const SizeSet& Facts::domain_of(Expr e) {
+  const std::int32_t symbol = summary_of(e).first_symbol;
+  const auto [entry, is_new] = known_.domains.try_emplace(symbol);
+  if (is_new) entry->second = SizeSet::of(sum_of(e)->scope->symbol_at(symbol).range);
+  return entry->second;
+}
+
+void Facts::learn(Condition condition) {
+  const Atom* atom = as_atom(simplify(condition).value());
+  if (atom == nullptr) return;
+  if (atom->op == Opcode::kAnd) {
+    for (const Expr part : atom->args) learn(as_condition(part));
+    return;
+  }
+  condition = as_condition(atom->expr);
+  if (can_sweep(atom->expr)) learn_about_one_symbol(condition);
+  if (atom->op == Opcode::kNonNegative) learn_non_negative(atom->args[0]);
+  if (atom->op == Opcode::kZero) learn_zero(atom->args[0]);
+  if (atom->op == Opcode::kNonZero) {
+    if (is_non_negative(atom->args[0])) learn_non_negative(atom->args[0] - 1);
+  }
+  known_.replacements[atom] = 1;
+  if (const Atom* opposite = as_atom((!condition).value())) known_.replacements[opposite] = 0;
+  memo_ = {};
+}
+
+void Facts::learn_about_one_symbol(Condition condition) {
+  SizeSet narrowed = narrow(domain_of(condition.value()), condition, kSweepBudget);
+  // An empty domain would prove anything; whoever learns a contradiction gets no more from it.
+  if (narrowed.empty()) return;
+  known_.domains[summary_of(condition.value()).first_symbol] = std::move(narrowed);
+}
+
+void Facts::learn_non_negative(Expr e) {
+  if (e.is_constant() || offset_of(e) == kInt64Min) return;
+  const auto tighten = [&](Expr sum, Interval range) {
+    const auto [entry, is_new] = known_.bounds.try_emplace(sum_of(sum), range);
+    if (!is_new) entry->second = intersect(entry->second, range);
+  };
+  tighten(e, {-offset_of(e), kInt64Max});
+  tighten(-without_offset(e), {kInt64Min, offset_of(e)});
+
+  // min(a, b) >= k bounds both a and b, and so does max(a, b) <= k.
+  for (const Term& term : terms_of(e)) {
+    const Atom* atom = term.atom();
+    if (atom == nullptr || atom->op != (term.coefficient > 0 ? Opcode::kMin : Opcode::kMax)) continue;
+    if (summary_of(e).size > 32) break;
+    for (const Expr arg : atom->args) {
+      const Expr part = e - term_expr(term) + arg * term.coefficient;
+      if (origin_of(part) == origin_of(e)) learn(ge(part, 0));
+    }
+    break;
+  }
+  if (can_sweep(e)) return;
+  for (const Term& term : terms_of(e)) {
+    // A check on data must not be used to narrow the input sizes.
+    if (origin_of(term_expr(term)) != origin_of(e)) continue;
+    std::vector<Expr>& list = known_.inequalities[term.monomial];
+    if (list.size() == kInequalitiesPerMonomial) list.erase(list.begin());
+    list.push_back(e);
+  }
+}
+
+void Facts::learn_zero(Expr e) {
+  if (can_sweep(e)) return;
+  // Solve for the least certain, largest and latest atom, so that what remains is simplest.
+  const Term* solved = nullptr;
+  for (const Term& term : terms_of(e)) {
+    const Atom* atom = term.atom();
+    if (atom == nullptr || std::abs(term.coefficient) != 1) continue;
+    if (atom->summary.origin != origin_of(e) || occurs_in(atom, e - term_expr(term))) continue;
+    if (solved == nullptr || is_simpler(solved->atom()->expr, atom->expr)) solved = &term;
+  }
+  // Prefer total = past + seq to seq = total - past, whichever was declared first.
+  for (const Term& term : terms_of(e)) {
+    const auto same_sign = [&](const Term& t) { return t.coefficient * term.coefficient > 0; };
+    const Atom* atom = term.atom();
+    if (solved != nullptr && solved->atom()->op == Opcode::kSymbol && terms_of(e).size() > 2 &&
+        atom != nullptr && std::abs(term.coefficient) == 1 && atom->summary.origin == origin_of(e) &&
+        std::ranges::count_if(terms_of(e), same_sign) == 1 && !occurs_in(atom, e - term_expr(term))) {
+      solved = &term;
+    }
+  }
+  if (solved != nullptr) {
+    replace(solved->atom(), (term_expr(*solved) - e) * solved->coefficient);
+  } else {
+    learn_non_negative(e);
+    learn_non_negative(-e);
+  }
+}
+
+void Facts::replace(const Atom* atom, Expr value) {
+  const Interval range = range_of(atom);
+  known_.replacements[atom] = value;
+  memo_ = {};
+  if (atom->summary.origin != Origin::kInput) return;
+  if (range.has_lo()) learn(ge(value, range.lo));
+  if (range.has_hi()) learn(le(value, range.hi));
+}
+
+std::optional<std::int64_t> Facts::find_example(Condition condition) {
+  const Expr e = condition.value();
+  if (!can_sweep(e)) return std::nullopt;
+  const auto holds = [](const Piece& piece, std::int64_t) { return piece.value == 1; };
+  const Sweep swept = sweep(e, domain_of(e), kSweepBudget, holds);
+  if (swept.pieces.empty() || swept.pieces.back().value != 1) return std::nullopt;
+  return swept.pieces.back().sizes.first;
+}
+
+}  // namespace shapewright::symbolic

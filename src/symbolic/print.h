@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shapewright/expr.h"
+#include "symbolic/scope.h"
+
+namespace shapewright::symbolic {
+
+/// Like to_string, but with `broadcast(a, b)` for people rather than its meaning in Python.
+std::string to_short_string(Expr e);
+std::string to_short_string(Condition condition);
+std::string to_short_string(const Shape& shape);
+
+/// The defined symbols that printing these formulas leaves as names, each after those it uses.
+std::vector<const Atom*> named_definitions(std::span<const Expr> formulas);
+std::string definition_name(const Atom* defined);
+
+}  // namespace shapewright::symbolic

@@ -35,7 +35,9 @@ std::span<const OpRow> window();
 
 namespace microsoft_ops {
 std::span<const OpRow> attention();
+std::span<const OpRow> embedding();
 std::span<const OpRow> fused();
+std::span<const OpRow> generation();
 std::span<const OpRow> quantization();
 }  // namespace microsoft_ops
 

@@ -1,0 +1,78 @@
+#include "ops/onnx/recurrent.h"
+
+#include <array>
+
+#include "ops/families.h"
+
+namespace shapewright {
+namespace {
+
+enum Input : std::uint8_t { kX, kW, kR, kBias, kLengths, kInitialH, kInitialC, kPeepholes };
+
+Expr direction_count(OpContext& op) {
+  const std::string_view direction = op.string_attr("direction", "forward");
+  if (direction == "bidirectional") return 2;
+  op.check(direction == "forward" || direction == "reverse", "there is no direction \"{}\"",
+           direction);
+  return 1;
+}
+
+template <std::int64_t Gates>
+void infer_layer(OpContext& op) {
+  infer_recurrent(op, Gates, WeightOrder::kGatesFirst);
+}
+
+constexpr std::string_view kOneState =
+    "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T -> Y?:T Y_h?:T";
+
+constexpr auto kRows = std::to_array<OpRow>({
+    {"RNN", 1, kOneState, infer_layer<1>},
+    {"GRU", 1, kOneState, infer_layer<3>},
+    {"LSTM", 1,
+     "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T initial_c?:T P?:T -> Y?:T Y_h?:T Y_c?:T",
+     infer_layer<4>},
+});
+
+}  // namespace
+
+void infer_recurrent(OpContext& op, std::int64_t gates, WeightOrder order) {
+  const Shape& x = op.shape(kX, 3);
+  const bool is_batch_first = op.flag("layout");
+  const Expr steps = x[is_batch_first ? 1 : 0];
+  const Expr batch = x[is_batch_first ? 0 : 1];
+  const Expr directions = direction_count(op);
+  const bool is_gates_first = order == WeightOrder::kGatesFirst;
+  const Expr hidden = op.attribute("hidden_size") != nullptr
+                          ? Expr(op.int_attr("hidden_size"))
+                          : op.shape(kR, 3)[is_gates_first ? 2 : 1];
+  op.require(ge(hidden, 1), "the hidden size must be positive, but is {}", hidden);
+
+  const auto weights = [&](Expr features) {
+    return is_gates_first ? Shape{directions, gates * hidden, features}
+                          : Shape{directions, features, gates * hidden};
+  };
+  const Shape state =
+      is_batch_first ? Shape{batch, directions, hidden} : Shape{directions, batch, hidden};
+  op.expect_shape(kW, weights(x[2]));
+  op.expect_shape(kR, weights(hidden));
+  op.expect_shape(kBias, {directions, 2 * gates * hidden});
+  op.expect_shape(kLengths, {batch});
+  op.expect_shape(kInitialH, state);
+  op.expect_shape(kInitialC, state);
+  op.expect_shape(kPeepholes, {directions, 3 * hidden});
+  if (const Elements* lengths = op.elements(kLengths)) {
+    for (const Expr length : *lengths) {
+      op.require(ge(length, 0) && le(length, steps), "a sequence length is {}, with {} steps",
+                 length, steps);
+    }
+  }
+
+  op.set_shape(0, is_batch_first ? Shape{batch, steps, directions, hidden}
+                                 : Shape{steps, directions, batch, hidden});
+  op.set_shape(1, state);
+  op.set_shape(2, state);
+}
+
+std::span<const OpRow> onnx_ops::recurrent() { return kRows; }
+
+}  // namespace shapewright

@@ -59,6 +59,8 @@ struct Placement {
   Confidence confidence = Confidence::kLow;
   /// The CANN operator that the node becomes; empty if there is none.
   std::string kernel;
+  /// The storage format it is estimated to compute in; empty unless it runs on the device.
+  std::string format;
   std::string reason;
 };
 
@@ -70,7 +72,7 @@ struct Conversion {
   /// Storage formats, such as "NCHW" and "NC1HWC0".
   std::string from;
   std::string to;
-  /// The shape in the format `to`; empty when the rank is unknown.
+  /// The shape in the format `to`; empty when it is not known.
   std::optional<Shape> shape;
 };
 
@@ -97,7 +99,10 @@ struct CheckResult {
   std::vector<Diagnostic> diagnostics;
   /// Every node in the model's order, each before the nodes of its subgraphs.
   std::vector<Placement> placement;
+  /// Done on every run.
   std::vector<Conversion> conversions;
+  /// Of the weights of convolutions and matrix products, done once by ATC.
+  std::vector<Conversion> weight_conversions;
   std::vector<AclOutput> outputs;
   /// The words of the command, unquoted. Empty when no command would work.
   std::optional<std::vector<std::string>> atc;

@@ -1,0 +1,71 @@
+#include "target/config_file.h"
+
+#include <algorithm>
+#include <string_view>
+#include <system_error>
+
+#include "base/mapped_file.h"
+#include "base/text.h"
+#include "shapewright/error.h"
+
+namespace shapewright::target {
+namespace {
+
+// Windows editors and PowerShell's `>` write UTF-16. Only comments hold anything but ASCII.
+std::string from_utf16(std::string_view bytes, bool little_endian) {
+  std::string text;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const char low = bytes[little_endian ? i : i + 1];
+    const char high = bytes[little_endian ? i + 1 : i];
+    text += high == 0 && static_cast<unsigned char>(low) < 0x80 ? low : '?';
+  }
+  return text;
+}
+
+std::string_view without_comment(std::string_view line) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const bool starts_word = i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t';
+    if (starts_word && (line[i] == '#' || line[i] == ';')) return trim(line.substr(0, i));
+  }
+  return line;
+}
+
+std::string_view without_quotes(std::string_view value) {
+  const bool quoted =
+      value.size() >= 2 && (value[0] == '"' || value[0] == '\'') && value.back() == value.front();
+  return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+}  // namespace
+
+std::string read_text(const std::filesystem::path& file) {
+  std::error_code error;
+  // Opening a pipe would wait for ever.
+  if (!std::filesystem::is_regular_file(file, error)) {
+    throw FileError(quote(file.string()) + " is not a file that can be read");
+  }
+  const MappedFile mapped = MappedFile::open(file.string());
+  const std::string_view bytes = mapped.bytes();
+  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), true);
+  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), false);
+  return std::string(bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes);
+}
+
+Settings read_settings(const std::filesystem::path& file) {
+  std::string text = to_half_width(read_text(file));
+  std::ranges::replace(text, '\r', '\n');
+  Settings settings;
+  std::string section;
+  for (const std::string_view raw : split(text, '\n')) {
+    const std::string_view line = without_comment(raw);
+    if (line.starts_with('[') && line.ends_with(']')) {
+      section = to_lower(trim(line.substr(1, line.size() - 2))) + '.';
+    } else if (const std::size_t equals = line.find_first_of("=:"); equals != std::string::npos) {
+      settings[section + to_lower(trim(line.substr(0, equals)))] =
+          without_quotes(trim(line.substr(equals + 1)));
+    }
+  }
+  return settings;
+}
+
+}  // namespace shapewright::target

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "graph/graph.h"
+#include "shapewright/error.h"
+#include "target/model_view.h"
+#include "target/parsers.h"
+#include "target/target.h"
+
+namespace shapewright::target {
+
+/// What ATC's parser does with one node: exactly one of the two is set.
+struct Lowered {
+  const Parser* parser = nullptr;
+  std::optional<Diagnostic> refusal;
+};
+
+/// Finds each node's parser. At an ai.onnx opset that ATC refuses as a whole, it answers for the
+/// model as it will be once that is fixed.
+class Lowering {
+ public:
+  Lowering(const ModelView& model, const Target& target);
+
+  /// `opsets` are the model's, or those of the function that holds the node.
+  Lowered lower(const Node& node, std::span<const OpsetImport> opsets) const;
+
+ private:
+  Diagnostic no_parser(const Node& node) const;
+
+  const ModelView& model_;
+  std::map<std::string_view, Parser> custom_;
+  std::set<std::pair<std::string_view, std::string_view>> functions_;
+};
+
+}  // namespace shapewright::target

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/graph.h"
+#include "target/engine_choice.h"
+#include "target/findings.h"
+#include "target/lowering.h"
+#include "target/model_view.h"
+#include "target/target.h"
+
+namespace shapewright::target {
+
+/// Where and when a value comes to be. In order: a node's value is no earlier than its inputs.
+enum class Residence : std::uint8_t { kConstant, kHost, kDevice };
+
+struct Site {
+  const Node* node = nullptr;
+  /// Null for a Constant, and for a node that ATC refuses.
+  const Parser* parser = nullptr;
+  Choice choice;
+  /// False for a node that no output needs, or that lies in a branch never taken.
+  bool live = true;
+};
+
+struct Sites {
+  /// In the order of for_each_node.
+  std::vector<Site> nodes;
+  /// By ValueId.
+  std::vector<Residence> residence;
+
+  Residence residence_of(ValueId value) const { return residence[index_of(value)]; }
+};
+
+/// Folds constants and picks an engine for every other node. Reports the nodes that ATC refuses
+/// and those that miss the AI Core.
+Sites place_nodes(const ModelView& model, const Target& target, const Lowering& lowering,
+                  Findings& findings);
+
+/// A node's dtypes and kind of shape, given where its inputs reside.
+Operands operands_of(const Node& node, const ModelView& model, const Sites& sites);
+
+}  // namespace shapewright::target

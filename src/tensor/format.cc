@@ -1,0 +1,55 @@
+#include "tensor/format.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace shapewright {
+
+std::string_view to_string(Format format) {
+  switch (format) {
+    case Format::kNchw:
+      return "NCHW";
+    case Format::kNhwc:
+      return "NHWC";
+    case Format::kNc1hwc0:
+      return "NC1HWC0";
+    case Format::kFractalZ:
+      return "FRACTAL_Z";
+    case Format::kFractalNz:
+      return "FRACTAL_NZ";
+    case Format::kNcdhw:
+      return "NCDHW";
+    case Format::kNdc1hwc0:
+      return "NDC1HWC0";
+    case Format::kFractalZ3d:
+      return "FRACTAL_Z_3D";
+    case Format::kNd:
+      break;
+  }
+  return "ND";
+}
+
+bool is_blocked(Format format) {
+  return format != Format::kNd && format != Format::kNchw && format != Format::kNhwc &&
+         format != Format::kNcdhw;
+}
+
+std::int64_t block_length(DType dtype) {
+  return is_integer(dtype) && bit_width(dtype) <= 8 ? 256 / bit_width(dtype) : 16;
+}
+
+std::optional<std::vector<std::int64_t>> grouped_filter_shape(
+    const std::array<std::int64_t, 4>& filter, std::int64_t groups, std::int64_t c0) {
+  const auto [n, in, height, width] = filter;
+  if (std::min({n, in, height, width, groups}) < 1 || n % groups != 0) return std::nullopt;
+  const std::int64_t out = n / groups;
+  // As many groups as it takes to fill whole fractals in both directions.
+  const std::int64_t merged =
+      std::min(std::lcm(c0 / std::gcd(in, c0), kFractalRows / std::gcd(out, kFractalRows)), groups);
+  const std::int64_t per_pixel =
+      checked_mul(div_up(groups, merged), div_up(checked_mul(merged, in), c0));
+  return std::vector<std::int64_t>{checked_mul(per_pixel, checked_mul(height, width)),
+                                   div_up(merged * out, kFractalRows), kFractalRows, c0};
+}
+
+}  // namespace shapewright

@@ -31,4 +31,10 @@ if(SHAPEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(examples)
+
+  # Optimising GoogleTest's macros takes far longer than running them.
+  get_directory_property(unit_tests DIRECTORY tests/unit BUILDSYSTEM_TARGETS)
+  foreach(unit_test IN LISTS unit_tests)
+    target_compile_options(${unit_test} PRIVATE -O0)
+  endforeach()
 endif()

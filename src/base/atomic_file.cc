@@ -59,12 +59,14 @@ void AtomicFile::write(std::string_view bytes) {
     pending_ += bytes;
     return;
   }
-  write_through(std::exchange(pending_, {}));
+  write_through(pending_);
+  pending_.clear();
   write_through(bytes);
 }
 
 void AtomicFile::commit() {
-  write_through(std::exchange(pending_, {}));
+  write_through(pending_);
+  pending_.clear();
   if (temporary_.empty()) return;
   // Without the sync, a power cut could leave an empty file in place of the only copy of a model.
   if (::fsync(file_.number()) != 0 && errno != EINVAL) fail(errno);

@@ -13,6 +13,7 @@
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
 #include "shapewright/op.h"
+#include "shapewright/program.h"
 
 namespace shapewright {
 
@@ -125,8 +126,16 @@ std::string_view to_string(ValueKind kind);
 std::string_view to_string(SymbolKind kind);
 std::string_view to_string(ConstraintKind kind);
 
-/// What the `infer` command prints, with and without `--json`.
+/// Compiles every shape and constraint. Throws UsageError if the result has errors.
+ShapeProgram compile(const InferResult& result);
+
+/// What the `infer` command prints, with and without `--json`. `verbose` lists every tensor.
 std::string to_json(const InferResult& result);
-std::string to_text(const InferResult& result);
+std::string to_text(const InferResult& result, bool verbose = false);
+/// What any command prints when this is all that it has to say.
+std::string to_json(const Diagnostic& diagnostic);
+std::string to_text(const Diagnostic& diagnostic);
+/// A line of `--log-rules`.
+std::string to_text(const RuleCall& call);
 
 }  // namespace shapewright

@@ -17,6 +17,7 @@ namespace shapewright {
 
 class OpContext;
 class OpTable;
+struct OpDef;
 
 enum class Arity : std::uint8_t { kRequired, kOptional, kVariadic };
 
@@ -50,7 +51,7 @@ struct AttributeDef {
 /// of unknown rank, ends the rule by an exception, which the rule must let pass.
 class InferContext {
  public:
-  explicit InferContext(OpContext& op) : op_(&op) {}
+  InferContext(OpContext& op, const OpDef& definition) : op_(&op), definition_(&definition) {}
 
   std::size_t input_count() const;
   std::size_t output_count() const;
@@ -83,6 +84,7 @@ class InferContext {
   AttributeValue attribute_like(std::string_view name, const AttributeValue& type) const;
 
   OpContext* op_;
+  const OpDef* definition_;
 };
 
 struct OpDef {
@@ -105,7 +107,7 @@ class Registry {
 
   /// Replaces a definition of the same name, domain and version. Throws UsageError if `op` is
   /// malformed.
-  void add(OpDef op);
+  void add(const OpDef& op);
   bool contains(std::string_view domain, std::string_view name, std::int64_t version) const;
 
  private:

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "symbolic/algebra.h"
 #include "symbolic/print.h"
-#include "symbolic/real.h"
 #include "tensor/dtype.h"
 
 namespace shapewright {
@@ -23,17 +22,6 @@ using symbolic::Origin;
   signal.reason = std::move(reason);
   signal.error = std::move(error);
   throw std::move(signal);
-}
-
-Elements decode(const Constant& constant) {
-  const bool is_real = is_float(constant.dtype);
-  Elements elements;
-  elements.reserve(static_cast<std::size_t>(constant.count));
-  for (std::int64_t i = 0; i < constant.count; ++i) {
-    elements.push_back(is_real ? symbolic::Real::of(constant.real_at(i)).bits
-                               : Expr(constant.integer_at(i)));
-  }
-  return elements;
 }
 
 }  // namespace
@@ -139,6 +127,14 @@ Expr OpContext::scalar(std::size_t i) {
   return all[0];
 }
 
+Condition OpContext::condition(std::size_t i) {
+  if (!has_elements(i) && !(has_shape(i) && constant_dims(shape(i)))) {
+    // Whatever its shape is, it has one element.
+    return ne(input(i).reason ? unknown_dim(i) : data_dim("flag", 1), 0);
+  }
+  return symbolic::as_condition(scalar(i));
+}
+
 std::vector<std::int64_t> OpContext::numbers(std::size_t i) {
   Elements all = values(i);
   for (Expr& element : all) element = simplify(element);
@@ -193,6 +189,12 @@ std::string_view OpContext::string_attr(std::string_view name, std::string_view 
 std::span<const std::int64_t> OpContext::ints_attr(std::string_view name) {
   const Attribute* found = attribute(name, Kind::kInts);
   return found != nullptr ? found->ints : std::span<const std::int64_t>();
+}
+
+const Graph& OpContext::graph_attr(std::string_view name) {
+  const std::shared_ptr<Graph>& graph = required_attribute(name, Kind::kGraph).graph;
+  if (!graph) fail("invalid-node", "attribute {} is empty", {name});
+  return *graph;
 }
 
 DType OpContext::dtype_attr(std::string_view name, DType fallback) {
@@ -331,6 +333,10 @@ Expr OpContext::unknown_dim(std::size_t i) {
        .range = {0, kInt64Max},
        .node = std::string(label_),
        .reason = reason ? *reason : fmt::format("{} could not be worked out", quote(input_name(i)))});
+}
+
+Expr OpContext::dim_from_contents(std::size_t i, std::string_view stem, std::optional<Expr> bound) {
+  return input(i).from_data && !input(i).reason ? data_dim(stem, bound) : unknown_dim(i);
 }
 
 void OpContext::set_elements(std::size_t o, Elements elements) {

@@ -95,6 +95,8 @@ class OpContext {
   const Elements& values(std::size_t i);
   /// The same for an input with one element.
   Expr scalar(std::size_t i);
+  /// The truth of a bool input with one element.
+  Condition condition(std::size_t i);
   /// Gives up unless every element is a known number.
   std::vector<std::int64_t> numbers(std::size_t i);
 
@@ -110,6 +112,7 @@ class OpContext {
   std::string_view string_attr(std::string_view name, std::string_view fallback);
   /// Empty if absent.
   std::span<const std::int64_t> ints_attr(std::string_view name);
+  const Graph& graph_attr(std::string_view name);
   /// An attribute that holds an ONNX dtype number; absent or 0 gives the fallback.
   DType dtype_attr(std::string_view name, DType fallback);
   /// From [-rank, rank) to [0, rank).
@@ -152,6 +155,9 @@ class OpContext {
   Expr data_dim(std::string_view stem, std::optional<Expr> bound, std::int64_t least = 0);
   /// A new dim that is unknown because input `i` is.
   Expr unknown_dim(std::size_t i);
+  /// A new dim that follows from the contents of input `i`: data-dependent if they come from the
+  /// data, and otherwise unknown.
+  Expr dim_from_contents(std::size_t i, std::string_view stem, std::optional<Expr> bound);
 
   // Outputs. Setting one that the node does not have does nothing.
 

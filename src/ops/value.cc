@@ -31,6 +31,23 @@ Value Value::unknown(DType dtype, std::string reason) {
   return {.dtype = dtype, .reason = std::make_shared<const std::string>(std::move(reason))};
 }
 
+Value Value::of(const Constant& constant) {
+  return {.dtype = constant.dtype,
+          .shape = Shape(constant.dims.begin(), constant.dims.end()),
+          .constant = &constant};
+}
+
+Elements decode(const Constant& constant) {
+  const bool is_real = is_float(constant.dtype);
+  Elements elements;
+  elements.reserve(static_cast<std::size_t>(constant.count));
+  for (std::int64_t i = 0; i < constant.count; ++i) {
+    elements.push_back(is_real ? symbolic::Real::of(constant.real_at(i)).bits
+                               : Expr(constant.integer_at(i)));
+  }
+  return elements;
+}
+
 std::optional<std::vector<std::int64_t>> constant_dims(const Shape& shape) {
   std::vector<std::int64_t> dims;
   dims.reserve(shape.size());

@@ -73,6 +73,7 @@ struct Value {
   std::shared_ptr<const Cases> cases;
 
   static Value tensor(DType dtype, Shape shape);
+  static Value of(const Constant& constant);
   static Value unknown(DType dtype, std::string reason);
 };
 
@@ -82,9 +83,13 @@ struct Sequence {
   std::optional<std::vector<Value>> items;
   /// Otherwise, the shape that the items share. A dim without a value differs between items.
   std::optional<std::vector<std::optional<Expr>>> item_dims;
+  /// `item_dims` is empty because no item has been seen, not because their rank is unknown.
+  bool is_blank = false;
   /// The sum of the items' dims along `split_axis`, if they were cut from one tensor.
   std::optional<Expr> split_total;
   std::size_t split_axis = 0;
+  /// With `split_total`: the length of every item but the last.
+  std::optional<Expr> split_chunk;
 };
 
 struct Maybe {
@@ -98,6 +103,9 @@ struct Cases {
   Value if_true;
   Value if_false;
 };
+
+/// The elements of a constant that has data.
+Elements decode(const Constant& constant);
 
 /// The dims as numbers, if they all are.
 std::optional<std::vector<std::int64_t>> constant_dims(const Shape& shape);

@@ -33,7 +33,6 @@ struct Listing {
   std::vector<Slot> dims;
   std::vector<Tensor> tensors;
   std::vector<Check> checks;
-  ShapeProgram::Violation overflow{.condition = "every dim fits in 64 bits"};
 };
 
 }  // namespace shapewright::program

@@ -12,6 +12,13 @@ namespace shapewright {
 using program::kUndefined;
 using program::Listing;
 
+namespace {
+
+// NOLINTNEXTLINE(cert-err58-cpp): made at start-up so that run() never allocates.
+const ShapeProgram::Violation kOverflow{"", "every dim fits in 64 bits", false};
+
+}  // namespace
+
 ShapeProgram::ShapeProgram(std::shared_ptr<const Listing> listing)
     : listing_(std::move(listing)),
       sizes_(listing_->symbols.size()),
@@ -54,7 +61,7 @@ const ShapeProgram::Violation* ShapeProgram::run(std::span<const std::int64_t> s
     const std::int64_t holds = registers_[check.slot.reg];
     if (holds == 0 || (holds == kUndefined && check.slot.is_determined)) return &check.violation;
   }
-  return overflowed ? &listing.overflow : nullptr;
+  return overflowed ? &kOverflow : nullptr;
 }
 
 std::optional<std::span<const std::int64_t>> ShapeProgram::shape(std::size_t tensor) const {

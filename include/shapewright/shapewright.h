@@ -1,0 +1,13 @@
+#pragma once
+
+// The whole public API.
+
+#include "shapewright/check.h"
+#include "shapewright/dtype.h"
+#include "shapewright/error.h"
+#include "shapewright/expr.h"
+#include "shapewright/infer.h"
+#include "shapewright/model.h"
+#include "shapewright/op.h"
+#include "shapewright/program.h"
+#include "shapewright/static_shape.h"

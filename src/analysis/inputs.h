@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/value.h"
+#include "shapewright/infer.h"
+#include "symbolic/scope.h"
+
+namespace shapewright {
+
+/// The inputs of the main graph, after the model's declarations and the user's options.
+struct Inputs {
+  /// Over the symbols, whatever sizes they were given.
+  std::vector<Value> values;
+  /// They are the first of their scope, in this order.
+  std::vector<SymbolInfo> symbols;
+  /// The ranges that the user gave.
+  Ranges stated_ranges;
+  std::vector<Diagnostic> diagnostics;
+
+  bool has_sizes() const;
+  /// Replaces the symbols that were given a size by it, all but the one with index `except`.
+  Expr bind(Expr e, std::int32_t except = -1) const;
+  std::vector<Value> bound_values() const;
+};
+
+/// Adds the input symbols to an empty scope. Throws UsageError.
+Inputs declare_inputs(const Module& module, const InferOptions& options, symbolic::Scope& scope);
+
+}  // namespace shapewright

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "ops/op_context.h"
+
+// The effect of a body that runs a symbolic number of times.
+
+namespace shapewright {
+
+/// The symbols made from now on. Inside a loop they mean something else in each trip.
+class LocalSymbols {
+ public:
+  explicit LocalSymbols(OpContext& op);
+  bool occur_in(Expr e) const;
+  /// Marks the item dims that rest on them as differing between items.
+  Sequence forget(Sequence summary) const;
+
+ private:
+  std::int64_t first_;
+};
+
+/// What one run of a body gives.
+struct Trip {
+  std::vector<Value> state;
+  /// One row of each scan output.
+  std::vector<Value> rows;
+  /// Whether another trip follows; empty if that is not known.
+  std::optional<Condition> goes_on = Condition(true);
+};
+
+using Body = std::function<Trip(std::vector<Value> state, Expr index)>;
+
+struct Iterated {
+  Expr trips;
+  /// The state after all trips, and the shape that the rows share.
+  Trip last;
+};
+
+/// Runs `body` on ever more general states until one describes every trip. A size that grows by the
+/// same amount each time comes out as start + trips * step; any other that changes gets a symbol.
+Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition starts,
+                 std::optional<Expr> limit, const Body& body);
+
+}  // namespace shapewright

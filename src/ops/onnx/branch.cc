@@ -1,0 +1,67 @@
+// If, and the optionals that it usually tests.
+
+#include <array>
+#include <utility>
+
+#include "ops/declared.h"
+#include "ops/families.h"
+#include "ops/join.h"
+#include "symbolic/algebra.h"
+
+namespace shapewright {
+namespace {
+
+void infer_if(OpContext& op) {
+  const auto path = [&](std::string_view name) -> Path {
+    const Graph& graph = op.graph_attr(name);
+    op.check(graph.inputs.empty(), "its {} has inputs", name);
+    return [&] { return op.host().run_graph(graph, {}); };
+  };
+  const Path if_true = path("then_branch");
+  const Path if_false = path("else_branch");
+  run_either(op, op.condition(0), if_true, if_false);
+}
+
+void infer_optional(OpContext& op) {
+  Maybe maybe{.present = op.has(0)};
+  if (op.has(0)) {
+    maybe.content = op.input(0);
+  } else if (const auto& type = op.required_attribute("type", Attribute::Kind::kType).type) {
+    maybe.content = value_of_type(*type, [](std::size_t, const DeclaredDim& dim) {
+      return Expr(std::max<std::int64_t>(dim.value.value_or(0), 0));
+    });
+  }
+  op.output(0).kind = ValueKind::kOptional;
+  op.set_dtype(0, maybe.content.dtype);
+  op.output(0).maybe = std::make_shared<const Maybe>(std::move(maybe));
+}
+
+void infer_optional_has_element(OpContext& op) {
+  op.set_shape(0, {});
+  std::optional<bool> present = op.has(0);
+  if (op.has(0) && op.input(0).maybe) {
+    present = op.input(0).maybe->present;
+  } else if (op.has(0) && op.input(0).reason) {
+    present.reset();
+  }
+  if (present) op.set_elements(0, {*present ? 1 : 0});
+}
+
+void infer_optional_get_element(OpContext& op) {
+  const std::shared_ptr<const Maybe>& maybe = op.input(0).maybe;
+  op.require(!maybe || maybe->present != false, "\"{}\" is empty", op.input_name(0));
+  op.output(0) = maybe ? maybe->content : op.input(0);
+}
+
+constexpr auto kRows = std::to_array<OpRow>({
+    {"If", 1, "cond:bool -> outputs*", infer_if},
+    {"Optional", 15, "input? -> output", infer_optional},
+    {"OptionalGetElement", 15, "input -> output", infer_optional_get_element},
+    {"OptionalHasElement", 15, "input? -> output:bool", infer_optional_has_element},
+});
+
+}  // namespace
+
+std::span<const OpRow> onnx_ops::branch() { return kRows; }
+
+}  // namespace shapewright

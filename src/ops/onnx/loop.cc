@@ -1,0 +1,190 @@
+// Loop and Scan.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "ops/families.h"
+#include "ops/iteration.h"
+#include "symbolic/algebra.h"
+
+namespace shapewright {
+namespace {
+
+constexpr std::int64_t kMaxUnrolledTrips = 128;
+// A while loop is exported with a trip count that it never reaches.
+constexpr std::int64_t kEndless = INT32_MAX;
+
+Value scalar_value(DType dtype, Expr value, const DeclaredType& declared) {
+  // Some exporters declare the counter and the condition with shape [1].
+  Value scalar = Value::tensor(dtype, declared.dims && declared.dims->size() == 1 ? Shape{1} : Shape{});
+  scalar.elements = std::make_shared<const Elements>(1, value);
+  return scalar;
+}
+
+// Puts `trips` rows of what one trip gives along an axis.
+Value stack(OpContext& op, const Value& row, Expr trips, std::int64_t axis) {
+  Value stacked{.dtype = row.dtype, .shape = row.shape, .reason = row.reason, .from_data = true};
+  if (stacked.shape) {
+    const std::size_t at = op.axis(axis, stacked.shape->size() + 1);
+    stacked.shape->insert(stacked.shape->begin() + static_cast<std::ptrdiff_t>(at), trips);
+  }
+  return stacked;
+}
+
+class LoopRule {
+ public:
+  explicit LoopRule(OpContext& op) : op_(op), body_(op.graph_attr("body")) {
+    for (std::size_t i = 2; i < op.input_count(); ++i) initial_.push_back(op.input(i));
+    op.check(body_.inputs.size() == initial_.size() + 2 && body_.outputs.size() > initial_.size() &&
+                 body_.outputs.size() > op.output_count(),
+             "its body's inputs and outputs do not match its own");
+    if (op.has(0)) limit_ = op.simplify(max(op.scalar(0), 0));
+    if (limit_ && limit_->constant().value_or(0) >= kEndless) limit_.reset();
+    if (op.has(1)) starts_ = op.facts().decide(op.condition(1));
+  }
+
+  void run() {
+    if (!unroll()) summarise();
+  }
+
+ private:
+  Trip trip(std::vector<Value> state, Expr index) {
+    state.insert(state.begin(), {scalar_value(DType::kInt64, index, body_.inputs[0].type),
+                                 scalar_value(DType::kBool, 1, body_.inputs[1].type)});
+    std::vector<Value> outputs = op_.host().run_graph(body_, std::move(state));
+    Trip result;
+    Value& flag = outputs[0];
+    if (flag.elements && flag.elements->size() == 1) {
+      result.goes_on = op_.facts().decide(symbolic::as_condition(flag.elements->at(0)));
+    } else if (flag.constant != nullptr && flag.constant->data && flag.constant->count == 1) {
+      result.goes_on = flag.constant->integer_at(0) != 0;
+    } else {
+      result.goes_on.reset();
+    }
+    // Without a condition input, the specification ignores this output but ONNX Runtime does not.
+    if (!op_.has(1) && limit_ && result.goes_on != Condition(true)) result.goes_on.reset();
+    const auto rows = outputs.begin() + 1 + std::ssize(initial_);
+    result.state.assign(outputs.begin() + 1, rows);
+    result.rows.assign(rows, outputs.end());
+    return result;
+  }
+
+  // Runs the trips one by one, if they are few and their number does not depend on anything.
+  bool unroll() {
+    const std::int64_t most = limit_ ? limit_->constant().value_or(kEndless) : kMaxUnrolledTrips;
+    if (!starts_.is_true() || most == 0 || most > kMaxUnrolledTrips) return false;
+    Ledger& ledger = op_.host().ledger();
+    Trip last{.state = initial_};
+    std::int64_t trips = 0;
+    bool has_ended = false;
+    const Branch branch = ledger.explore(true, [&] {
+      while (!has_ended && trips < most && last.goes_on == Condition(true) && op_.host().can_unroll()) {
+        Trip next = trip(last.state, trips++);
+        for (std::size_t r = 0; r < last.rows.size(); ++r) require_same_row(last.rows[r], next.rows[r]);
+        last = std::move(next);
+        has_ended = last.goes_on == Condition(false) || (limit_ && trips == most) ||
+                    ledger.current().failure() != nullptr;
+      }
+    });
+    if (!has_ended) return false;
+    ledger.adopt(branch, true);
+    finish(last, trips);
+    return true;
+  }
+
+  void require_same_row(const Value& before, const Value& now) {
+    if (!before.shape || !now.shape) return;
+    constexpr std::string_view kMessage = "a scan output is {} in one trip and {} in the next";
+    op_.check(before.shape->size() == now.shape->size(), kMessage, *before.shape, *now.shape);
+    for (std::size_t k = 0; k < now.shape->size(); ++k) {
+      op_.require(eq((*before.shape)[k], (*now.shape)[k]), kMessage, *before.shape, *now.shape);
+    }
+  }
+
+  void summarise() {
+    const Iterated result = iterate(op_, initial_, starts_, limit_, [&](std::vector<Value> state, Expr index) {
+      return trip(std::move(state), index);
+    });
+    finish(result.last, result.trips);
+  }
+
+  void finish(const Trip& last, Expr trips) {
+    for (std::size_t o = 0; o < op_.output_count(); ++o) {
+      op_.output(o) = o < initial_.size() ? last.state[o] : stack(op_, last.rows[o - initial_.size()], trips, 0);
+    }
+  }
+
+  OpContext& op_;
+  const Graph& body_;
+  std::vector<Value> initial_;
+  std::optional<Expr> limit_;
+  Condition starts_;
+};
+
+void infer_loop(OpContext& op) { LoopRule(op).run(); }
+
+// The input without one axis, whose dim must agree with `length`.
+Value without_axis(OpContext& op, const Value& input, std::int64_t axis, std::optional<Expr>& length,
+                   std::string_view what) {
+  Value item{.dtype = input.dtype, .shape = input.shape, .reason = input.reason, .from_data = true};
+  if (!item.shape) return item;
+  const auto dim = item.shape->begin() + static_cast<std::ptrdiff_t>(op.axis(axis, item.shape->size()));
+  length = op.same(length.value_or(*dim), *dim, what);
+  item.shape->erase(dim);
+  return item;
+}
+
+// Opset 8 has a batch axis in front of every input and output.
+void scan(OpContext& op, std::size_t first_input, bool has_batch) {
+  const Graph& body = op.graph_attr("body");
+  std::vector<Value> state;
+  std::optional<Expr> batch;
+  for (std::size_t i = first_input; i < op.input_count(); ++i) {
+    state.push_back(has_batch ? without_axis(op, op.input(i), 0, batch, "the batch sizes") : op.input(i));
+  }
+  const std::int64_t scanned = op.int_attr("num_scan_inputs");
+  op.check(scanned >= 1 && scanned <= std::ssize(state), "num_scan_inputs is {}", scanned);
+  const std::size_t carried = state.size() - static_cast<std::size_t>(scanned);
+  op.check(body.inputs.size() == state.size() && body.outputs.size() >= std::max(op.output_count(), carried),
+           "its body's inputs and outputs do not match its own");
+  const auto axis_at = [&](std::string_view name, std::size_t i) {
+    return i < op.ints_attr(name).size() ? op.ints_attr(name)[i] : 0;
+  };
+  std::vector<Value> items;
+  std::optional<Expr> length;
+  for (std::size_t i = carried; i < state.size(); ++i) {
+    items.push_back(without_axis(op, state[i], axis_at("scan_input_axes", i - carried), length, "the scanned lengths"));
+  }
+  state.resize(carried);
+  if (!length) length = op.unknown_dim(op.input_count() - 1);
+
+  const Iterated result = iterate(op, state, true, length, [&](std::vector<Value> inputs, Expr) {
+    inputs.insert(inputs.end(), items.begin(), items.end());
+    const std::vector<Value> outputs = op.host().run_graph(body, std::move(inputs));
+    const auto rows = outputs.begin() + static_cast<std::ptrdiff_t>(carried);
+    return Trip{{outputs.begin(), rows}, {rows, outputs.end()}};
+  });
+  for (std::size_t o = 0; o < op.output_count(); ++o) {
+    Value output = o < carried ? result.last.state[o]
+                               : stack(op, result.last.rows[o - carried], *length, axis_at("scan_output_axes", o - carried));
+    if (has_batch) output = stack(op, output, batch ? *batch : op.unknown_dim(first_input), 0);
+    op.output(o) = std::move(output);
+  }
+}
+
+void infer_scan(OpContext& op) { scan(op, 0, false); }
+
+void infer_batched_scan(OpContext& op) { scan(op, 1, true); }
+
+constexpr auto kRows = std::to_array<OpRow>({
+    {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop},
+    {"Scan", 8, "sequence_lens?:int64 inputs* -> outputs*", infer_batched_scan},
+    {"Scan", 9, "inputs* -> outputs*", infer_scan},
+});
+
+}  // namespace
+
+std::span<const OpRow> onnx_ops::loop() { return kRows; }
+
+}  // namespace shapewright

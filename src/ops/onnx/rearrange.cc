@@ -1,0 +1,122 @@
+// Operators that reorder or repeat all the elements of a tensor.
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "ops/elements.h"
+#include "ops/families.h"
+#include "ops/index_pattern.h"
+#include "ops/onnx/reshape.h"
+
+namespace shapewright {
+namespace {
+
+void infer_transpose(OpContext& op) {
+  const std::span<const std::int64_t> perm = op.ints_attr("perm");
+  op.check(std::ssize(perm) <= kMaxRank, "perm has {} entries", perm.size());
+  const Shape& shape = perm.empty() ? op.shape(0) : op.shape(0, perm.size());
+  std::vector<std::size_t> order = op.axes(perm, shape.size());
+  if (perm.empty()) {
+    order.resize(shape.size());
+    std::iota(order.rbegin(), order.rend(), 0);
+  }
+  Shape result;
+  for (const std::size_t axis : order) result.push_back(shape[axis]);
+  op.set_shape(0, std::move(result));
+  if (!op.has_elements(0) && !may_have_pattern(op, 0)) return;
+  View view = View::identity(shape.size());
+  for (std::size_t k = 0; k < order.size(); ++k) view.walks[k].axis = order[k];
+  view_contents(op, 0, view);
+  keep_extremes(op);
+}
+
+void infer_expand(OpContext& op) {
+  Shape shape = op.broadcast(op.shape(0), dims_in(op, 1));
+  for (Expr& dim : shape) dim = op.simplify(dim);
+  op.set_shape(0, shape);
+  if (const auto dims = op.has_elements(0) ? listable_dims(shape) : std::nullopt) {
+    op.set_elements(0, broadcast_elements(op, 0, *dims));
+  } else if (std::optional<Ramp> ramp = broadcast_ramp(op, 0, shape)) {
+    set_ramp(op, 0, *std::move(ramp));
+  }
+  keep_extremes(op);
+}
+
+void infer_tile(OpContext& op) {
+  const Shape repeats = dims_in(op, 1);
+  const Shape& input = op.shape(0, repeats.size());
+  Shape shape;
+  bool only_stretches = true;
+  for (std::size_t k = 0; k < input.size(); ++k) {
+    shape.push_back(input[k] * repeats[k]);
+    only_stretches = only_stretches && (input[k] == 1 || repeats[k] == 1);
+  }
+  op.set_shape(0, shape);
+  const auto dims = op.has_elements(0) ? listable_output(op, 0) : std::nullopt;
+  const auto from = constant_dims(input);
+  if (dims && from) {
+    const std::vector<std::int64_t> strides = strides_of(*dims);
+    const std::vector<std::int64_t> source_strides = strides_of(*from);
+    Elements elements;
+    for (std::int64_t flat = 0; flat < (dims->empty() ? 1 : dims->at(0) * strides[0]); ++flat) {
+      std::int64_t source = 0;
+      for (std::size_t k = 0; k < strides.size(); ++k) {
+        source += flat / strides[k] % (*from)[k] * source_strides[k];
+      }
+      elements.push_back(op.elements(0)->at(static_cast<std::size_t>(source)));
+    }
+    op.set_elements(0, std::move(elements));
+  } else if (auto ramp = only_stretches ? broadcast_ramp(op, 0, shape) : std::nullopt) {
+    set_ramp(op, 0, *std::move(ramp));
+  }
+  keep_extremes(op);
+}
+
+Expr block_size(OpContext& op) {
+  const std::int64_t size = op.int_attr("blocksize");
+  op.check(size >= 1, "its blocksize is {}", size);
+  return size;
+}
+
+void infer_depth_to_space(OpContext& op) {
+  const Shape& x = op.shape(0, 4);
+  const Expr block = block_size(op);
+  op.set_shape(0, {x[0], op.divide(x[1], block * block, "the channel count"), x[2] * block, x[3] * block});
+}
+
+void infer_space_to_depth(OpContext& op) {
+  const Shape& x = op.shape(0, 4);
+  const Expr block = block_size(op);
+  op.set_shape(0, {x[0], x[1] * block * block, op.divide(x[2], block, "the height"),
+                   op.divide(x[3], block, "the width")});
+}
+
+void infer_reverse_sequence(OpContext& op) {
+  const Shape& shape = op.shape_of_min_rank(0, 2);
+  const std::size_t batch = op.axis(op.int_attr("batch_axis", 1), 2);
+  const std::size_t time = op.axis(op.int_attr("time_axis", 0), 2);
+  op.check(batch != time, "batch_axis and time_axis are the same");
+  op.expect_shape(1, {shape[batch]});
+  require_indices_within(op, 1, 0, shape[time] + 1);
+  same_shape(op);
+}
+
+void infer_trilu(OpContext& op) { op.set_shape(0, op.shape_of_min_rank(0, 2)); }
+
+constexpr auto kRows = std::to_array<OpRow>({
+    {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space},
+    {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand},
+    {"ReverseSequence", 10, "input:T sequence_lens:int64 -> Y:T", infer_reverse_sequence},
+    {"SpaceToDepth", 1, "input:T -> output:T", infer_space_to_depth},
+    {"Tile", 6, "input:T repeats:int64 -> output:T", infer_tile},
+    {"Transpose", 1, "data:T -> transposed:T", infer_transpose},
+    {"Trilu", 14, "input:T k?:int64 -> output:T", infer_trilu},
+});
+
+}  // namespace
+
+std::span<const OpRow> onnx_ops::rearrange() { return kRows; }
+
+}  // namespace shapewright

@@ -1,0 +1,48 @@
+#include <memory>
+#include <utility>
+
+#include "ops/families.h"
+#include "ops/op_table.h"
+#include "ops/user_rule.h"
+#include "shapewright/op.h"
+
+namespace shapewright {
+namespace {
+
+std::shared_ptr<const OpTable> built_in_table() {
+  auto table = std::make_shared<OpTable>();
+  for (const auto family :
+       {onnx_ops::attention, onnx_ops::branch, onnx_ops::elementwise, onnx_ops::generator,
+        onnx_ops::image, onnx_ops::indexing, onnx_ops::linear, onnx_ops::loop,
+        onnx_ops::normalization, onnx_ops::quantization, onnx_ops::rearrange, onnx_ops::recurrent,
+        onnx_ops::reduction, onnx_ops::reshape, onnx_ops::selection, onnx_ops::sequence,
+        onnx_ops::signal, onnx_ops::slicing, onnx_ops::text, onnx_ops::window}) {
+    table->add("", family());
+  }
+  for (const auto family :
+       {microsoft_ops::attention, microsoft_ops::fused, microsoft_ops::quantization}) {
+    table->add("com.microsoft", family());
+  }
+  for (const OpDef& op : own_ops()) table->add(op, user_rule(op));
+  return table;
+}
+
+}  // namespace
+
+Registry::Registry() {
+  static const std::shared_ptr<const OpTable> kBuiltIn = built_in_table();
+  table_ = kBuiltIn;
+}
+
+void Registry::add(const OpDef& op) {
+  // Copies of this registry, and inferences under way, keep the table that they have.
+  auto table = std::make_shared<OpTable>(*table_);
+  table->add(op, user_rule(op));
+  table_ = std::move(table);
+}
+
+bool Registry::contains(std::string_view domain, std::string_view name, std::int64_t version) const {
+  return table_->find(domain == "ai.onnx" ? "" : domain, name, version) != nullptr;
+}
+
+}  // namespace shapewright

@@ -1,0 +1,125 @@
+#include <nlohmann/json.hpp>
+
+#include "base/checked.h"
+#include "report/views.h"
+
+namespace shapewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json named(std::span<const TensorInfo> tensors) {
+  Json list = Json::array();
+  for (const TensorInfo& tensor : tensors) {
+    list.push_back({{"name", tensor.name}});
+    list.back().update(json_of(tensor));
+  }
+  return list;
+}
+
+Json json_of(const SymbolInfo& symbol) {
+  Json json = {{"name", symbol.name},
+               {"kind", to_string(symbol.kind)},
+               {"min", symbol.range.min == kInt64Min ? Json() : Json(symbol.range.min)},
+               {"max", or_null(symbol.range.max)}};
+  if (symbol.kind == SymbolKind::kInput) json["value"] = or_null(symbol.value);
+  if (symbol.kind == SymbolKind::kData) {
+    json["node"] = symbol.node;
+    json["bound"] = symbol.bound ? shapewright::json_of(*symbol.bound) : Json();
+  }
+  if (symbol.definition) json["definition"] = shapewright::json_of(*symbol.definition);
+  return json;
+}
+
+Json json_of(const LegalSizes& legal) {
+  Json json = {{"symbols", legal.symbols}, {"text", legal.text}, {"nodes", legal.nodes}};
+  if (legal.range) {
+    json["min"] = legal.range->min;
+    json["max"] = or_null(legal.range->max);
+    json["multiple_of"] = legal.multiple_of > 0 ? Json(legal.multiple_of) : Json();
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string_view to_string(ValueKind kind) {
+  if (kind == ValueKind::kSequence) return "sequence";
+  return kind == ValueKind::kOptional ? "optional" : "tensor";
+}
+
+std::string_view to_string(SymbolKind kind) {
+  if (kind == SymbolKind::kData) return "data";
+  return kind == SymbolKind::kDefined ? "defined" : "input";
+}
+
+std::string_view to_string(ConstraintKind kind) {
+  if (kind == ConstraintKind::kAssumption) return "assumption";
+  return kind == ConstraintKind::kRunTime ? "run_time" : "requirement";
+}
+
+Json json_of(const Diagnostic& diagnostic) {
+  return {{"code", diagnostic.code},
+          {"severity", to_string(diagnostic.severity)},
+          {"node", diagnostic.node.empty() ? Json() : Json(diagnostic.node)},
+          {"message", diagnostic.message},
+          {"hint", diagnostic.hint.empty() ? Json() : Json(diagnostic.hint)}};
+}
+
+Json json_of(Expr expr) {
+  if (expr.is_constant()) return or_null(expr.constant());
+  return expr.is_known() ? Json(to_string(expr)) : Json();
+}
+
+Json json_of(const TensorInfo& tensor) {
+  Json json = {{"dtype", tensor.dtype == DType::kUnknown ? Json() : Json(to_string(tensor.dtype))},
+               {"shape", tensor.shape ? Json::array() : Json()}};
+  for (const Expr dim : tensor.shape.value_or(Shape())) json["shape"].push_back(json_of(dim));
+  if (tensor.kind != ValueKind::kTensor) json["kind"] = to_string(tensor.kind);
+  if (!tensor.reason.empty()) json["reason"] = tensor.reason;
+  return json;
+}
+
+void add_sizes(Json& object, const InferResult& result) {
+  object["inputs"] = named(result.inputs);
+  object["outputs"] = named(result.outputs);
+  object["symbols"] = Json::array();
+  for (const SymbolInfo& symbol : result.symbols) object["symbols"].push_back(json_of(symbol));
+  object["constraints"] = Json::array();
+  for (const Constraint& constraint : result.constraints) {
+    object["constraints"].push_back({{"expr", to_string(constraint.condition)},
+                                     {"node", constraint.node},
+                                     {"kind", to_string(constraint.kind)}});
+  }
+  object["legal_sizes"] = Json::array();
+  for (const LegalSizes& legal : result.legal_sizes) object["legal_sizes"].push_back(json_of(legal));
+}
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string to_json(const Diagnostic& diagnostic) {
+  return dump({{"schema", 1}, {"diagnostics", Json::array({json_of(diagnostic)})}});
+}
+
+std::string to_json(const InferResult& result) {
+  Json json = {{"schema", 1}};
+  add_sizes(json, result);
+  json["diagnostics"] = Json::array();
+  for (const Diagnostic& diagnostic : result.diagnostics) json["diagnostics"].push_back(json_of(diagnostic));
+  // An ordered object is searched on every insertion, so the tensors are written one by one.
+  std::string text = dump(json);
+  text.pop_back();
+  text += ",\"tensors\":{";
+  for (const TensorInfo& tensor : result.tensors) {
+    if (&tensor != result.tensors.data()) text += ',';
+    text += dump(tensor.name) + ':' + dump(json_of(tensor));
+  }
+  return text + "}}";
+}
+
+}  // namespace shapewright

@@ -1,0 +1,62 @@
+#include "shapewright/model.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "analysis/analysis.h"
+#include "base/text.h"
+#include "io/onnx/reader.h"
+#include "io/onnx/writer.h"
+#include "report/check.h"
+
+namespace shapewright {
+namespace {
+
+Annotation annotation_of(const TensorInfo& tensor) {
+  Annotation annotation{tensor.name, tensor.dtype};
+  if (!tensor.shape) return annotation;
+  auto& dims = annotation.dims.emplace(tensor.shape->size());
+  for (std::size_t k = 0; k < dims.size(); ++k) {
+    const Expr dim = (*tensor.shape)[k];
+    if (const std::optional<std::int64_t> size = dim.constant()) {
+      dims[k] = *size;
+    } else if (dim.is_known()) {
+      dims[k] = to_string(dim);
+    }
+  }
+  return annotation;
+}
+
+bool in_same_folder(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  const auto folder = [&](const std::string& path) { return std::filesystem::absolute(path, ignored).parent_path(); };
+  return std::filesystem::equivalent(folder(a), folder(b), ignored);
+}
+
+}  // namespace
+
+Model::Model(std::shared_ptr<const Module> module) : module_(std::move(module)) {}
+
+Model Model::load(const std::string& path) { return Model(read_onnx_file(path)); }
+
+Model Model::from_bytes(std::string bytes) { return Model(read_onnx_bytes(std::move(bytes))); }
+
+InferResult Model::infer(const InferOptions& options) const { return shapewright::infer(module_, options); }
+
+CheckResult Model::check(const CheckOptions& options) const { return shapewright::check(module_, options); }
+
+std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {
+  if (!result.analysis || result.analysis->module != module_) {
+    throw UsageError("the result is not one of this model");
+  }
+  std::vector<Annotation> annotations;
+  for (const TensorInfo& tensor : result.tensors) {
+    if (tensor.kind == ValueKind::kTensor) annotations.push_back(annotation_of(tensor));
+  }
+  write_annotated_onnx(*module_, annotations, path);
+  if (!module_->has_external_data || in_same_folder(path, module_->path)) return {};
+  return {{"external-data", Severity::kWarning, "", quote(path) + " refers to weight files that were not copied",
+           "put the model's weight files beside it"}};
+}
+
+}  // namespace shapewright

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "shapewright/infer.h"
+
+// The parts that the text and JSON of several commands share.
+
+namespace shapewright {
+
+nlohmann::ordered_json json_of(const Diagnostic& diagnostic);
+/// {dtype, shape}, with `kind` and `reason` where they say something.
+nlohmann::ordered_json json_of(const TensorInfo& tensor);
+/// A number, a formula as a string, or null if it is not known.
+nlohmann::ordered_json json_of(Expr expr);
+/// Adds the keys inputs, outputs, symbols, constraints and legal_sizes.
+void add_sizes(nlohmann::ordered_json& object, const InferResult& result);
+/// One line. Bytes that are not UTF-8 are replaced.
+std::string dump(const nlohmann::ordered_json& json);
+
+/// Ends with a newline.
+std::string text_of(const Diagnostic& diagnostic);
+/// The inputs, outputs and legal sizes.
+std::string sizes_text(const InferResult& result);
+
+}  // namespace shapewright

@@ -31,6 +31,7 @@ if(SHAPEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(examples)
+  add_subdirectory(benchmarks)
 
   # Optimising GoogleTest's macros takes far longer than running them.
   get_directory_property(unit_tests DIRECTORY tests/unit BUILDSYSTEM_TARGETS)

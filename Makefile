@@ -4,11 +4,13 @@
 CMAKE_FLAGS ?=
 # Ninja's default, two more jobs than cores, only costs memory.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MODELS ?= examples
+BENCHMARK_FLAGS ?=
 
 SHAPEWRIGHT := build/bin/shapewright
 VENV := .venv/bin
 
-.PHONY: all demo test lint format sanitize venv clean help
+.PHONY: all demo test benchmark lint format sanitize venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
@@ -25,6 +27,13 @@ test: venv ## Build, check the example model, and run every test
 	$(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3
 	ctest --preset release
 	SHAPEWRIGHT=$(SHAPEWRIGHT) $(VENV)/pytest -q
+
+benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
+	@echo "About to install into .venv, if missing:" $$(cat benchmarks/requirements.txt)
+	$(VENV)/pip install --quiet --disable-pip-version-check -r benchmarks/requirements.txt
+	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target shapewright_cli benchmark_driver
+	$(VENV)/python benchmarks/run.py $(MODELS) $(BENCHMARK_FLAGS)
 
 sanitize: venv ## Run every test under ASan and UBSan
 	@scripts/install-packages.sh clang
@@ -56,4 +65,4 @@ clean: ## Remove the build folders
 	rm -rf build build-debug build-sanitize
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 11

@@ -1,0 +1,8 @@
+add_executable(benchmark_driver driver.cc)
+target_link_libraries(benchmark_driver PRIVATE shapewright::shapewright)
+
+# The driver checks its own results, so one short run of each kind is a test.
+foreach(command infer resize)
+  add_test(NAME benchmark_${command}
+    COMMAND benchmark_driver ${command} ${PROJECT_SOURCE_DIR}/examples/tiny_detector.onnx 1)
+endforeach()

@@ -33,8 +33,7 @@ std::optional<std::int64_t> most_elements(const ModelView& model, const Shape& s
   for (const Expr dim : shape) {
     const std::optional<Expr> bound = upper_bound(dim);
     if (!bound) return std::nullopt;
-    std::optional<std::int64_t> most = model.fixed(*bound);
-    if (!most) most = legal_range(model.inference(), *bound).max;
+    const std::optional<std::int64_t> most = model.range_of(*bound).max;
     if (!most) return std::nullopt;
     count = checked_mul(count, *most);
   }

@@ -40,8 +40,7 @@ bool is_fixed_in_file(const Declaration& input, const Shape& shape) {
 }
 
 std::string dim_text(const ModelView& model, Expr dim) {
-  if (dim.is_constant()) return to_string(dim);
-  const Range range = legal_range(model.inference(), dim);
+  const Range range = model.range_of(dim);
   if (!range.max) return "-1";
   return range.max == range.min ? fmt::to_string(range.min)
                                 : fmt::format("{}~{}", range.min, *range.max);

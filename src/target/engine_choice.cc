@@ -177,13 +177,13 @@ void explain_dtype(std::span<const Candidate> candidates, const Operands& operan
                    const Store& store, const Offer& offer, Choice& choice) {
   const DType data = offer.data();
   choice.miss = Miss::kDType;
+  choice.advice = "move the step out of the model, into your application";
   choice.reason = fmt::format("no AI Core kernel takes {}", to_string(data));
   if (offer.output != DType::kUnknown) {
     choice.reason += fmt::format(" and gives {}", to_string(offer.output));
-    choice.advice = "go through int32 or float32, or move the step out of the model";
+    if (candidates.front().kernel == "Cast") choice.advice = "cast through int32 or float32";
     return;
   }
-  choice.advice = "move the step out of the model, into your application";
   for (const DType other : {DType::kInt32, DType::kFloat32}) {
     if (other == DType::kInt32 && is_float(data)) continue;
     if (match_core(candidates, with_dtype(operands, data, other), store,

@@ -24,10 +24,9 @@ void Findings::add(Diagnostic diagnostic, std::string_view kind) {
 std::vector<Diagnostic> Findings::take() {
   std::vector<Diagnostic> diagnostics;
   for (Group& group : groups_) {
-    if (group.others == 1) {
-      group.first.message += fmt::format(" (also at {})", quote(group.last_node));
-    } else if (group.others > 1) {
-      group.first.message += fmt::format(" (and at {} more nodes)", group.others);
+    if (!group.first.node.empty()) {
+      group.first.message += fmt::format("; at {}", quote(group.first.node));
+      if (group.others > 0) group.first.message += fmt::format(" and {} more", group.others);
     }
     diagnostics.push_back(std::move(group.first));
   }

@@ -15,7 +15,7 @@ class Findings {
  public:
   /// With a `kind`, all diagnostics of that kind and code fold into the first, whatever they say.
   void add(Diagnostic diagnostic, std::string_view kind = {});
-  /// In the order first seen. A folded one names its first node and counts the others.
+  /// In the order first seen. Each message ends with its first node and a count of the others.
   std::vector<Diagnostic> take();
 
  private:

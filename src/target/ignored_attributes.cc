@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "symbolic/facts.h"
 #include "target/nearest_pixel.h"
 #include "tensor/dtype.h"
 
@@ -128,11 +129,17 @@ class Checker {
     return in && out && std::ranges::equal(*in, *out, test);
   }
 
-  bool may_shrink(const Node& node) const {
-    return !all_axes(node, [&](Expr in, Expr out) {
-      const Shape both = model_.resolved({in, out});
-      return ge(both[1], both[0]).is_true();
-    });
+  bool proves_at_least(Expr a, Expr b) {
+    const Shape both = model_.resolved({a, b});
+    try {
+      return facts_.proves(ge(both[0], both[1]));
+    } catch (const OverflowError&) {
+      return false;
+    }
+  }
+
+  bool may_shrink(const Node& node) {
+    return !all_axes(node, [&](Expr in, Expr out) { return proves_at_least(out, in); });
   }
 
   bool lists_all_axes_in_order(const Node& node) const {
@@ -212,7 +219,7 @@ class Checker {
   }
 
   bool all_inputs_never_negative(const Node& node) {
-    const auto proven = [&](Expr e) { return ge(model_.resolved({e})[0], 0).is_true(); };
+    const auto proven = [&](Expr e) { return proves_at_least(e, 0); };
     return std::ranges::all_of(node.inputs, [&](ValueId id) {
       if (id == kNoValue) return true;
       const Value& value = model_.analysis().value(id);
@@ -227,6 +234,7 @@ class Checker {
 
   const ModelView& model_;
   Findings& findings_;
+  symbolic::Facts facts_;
   // By ValueId: what the kinds of operator alone show.
   std::vector<bool> never_negative_;
   std::int64_t constants_read_ = 0;

@@ -142,7 +142,9 @@ class Estimator {
     const Kernel& kernel = *site.choice.kernel;
     if (kernel.pattern == Pattern::kAgnostic) return true;
     // Its twin with constant axes reduces blocked tensors.
-    if (node.op == "GlobalAveragePool") return format == Format::kNc1hwc0;
+    if (node.op == "GlobalAveragePool" || node.op == "ReduceMean") {
+      return format == Format::kNc1hwc0 && operands_allow(site, format);
+    }
     const bool listed = (format == Format::kNc1hwc0 && kernel.nc1hwc0) ||
                         (format == Format::kNdc1hwc0 && kernel.ndc1hwc0) ||
                         (format == Format::kFractalNz && kernel.fractal_nz);

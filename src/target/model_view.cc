@@ -6,9 +6,9 @@ namespace shapewright::target {
 
 ModelView::ModelView(const InferResult& inference) : inference_(inference) {
   for (const LegalSizes& legal : inference.legal_sizes) {
-    if (legal.symbols.size() == 1 && legal.range && legal.range->max == legal.range->min) {
-      sizes_[legal.symbols[0]] = legal.range->min;
-    }
+    if (legal.symbols.size() != 1 || !legal.range) continue;
+    solved_[legal.symbols[0]] = *legal.range;
+    if (legal.range->max == legal.range->min) sizes_[legal.symbols[0]] = legal.range->min;
   }
   for (const SymbolInfo& symbol : inference.symbols) {
     if (symbol.kind != SymbolKind::kInput) continue;
@@ -54,6 +54,20 @@ Shape ModelView::resolved(Shape shape) const {
     if (const std::optional<std::int64_t> size = fixed(dim)) dim = *size;
   }
   return shape;
+}
+
+Range ModelView::range_of(Expr dim) const {
+  if (const std::optional<std::int64_t> size = fixed(dim)) return {*size, size};
+  const auto [cached, is_new] = ranges_.try_emplace(to_string(dim));
+  Range& range = cached->second;
+  if (!is_new) return range;
+  range = legal_range(inference_, dim);
+  // A symbol's solved sizes also heed its congruences.
+  if (const auto solved = solved_.find(cached->first); solved != solved_.end()) {
+    range.min = std::max(range.min, solved->second.min);
+    if (const auto max = solved->second.max) range.max = std::min(range.max.value_or(*max), *max);
+  }
+  return range;
 }
 
 bool ModelView::varies(const Value& value) const {

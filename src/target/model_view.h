@@ -30,6 +30,8 @@ class ModelView {
   std::optional<std::vector<std::int64_t>> fixed_dims(const Value& value) const;
   /// With a number for each fixed dim.
   Shape resolved(Shape shape) const;
+  /// The smallest and largest size of a dim in the input symbols, over the legal sizes.
+  Range range_of(Expr dim) const;
   /// Whether some dim varies from run to run. A dim that inference could not work out counts only
   /// if an input of the model varies.
   bool varies(const Value& value) const;
@@ -40,6 +42,9 @@ class ModelView {
 
   const InferResult& inference_;
   Dims sizes_;
+  // By the dim's text. A decoder's many inputs and outputs share a few dims, and a proof is slow.
+  mutable Ranges ranges_;
+  Ranges solved_;
   bool has_varying_input_ = false;
 };
 

@@ -100,8 +100,8 @@ class Placer {
                          taken ? "no output needs it" : "in a branch that is never taken");
     } else if (model_.analysis().visit(node) == Visit::kSkipped) {
       site.live = false;
-      site.choice = without_kernel(Engine::kUnknown, Confidence::kLow,
-                                   "never runs at these sizes, so its dtypes were not inferred");
+      site.choice = without_kernel(Engine::kFolded, Confidence::kMedium,
+                                   "in a branch that no legal size takes");
     } else {
       site.choice = choose(node, *site.parser);
     }

@@ -1,0 +1,47 @@
+#include "report/check.h"
+
+#include <utility>
+
+#include "analysis/analysis.h"
+#include "target/target.h"
+#include "target/verdict.h"
+
+namespace shapewright {
+
+CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& options) {
+  // First, so that a mistyped SoC is reported before a large model is analysed.
+  const target::Target target = target::load_target(options);
+  return target::judge(infer(std::move(module), options.infer), target);
+}
+
+std::string_view to_string(Engine engine) {
+  switch (engine) {
+    case Engine::kAiCore:
+      return "ai_core";
+    case Engine::kAiCpu:
+      return "ai_cpu";
+    case Engine::kHost:
+      return "host";
+    case Engine::kFolded:
+      return "folded";
+    case Engine::kUnsupported:
+      return "unsupported";
+    case Engine::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+std::string_view to_string(Confidence confidence) {
+  switch (confidence) {
+    case Confidence::kHigh:
+      return "high";
+    case Confidence::kMedium:
+      return "medium";
+    case Confidence::kLow:
+      break;
+  }
+  return "low";
+}
+
+}  // namespace shapewright

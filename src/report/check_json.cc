@@ -1,0 +1,89 @@
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "report/views.h"
+#include "shapewright/check.h"
+
+namespace shapewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <class T, class View>
+Json array_of(const std::vector<T>& items, View view) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(view(item));
+  return array;
+}
+
+// Key by key: nested initializer lists would build and copy an array for every pair.
+Json placement_json(const Placement& placement, const TargetInfo& target) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(8);
+  json["node"] = placement.node;
+  json["op"] = placement.op;
+  json["engine"] = to_string(placement.engine);
+  json["confidence"] = to_string(placement.confidence);
+  json["cann"] = target.cann_version;
+  json["kernel"] = or_null(placement.kernel);
+  json["format"] = or_null(placement.format);
+  json["reason"] = placement.reason;
+  return json;
+}
+
+Json conversion_json(const Conversion& conversion) {
+  const auto dim_json = [](Expr dim) { return json_of(dim); };
+  return {{"tensor", conversion.tensor},
+          {"node", or_null(conversion.node)},
+          {"from", conversion.from},
+          {"to", conversion.to},
+          {"shape", conversion.shape ? array_of(*conversion.shape, dim_json) : Json()}};
+}
+
+Json output_json(const AclOutput& output) {
+  return {{"name", output.name},
+          {"acl_name", output.acl_name},
+          {"dtype", to_string(output.dtype)},
+          {"format", output.format},
+          {"dims", or_null(output.dims)},
+          {"bytes", output.bytes ? json_of(*output.bytes) : Json()},
+          {"max_bytes", or_null(output.max_bytes)}};
+}
+
+}  // namespace
+
+std::string to_json(const CheckResult& result) {
+  const TargetInfo& target = result.target;
+  Json json = {{"schema", 1}};
+  json["target"] = {{"soc", target.soc},
+                    {"precision_mode", target.precision_mode},
+                    {"cann", target.cann_version},
+                    {"ai_cores", target.ai_cores > 0 ? Json(target.ai_cores) : Json()},
+                    {"basis", "modelled"}};
+  // An ordered object copies its members when it grows, and `placement` may be huge.
+  json.get_ref<Json::object_t&>().reserve(32);
+  add_sizes(json, result.inference);
+  json["diagnostics"] =
+      array_of(result.diagnostics, [](const Diagnostic& d) { return json_of(d); });
+  json["atc"] = or_null(result.atc);
+  json["acl_outputs"] = array_of(result.outputs, output_json);
+  json["transdata"] = {{"estimate", true},
+                       {"per_run", array_of(result.conversions, conversion_json)},
+                       {"weights", array_of(result.weight_conversions, conversion_json)}};
+  json["placement"] =
+      array_of(result.placement, [&](const Placement& p) { return placement_json(p, target); });
+  return dump(json);
+}
+
+}  // namespace shapewright

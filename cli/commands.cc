@@ -81,7 +81,8 @@ ExitStatus run(const CheckFlags& flags) {
 
 ExitStatus refuse(const std::string& code, const std::string& message, bool json) {
   log(fmt::format("error: {}\n", printable(message)));
-  if (json) static_cast<void>(std::puts(to_json(Diagnostic{.code = code, .message = message}).c_str()));
+  if (json)
+    static_cast<void>(std::puts(to_json(Diagnostic{.code = code, .message = message}).c_str()));
   return kBadUsage;
 }
 

@@ -47,8 +47,8 @@ struct AttributeDef {
   bool required = false;
 };
 
-/// What a shape rule sees of one node. A call that cannot be answered, such as the shape of an input
-/// of unknown rank, ends the rule by an exception, which the rule must let pass.
+/// What a shape rule sees of one node. A call that cannot be answered, such as the shape of an
+/// input of unknown rank, ends the rule by an exception, which the rule must let pass.
 class InferContext {
  public:
   InferContext(OpContext& op, const OpDef& definition) : op_(&op), definition_(&definition) {}

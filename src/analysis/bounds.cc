@@ -27,7 +27,8 @@ class Bounder {
       for (const Atom* atom : term.monomial->atoms) {
         const std::optional<Expr> factor = of(atom, upper == (term.coefficient > 0));
         // A product follows its factors only while none is negative.
-        if (!factor || (term.atom() == nullptr && !facts_.proves(ge(atom->expr, 0)))) return std::nullopt;
+        if (!factor || (term.atom() == nullptr && !facts_.proves(ge(atom->expr, 0))))
+          return std::nullopt;
         product = product * (term.atom() == nullptr ? facts_.simplify(max(*factor, 0)) : *factor);
       }
       result = result + product;
@@ -47,7 +48,8 @@ class Bounder {
     const std::span<const Expr> args = atom->args;
     switch (atom->op) {
       case Opcode::kSymbol: {
-        const auto& bound = symbolic::sum_of(atom->expr)->scope->symbol_at(atom->summary.first_symbol).bound;
+        const auto& bound =
+            symbolic::sum_of(atom->expr)->scope->symbol_at(atom->summary.first_symbol).bound;
         return upper && bound ? of(*bound, true) : std::nullopt;
       }
       case Opcode::kCopy:
@@ -127,8 +129,10 @@ Range legal_range(const InferResult& result, Expr dim) {
     }
     Range range{first_passing(0, kHuge, [&](std::int64_t n) { return !facts.proves(gt(dim, n)); })};
     if (facts.proves(le(dim, kHuge))) {
-      range.max = first_passing(range.min, kHuge, [&](std::int64_t n) { return facts.proves(le(dim, n)); });
-    } else if (const symbolic::Interval declared = symbolic::declared_range(dim); declared.has_hi()) {
+      range.max =
+          first_passing(range.min, kHuge, [&](std::int64_t n) { return facts.proves(le(dim, n)); });
+    } else if (const symbolic::Interval declared = symbolic::declared_range(dim);
+               declared.has_hi()) {
       range.max = declared.hi;
     }
     return range;

@@ -20,9 +20,11 @@ constexpr std::int64_t kNewestOpset = 27;
 std::string claim_text(const DeclaredType& type) {
   std::vector<std::string> dims;
   for (const DeclaredDim& dim : type.dims.value_or(std::vector<DeclaredDim>())) {
-    dims.push_back(dim.value ? std::to_string(*dim.value) : printable(dim.name.empty() ? "?" : dim.name));
+    dims.push_back(dim.value ? std::to_string(*dim.value)
+                             : printable(dim.name.empty() ? "?" : dim.name));
   }
-  return fmt::format("{}[{}]", to_string(type.dtype), type.dims ? fmt::to_string(fmt::join(dims, ", ")) : "...");
+  return fmt::format("{}[{}]", to_string(type.dtype),
+                     type.dims ? fmt::to_string(fmt::join(dims, ", ")) : "...");
 }
 
 class ClaimChecker {
@@ -35,10 +37,13 @@ class ClaimChecker {
 
   bool contradicts(const DeclaredType& claim, const Value& value) {
     if (!claim.wrappers.empty() || value.kind != ValueKind::kTensor) return false;
-    if (claim.dtype != value.dtype && claim.dtype != DType::kUnknown && value.dtype != DType::kUnknown) return true;
+    if (claim.dtype != value.dtype && claim.dtype != DType::kUnknown &&
+        value.dtype != DType::kUnknown)
+      return true;
     if (!claim.dims || !value.shape) return false;
-    return !std::ranges::equal(*claim.dims, *value.shape,
-                               [&](const DeclaredDim& stated, Expr dim) { return may_hold(stated, dim); });
+    return !std::ranges::equal(*claim.dims, *value.shape, [&](const DeclaredDim& stated, Expr dim) {
+      return may_hold(stated, dim);
+    });
   }
 
  private:
@@ -66,7 +71,8 @@ class ClaimChecker {
 
 }  // namespace
 
-void check_claims(const Analysis& analysis, symbolic::Facts& facts, std::vector<Diagnostic>& diagnostics) {
+void check_claims(const Analysis& analysis, symbolic::Facts& facts,
+                  std::vector<Diagnostic>& diagnostics) {
   const Module& module = *analysis.module;
   ClaimChecker checker(analysis, facts);
   std::size_t count = 0;
@@ -74,17 +80,22 @@ void check_claims(const Analysis& analysis, symbolic::Facts& facts, std::vector<
     for (const Declaration& claim : *claims) {
       const Value& value = analysis.value(claim.value);
       if (!checker.contradicts(claim.type, value) || ++count > kMaxReportedClaims) continue;
-      const auto makes_it = [&](const Node& node) { return std::ranges::count(node.outputs, claim.value) > 0; };
+      const auto makes_it = [&](const Node& node) {
+        return std::ranges::count(node.outputs, claim.value) > 0;
+      };
       const auto node = std::ranges::find_if(module.graph.nodes, makes_it);
       diagnostics.push_back({"stale-value-info", Severity::kWarning,
                              node == module.graph.nodes.end() ? "" : std::string(node->name),
-                             fmt::format("the model says that {} is {}, but it is {}", quote(module.name_of(claim.value)),
-                                         claim_text(claim.type), describe({.dtype = value.dtype, .shape = value.shape})),
-                             "the stated shape was not used; `shapewright infer -o` writes the model with correct ones"});
+                             fmt::format("the model says that {} is {}, but it is {}",
+                                         quote(module.name_of(claim.value)), claim_text(claim.type),
+                                         describe({.dtype = value.dtype, .shape = value.shape})),
+                             "the stated shape was not used; `shapewright infer -o` writes the "
+                             "model with correct ones"});
     }
   }
   if (count > kMaxReportedClaims) {
-    diagnostics.back().message += fmt::format("; {} more stated shapes are wrong", count - kMaxReportedClaims);
+    diagnostics.back().message +=
+        fmt::format("; {} more stated shapes are wrong", count - kMaxReportedClaims);
   }
 }
 
@@ -100,9 +111,11 @@ void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnosti
   const std::int64_t opset = opset_version(module.opsets, "").value_or(kOldestOpset);
   for (const auto& [key, nodes] : missing) {
     const auto [domain, op] = key;
-    const std::string name = domain.empty() ? fmt::format("{} at opset {}", op, opset) : fmt::format("{}::{}", domain, op);
+    const std::string name = domain.empty() ? fmt::format("{} at opset {}", op, opset)
+                                            : fmt::format("{}::{}", domain, op);
     diagnostics.push_back({"unknown-op", Severity::kWarning, std::string(nodes[0]->name),
-                           fmt::format("there is no shape rule for {} ({} node{}), so the shapes that depend on it are unknown",
+                           fmt::format("there is no shape rule for {} ({} node{}), so the shapes "
+                                       "that depend on it are unknown",
                                        printable(name), nodes.size(), nodes.size() == 1 ? "" : "s"),
                            domain.empty() && opset < kOldestOpset
                                ? fmt::format("convert the model to opset {} or later", kOldestOpset)
@@ -110,7 +123,9 @@ void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnosti
   }
   if (opset > kNewestOpset) {
     diagnostics.push_back({"newer-opset", Severity::kWarning, "",
-                           fmt::format("opset {} is newer than the shape rules, which assume that no operator has changed since {}", opset, kNewestOpset),
+                           fmt::format("opset {} is newer than the shape rules, which assume that "
+                                       "no operator has changed since {}",
+                                       opset, kNewestOpset),
                            fmt::format("export at opset {} or earlier", kNewestOpset)});
   }
 }

@@ -24,7 +24,8 @@ struct ShapeHash {
 
 ShapeProgram compile(const InferResult& result) {
   if (!result.analysis) throw UsageError("the result is empty");
-  if (has_errors(result.diagnostics)) throw UsageError("a model with errors has no shapes to compile");
+  if (has_errors(result.diagnostics))
+    throw UsageError("a model with errors has no shapes to compile");
   auto listing = std::make_shared<Listing>();
   const symbolic::Scope& scope = *result.analysis->scope;
   std::unordered_map<std::string_view, std::int64_t> slots;
@@ -40,7 +41,8 @@ ShapeProgram compile(const InferResult& result) {
   for (const TensorInfo& tensor : result.tensors) {
     Listing::Tensor& entry = listing->tensors.emplace_back(Listing::Tensor{tensor.name});
     if (!tensor.shape) continue;
-    const auto [first, is_new] = firsts.try_emplace(*tensor.shape, static_cast<std::uint32_t>(formulas.size()));
+    const auto [first, is_new] =
+        firsts.try_emplace(*tensor.shape, static_cast<std::uint32_t>(formulas.size()));
     if (is_new) formulas.insert(formulas.end(), tensor.shape->begin(), tensor.shape->end());
     entry.first = first->second;
     entry.rank = static_cast<std::int32_t>(tensor.shape->size());
@@ -49,7 +51,8 @@ ShapeProgram compile(const InferResult& result) {
 
   const auto add_check = [&](Condition condition, std::string node, bool is_assumption) {
     formulas.push_back(condition.value());
-    listing->checks.emplace_back().violation = {std::move(node), to_string(condition), is_assumption};
+    listing->checks.emplace_back().violation = {std::move(node), to_string(condition),
+                                                is_assumption};
   };
   for (const symbolic::Symbol& symbol : scope.symbols()) {
     if (symbol.origin != symbolic::Origin::kInput || !slots.contains(symbol.name)) continue;
@@ -58,7 +61,8 @@ ShapeProgram compile(const InferResult& result) {
     if (symbol.range.has_hi()) add_check(le(symbol.expr, symbol.range.hi), "", true);
   }
   for (const Constraint& constraint : result.constraints) {
-    add_check(constraint.condition, constraint.node, constraint.kind == ConstraintKind::kAssumption);
+    add_check(constraint.condition, constraint.node,
+              constraint.kind == ConstraintKind::kAssumption);
   }
 
   symbolic::Compiled compiled = symbolic::compile(formulas, [&](std::int32_t index) {

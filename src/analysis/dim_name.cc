@@ -12,10 +12,10 @@ namespace {
 constexpr std::size_t kMaxFormulaLength = 512;
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"False", "None",   "True",    "and",      "as",       "assert", "async", "await",  "break",
-     "class", "continue", "def",   "del",      "elif",     "else",   "except", "finally", "for",
-     "from",  "global", "if",      "import",   "in",       "is",     "lambda", "nonlocal", "not",
-     "or",    "pass",   "raise",   "return",   "try",      "while",  "with",  "yield"});
+    {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+     "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -88,8 +88,8 @@ class FormulaParser {
       return {-x.top, x.bottom};
     }
     if (take("(")) return closed(sum());
-    const std::string_view word =
-        rest_.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_word) - rest_.begin()));
+    const std::string_view word = rest_.substr(
+        0, static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_word) - rest_.begin()));
     take(word);
     if (const std::optional<std::int64_t> number = parse_integer(word)) return {*number};
     if (!is_identifier(word)) reject();
@@ -102,7 +102,8 @@ class FormulaParser {
     Expr result = floor_of(first);
     if (function == "floor") return result;
     if (function != "min" && function != "max") reject();
-    while (take(",")) result = function == "min" ? min(result, floor_of(sum())) : max(result, floor_of(sum()));
+    while (take(","))
+      result = function == "min" ? min(result, floor_of(sum())) : max(result, floor_of(sum()));
     return result;
   }
 

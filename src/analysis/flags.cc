@@ -23,9 +23,11 @@ bool is_digits(std::string_view text) {
 
 std::int64_t parse_size(std::string_view flag, std::string_view item, std::string_view text) {
   text = trim(text);
-  if (!is_digits(text)) reject(flag, item, quote(text) + " is not a size; write a whole number, 0 or more");
+  if (!is_digits(text))
+    reject(flag, item, quote(text) + " is not a size; write a whole number, 0 or more");
   const std::int64_t size = parse_integer(text).value_or(kLargestSize + 1);
-  if (size > kLargestSize) reject(flag, item, fmt::format("{} overflows; sizes go up to 2^60", text));
+  if (size > kLargestSize)
+    reject(flag, item, fmt::format("{} overflows; sizes go up to 2^60", text));
   return size;
 }
 
@@ -44,15 +46,16 @@ Range parse_range(std::string_view flag, std::string_view item, std::string_view
 
 // Reads "a=..., b=..." into a map, refusing a name that is given two different values.
 template <class Map, class Parse>
-void parse_assignments(std::string_view flag, std::string_view example, std::string_view text, Map& map,
-                       const Parse& parse) {
+void parse_assignments(std::string_view flag, std::string_view example, std::string_view text,
+                       Map& map, const Parse& parse) {
   std::string plain = to_half_width(text);
   std::ranges::replace(plain, ';', ',');
   for (const std::string_view item : split(plain, ',')) {
     if (item.empty()) continue;
     const std::size_t equals = item.rfind('=');
     const std::string_view name = trim(item.substr(0, equals));
-    if (equals == std::string_view::npos || name.empty()) reject(flag, item, fmt::format("write it like {}", example));
+    if (equals == std::string_view::npos || name.empty())
+      reject(flag, item, fmt::format("write it like {}", example));
     const auto value = parse(flag, item, item.substr(equals + 1));
     if (map.try_emplace(std::string(name), value).first->second != value) {
       reject(flag, item, quote(name) + " already has another value");
@@ -84,7 +87,8 @@ void parse_ranges(std::string_view text, Ranges& ranges) {
   parse_assignments("--range", "seq=1..512", text, ranges, parse_range);
 }
 
-std::string suggest(std::string_view word, std::span<const std::string> names, std::string_view what) {
+std::string suggest(std::string_view word, std::span<const std::string> names,
+                    std::string_view what) {
   if (const std::optional<std::string> near = closest(word, names)) {
     return fmt::format("; did you mean {}?", quote(*near));
   }
@@ -92,19 +96,22 @@ std::string suggest(std::string_view word, std::span<const std::string> names, s
   return fmt::format("; its {} are {}", what, printable(list_some(names, 12)));
 }
 
-std::vector<ShapeFlag> parse_input_shape(std::string_view text, std::span<const std::string> inputs) {
+std::vector<ShapeFlag> parse_input_shape(std::string_view text,
+                                         std::span<const std::string> inputs) {
   const std::string plain = to_half_width(text);
   std::vector<ShapeFlag> flags;
   for (const std::string_view item : split(plain, ';')) {
     if (item.empty()) continue;
     const std::size_t colon = item.rfind(':');
-    if (colon == std::string_view::npos) reject(kInputShape, item, "write it like x:1,3,height,width");
+    if (colon == std::string_view::npos)
+      reject(kInputShape, item, "write it like x:1,3,height,width");
     const std::string_view name = trim(item.substr(0, colon));
     const auto input = std::ranges::find_if(inputs, [&](const std::string& candidate) {
       return trim(to_half_width(candidate)) == name;
     });
     if (input == inputs.end()) {
-      reject(kInputShape, item, "the model has no input " + quote(name) + suggest(name, inputs, "inputs"));
+      reject(kInputShape, item,
+             "the model has no input " + quote(name) + suggest(name, inputs, "inputs"));
     }
     if (std::ranges::count(flags, *input, &ShapeFlag::input) > 0) {
       reject(kInputShape, item, quote(name) + " is given twice");

@@ -27,9 +27,11 @@ struct ShapeFlag {
 };
 
 /// Throws UsageError, also for a name that is not among `inputs`.
-std::vector<ShapeFlag> parse_input_shape(std::string_view text, std::span<const std::string> inputs);
+std::vector<ShapeFlag> parse_input_shape(std::string_view text,
+                                         std::span<const std::string> inputs);
 
 /// "; did you mean x?" if one of the names is close, and otherwise a list of them.
-std::string suggest(std::string_view word, std::span<const std::string> names, std::string_view what);
+std::string suggest(std::string_view word, std::span<const std::string> names,
+                    std::string_view what);
 
 }  // namespace shapewright

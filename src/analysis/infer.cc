@@ -32,13 +32,15 @@ void list_tensors(const Analysis& analysis, InferResult& result) {
   const Graph& graph = analysis.module->graph;
   const auto info = [&](ValueId id) {
     const Value& value = analysis.value(id);
-    return TensorInfo{std::string(analysis.module->name_of(id)), value.kind, value.dtype, value.shape, why_unknown(value)};
+    return TensorInfo{std::string(analysis.module->name_of(id)), value.kind, value.dtype,
+                      value.shape, why_unknown(value)};
   };
   for (const Declaration& input : graph.inputs) result.inputs.push_back(info(input.value));
   for (const Declaration& output : graph.outputs) result.outputs.push_back(info(output.value));
   result.tensors = result.inputs;
   result.tensors.reserve(analysis.values.size());
-  for (const Initializer& initializer : graph.initializers) result.tensors.push_back(info(initializer.value));
+  for (const Initializer& initializer : graph.initializers)
+    result.tensors.push_back(info(initializer.value));
   for (const Node& node : graph.nodes) {
     for (const ValueId output : node.outputs) {
       if (output != kNoValue) result.tensors.push_back(info(output));
@@ -51,26 +53,35 @@ void list_other_symbols(const symbolic::Scope& scope, symbolic::Facts& facts, In
   std::unordered_set<const symbolic::Sum*> seen;
   std::vector<Expr> formulas;
   const auto add = [&](Expr e) {
-    if (!e.is_constant() && e.is_known() && seen.insert(symbolic::sum_of(e)).second) formulas.push_back(e);
+    if (!e.is_constant() && e.is_known() && seen.insert(symbolic::sum_of(e)).second)
+      formulas.push_back(e);
   };
   for (const TensorInfo& tensor : result.tensors) {
     if (tensor.shape) std::ranges::for_each(*tensor.shape, add);
   }
   for (const Constraint& constraint : result.constraints) add(constraint.condition.value());
 
-  const auto is_of_inputs = [](const symbolic::Atom* atom) { return atom->summary.origin == Origin::kInput; };
+  const auto is_of_inputs = [](const symbolic::Atom* atom) {
+    return atom->summary.origin == Origin::kInput;
+  };
   for (const symbolic::Atom* atom : symbolic::atoms_in(formulas, is_of_inputs)) {
     if (atom->op != symbolic::Opcode::kSymbol) continue;
     const symbolic::Symbol& symbol = scope.symbol_at(atom->summary.first_symbol);
-    SymbolInfo info{.name = symbol.name, .kind = SymbolKind::kData, .range = {symbol.range.lo}, .node = symbol.node};
+    SymbolInfo info{.name = symbol.name,
+                    .kind = SymbolKind::kData,
+                    .range = {symbol.range.lo},
+                    .node = symbol.node};
     if (symbol.range.has_hi()) info.range.max = symbol.range.hi;
-    if (const std::optional<Expr> bound = upper_bound(symbol.expr)) info.bound = facts.simplify(*bound);
+    if (const std::optional<Expr> bound = upper_bound(symbol.expr))
+      info.bound = facts.simplify(*bound);
     add(info.bound.value_or(0));
     result.symbols.push_back(std::move(info));
   }
   for (const symbolic::Atom* defined : symbolic::named_definitions(formulas)) {
-    SymbolInfo info{.name = symbolic::definition_name(defined), .kind = SymbolKind::kDefined,
-                    .range = {defined->range.lo}, .definition = defined->args[0]};
+    SymbolInfo info{.name = symbolic::definition_name(defined),
+                    .kind = SymbolKind::kDefined,
+                    .range = {defined->range.lo},
+                    .definition = defined->args[0]};
     if (defined->range.has_hi()) info.range.max = defined->range.hi;
     result.symbols.push_back(std::move(info));
   }
@@ -79,17 +90,21 @@ void list_other_symbols(const symbolic::Scope& scope, symbolic::Facts& facts, In
 // A node in a loop or a function is visited more than once.
 void drop_repeats(std::vector<Diagnostic>& diagnostics) {
   std::set<std::pair<std::string, std::string>> seen;
-  std::erase_if(diagnostics, [&](const Diagnostic& d) { return !seen.emplace(d.code, d.node.empty() ? d.message : d.node).second; });
+  std::erase_if(diagnostics, [&](const Diagnostic& d) {
+    return !seen.emplace(d.code, d.node.empty() ? d.message : d.node).second;
+  });
 }
 
 void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
   for (Diagnostic& diagnostic : diagnostics) {
     if (!diagnostic.hint.empty()) continue;
-    if (diagnostic.code == "invalid-node") diagnostic.hint = "the node breaks its operator's specification; export the model again";
+    if (diagnostic.code == "invalid-node")
+      diagnostic.hint = "the node breaks its operator's specification; export the model again";
     if (diagnostic.code != "illegal-size") continue;
-    diagnostic.hint = inputs.has_sizes() || !inputs.stated_ranges.empty()
-                          ? "this fails with the sizes and ranges given; leave them out to see the legal sizes"
-                          : "this fails whatever the input sizes are; check the model's fixed dims and constants";
+    diagnostic.hint =
+        inputs.has_sizes() || !inputs.stated_ranges.empty()
+            ? "this fails with the sizes and ranges given; leave them out to see the legal sizes"
+            : "this fails whatever the input sizes are; check the model's fixed dims and constants";
   }
 }
 
@@ -100,11 +115,12 @@ InferResult infer(std::shared_ptr<const Module> module, const InferOptions& opti
   const auto scope = std::make_shared<symbolic::Scope>();
   const Inputs inputs = declare_inputs(*module, options, *scope);
 
-  // Concrete sizes get a pass of their own, so that they rest on no assumption and a failing node can
-  // show its numbers. The legal sizes always come from the pass over all sizes.
+  // Concrete sizes get a pass of their own, so that they rest on no assumption and a failing node
+  // can show its numbers. The legal sizes always come from the pass over all sizes.
   PassResult pass = run_pass(module, scope, inputs.bound_values(), registry, options.on_rule);
   std::optional<PassResult> unbound;
-  if (inputs.has_sizes()) unbound = run_pass(std::move(module), scope, inputs.values, registry, nullptr);
+  if (inputs.has_sizes())
+    unbound = run_pass(std::move(module), scope, inputs.values, registry, nullptr);
   PassResult& general = unbound ? *unbound : pass;
 
   InferResult result{.symbols = inputs.symbols,

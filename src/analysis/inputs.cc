@@ -20,7 +20,8 @@ namespace {
 /// Turns declared dims and flags into formulas, as text, over uniquely named symbols.
 class Namer {
  public:
-  Namer(const Module& module, std::vector<ShapeFlag> flags) : module_(module), flags_(std::move(flags)) {
+  Namer(const Module& module, std::vector<ShapeFlag> flags)
+      : module_(module), flags_(std::move(flags)) {
     for (const Declaration& input : module.graph.inputs) {
       for (const DeclaredDim& dim : input.type.dims.value_or(std::vector<DeclaredDim>())) {
         if (is_identifier(dim.name)) taken_.emplace(dim.name);
@@ -40,7 +41,8 @@ class Namer {
     std::vector<std::string> dims(flag != nullptr ? flag->dims.size() : input.type.dims->size());
     for (std::size_t k = 0; k < dims.size(); ++k) {
       const DeclaredDim declared = input.type.dims ? (*input.type.dims)[k] : DeclaredDim();
-      dims[k] = flag != nullptr ? flagged(input, k, declared, flag->dims[k]) : own(input, k, declared);
+      dims[k] =
+          flag != nullptr ? flagged(input, k, declared, flag->dims[k]) : own(input, k, declared);
     }
     return dims;
   }
@@ -79,8 +81,8 @@ class Namer {
     }
     if (flag == nullptr) return;
     if (flag->dims.size() != declared.size()) {
-      throw UsageError(fmt::format("--input-shape gives {} {} dims, but it has {}", quote(flag->input),
-                                   flag->dims.size(), declared.size()));
+      throw UsageError(fmt::format("--input-shape gives {} {} dims, but it has {}",
+                                   quote(flag->input), flag->dims.size(), declared.size()));
     }
     for (std::size_t k = 0; k < declared.size(); ++k) {
       if (is_placeholder(declared[k].name) || flag->dims[k].size) continue;
@@ -93,8 +95,10 @@ class Namer {
   bool is_formula(std::string_view text) const {
     const auto names = is_identifier(text) ? std::nullopt : names_in_formula(text);
     if (!names) return false;
-    return text.find('-') == std::string_view::npos || text.find_first_of(" +*/%(") != std::string_view::npos ||
-           std::ranges::all_of(*names, [&](const std::string& name) { return plain_.contains(name); });
+    return text.find('-') == std::string_view::npos ||
+           text.find_first_of(" +*/%(") != std::string_view::npos ||
+           std::ranges::all_of(*names,
+                               [&](const std::string& name) { return plain_.contains(name); });
   }
 
   std::string unique(const std::string& stem) {
@@ -116,7 +120,9 @@ class Namer {
       if (is_new) entry->second = scratch.symbol(entry->first);
       return entry->second;
     };
-    const auto through_alias = [&](std::string_view name) { return parse_formula(renamed(name), lookup).value_or(0); };
+    const auto through_alias = [&](std::string_view name) {
+      return parse_formula(renamed(name), lookup).value_or(0);
+    };
     return to_string(parse_formula(formula, through_alias).value_or(0));
   }
 
@@ -124,20 +130,23 @@ class Namer {
   std::string own(const Declaration& input, std::size_t axis, const DeclaredDim& dim) {
     if (dim.value >= 0) return std::to_string(dim.value.value_or(0));
     if (is_placeholder(dim.name)) return fresh(input, axis);
-    if (is_identifier(dim.name) || aliases_.contains(dim.name)) return std::string(renamed(dim.name));
+    if (is_identifier(dim.name) || aliases_.contains(dim.name))
+      return std::string(renamed(dim.name));
     if (is_formula(dim.name)) return with_aliases(dim.name);
     const auto [entry, is_new] = cleaned_.try_emplace(dim.name);
     if (is_new) entry->second = unique(to_identifier(dim.name));
     return entry->second;
   }
 
-  std::string flagged(const Declaration& input, std::size_t axis, const DeclaredDim& dim, const DimFlag& flag) {
+  std::string flagged(const Declaration& input, std::size_t axis, const DeclaredDim& dim,
+                      const DimFlag& flag) {
     const bool is_fixed = dim.value >= 0;
     if (is_fixed && flag.size != dim.value) {
-      diagnostics.push_back({"input-shape-override", Severity::kWarning, "",
-                             fmt::format("--input-shape changes axis {} of {}, which the model fixes at {}", axis,
-                                         quote(module_.name_of(input.value)), dim.value.value_or(0)),
-                             "exporters often bake a fixed size into constants; export the axis as dynamic"});
+      diagnostics.push_back(
+          {"input-shape-override", Severity::kWarning, "",
+           fmt::format("--input-shape changes axis {} of {}, which the model fixes at {}", axis,
+                       quote(module_.name_of(input.value)), dim.value.value_or(0)),
+           "exporters often bake a fixed size into constants; export the axis as dynamic"});
     }
     if (!flag.name.empty()) return flag.name;
     if (is_fixed && flag.size) return std::to_string(*flag.size);
@@ -180,7 +189,9 @@ std::vector<std::string> symbol_names(const DimTexts& texts) {
     for (const std::optional<std::vector<std::string>>& dims : texts) {
       for (const std::string& text : dims.value_or(std::vector<std::string>())) {
         if (is_identifier(text) != alone || parse_integer(text)) continue;
-        for (const std::string& name : alone ? std::vector{text} : names_in_formula(text).value_or(std::vector<std::string>())) {
+        for (const std::string& name :
+             alone ? std::vector{text}
+                   : names_in_formula(text).value_or(std::vector<std::string>())) {
           if (seen.insert(name).second) names.push_back(name);
         }
       }
@@ -191,11 +202,14 @@ std::vector<std::string> symbol_names(const DimTexts& texts) {
 
 // Adds the user's entries to `into`, under the names that their symbols have.
 template <class Map>
-void merge(std::string_view flag, const Map& given, const Namer& namer, std::span<const std::string> names, Map& into) {
+void merge(std::string_view flag, const Map& given, const Namer& namer,
+           std::span<const std::string> names, Map& into) {
   for (const auto& [key, value] : given) {
-    const std::string name = std::ranges::count(names, key) > 0 ? key : to_identifier(namer.renamed(key));
+    const std::string name =
+        std::ranges::count(names, key) > 0 ? key : to_identifier(namer.renamed(key));
     if (std::ranges::count(names, name) == 0) {
-      throw UsageError(fmt::format("{}: the model has no symbol {}{}", flag, quote(key), suggest(key, names, "symbols")));
+      throw UsageError(fmt::format("{}: the model has no symbol {}{}", flag, quote(key),
+                                   suggest(key, names, "symbols")));
     }
     if (into.try_emplace(name, value).first->second != value) {
       throw UsageError(fmt::format("{} and --input-shape disagree about {}", flag, quote(name)));
@@ -215,8 +229,8 @@ SymbolInfo symbol_info(const std::string& name, const Ranges& ranges, const Dims
     throw UsageError(fmt::format("the range of {} is empty or negative", quote(name)));
   }
   if (symbol.value && (*symbol.value < symbol.range.min || *symbol.value > most)) {
-    throw UsageError(fmt::format("{}={} is outside its range, {}..{}", name, *symbol.value, symbol.range.min,
-                                 symbol.range.max ? std::to_string(most) : ""));
+    throw UsageError(fmt::format("{}={} is outside its range, {}..{}", name, *symbol.value,
+                                 symbol.range.min, symbol.range.max ? std::to_string(most) : ""));
   }
   return symbol;
 }
@@ -236,13 +250,16 @@ Expr Inputs::bind(Expr e, std::int32_t except) const {
 
 std::vector<Value> Inputs::bound_values() const {
   const auto bound = [&](Value value) {
-    for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k) (*value.shape)[k] = bind((*value.shape)[k]);
+    for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k)
+      (*value.shape)[k] = bind((*value.shape)[k]);
     return value;
   };
   std::vector<Value> result;
   for (const Value& value : values) {
     result.push_back(bound(value));
-    if (value.maybe) result.back().maybe = std::make_shared<const Maybe>(value.maybe->present, bound(value.maybe->content));
+    if (value.maybe)
+      result.back().maybe =
+          std::make_shared<const Maybe>(value.maybe->present, bound(value.maybe->content));
   }
   return result;
 }
@@ -255,8 +272,9 @@ Inputs declare_inputs(const Module& module, const InferOptions& options, symboli
   Namer namer(module, parse_input_shape(options.input_shape, input_names));
   DimTexts texts;
   for (const Declaration& input : declared) {
-    const bool has_dims = std::ranges::count(input.type.wrappers, DeclaredType::Wrapper::kOptional) ==
-                          std::ssize(input.type.wrappers);
+    const bool has_dims =
+        std::ranges::count(input.type.wrappers, DeclaredType::Wrapper::kOptional) ==
+        std::ssize(input.type.wrappers);
     texts.push_back(has_dims ? namer.dims_of(input) : std::nullopt);
   }
   const std::vector<std::string> names = symbol_names(texts);
@@ -266,24 +284,31 @@ Inputs declare_inputs(const Module& module, const InferOptions& options, symboli
   Inputs inputs{.stated_ranges = namer.ranges, .diagnostics = std::move(namer.diagnostics)};
   std::unordered_map<std::string_view, Expr> symbols;
   for (const std::string& name : names) {
-    const Range range = inputs.symbols.emplace_back(symbol_info(name, namer.ranges, namer.sizes)).range;
+    const Range range =
+        inputs.symbols.emplace_back(symbol_info(name, namer.ranges, namer.sizes)).range;
     symbols[name] = scope.symbol(name, {range.min, range.max.value_or(kInt64Max)});
   }
-  const std::function<Expr(std::string_view)> lookup = [&](std::string_view name) { return symbols.at(name); };
+  const std::function<Expr(std::string_view)> lookup = [&](std::string_view name) {
+    return symbols.at(name);
+  };
   for (std::size_t i = 0; i < declared.size(); ++i) {
     DeclaredType type = declared[i].type;
     const std::vector<std::string> dims = texts[i].value_or(std::vector<std::string>());
     if (texts[i]) type.dims.emplace(dims.size());
     const auto read_dim = [&](std::size_t axis, const DeclaredDim&) {
-      return is_identifier(dims[axis]) ? lookup(dims[axis]) : parse_formula(dims[axis], lookup).value_or(0);
+      return is_identifier(dims[axis]) ? lookup(dims[axis])
+                                       : parse_formula(dims[axis], lookup).value_or(0);
     };
     const auto length = [&] {
-      return scope.add_symbol({.name = to_identifier(input_names[i] + "_length"), .origin = symbolic::Origin::kData,
-                               .range = {0, kInt64Max}, .node = input_names[i]});
+      return scope.add_symbol({.name = to_identifier(input_names[i] + "_length"),
+                               .origin = symbolic::Origin::kData,
+                               .range = {0, kInt64Max},
+                               .node = input_names[i]});
     };
     Value& value = inputs.values.emplace_back(value_of_type(type, read_dim, length));
     if (value.reason && type.wrappers.empty()) {
-      value.reason = std::make_shared<const std::string>(fmt::format("input {} has no declared shape", quote(input_names[i])));
+      value.reason = std::make_shared<const std::string>(
+          fmt::format("input {} has no declared shape", quote(input_names[i])));
       inputs.diagnostics.push_back({"unknown-input-shape", Severity::kWarning, "", *value.reason,
                                     "give it one with --input-shape"});
     }

@@ -9,10 +9,12 @@
 namespace shapewright {
 
 /// Solves the requirements on each single symbol, and lists those that relate several.
-std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs, std::span<const Constraint> constraints);
+std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
+                                          std::span<const Constraint> constraints);
 
 /// Warns of ranges that the user gave and that reach beyond the legal sizes.
-void check_ranges(const Inputs& inputs, std::span<const LegalSizes> legal, std::vector<Diagnostic>& diagnostics);
+void check_ranges(const Inputs& inputs, std::span<const LegalSizes> legal,
+                  std::vector<Diagnostic>& diagnostics);
 
 /// Rewrites the `illegal-size` errors of a pass at the given sizes as one, which says which of the
 /// sizes are at fault and which legal sizes are nearest. `constraints` are those for all sizes.

@@ -30,7 +30,8 @@ std::shared_ptr<const std::string> shared(std::string text) {
 }
 
 std::string qualified(const Node& node) {
-  return printable(node.domain.empty() ? std::string(node.op) : fmt::format("{}::{}", node.domain, node.op));
+  return printable(node.domain.empty() ? std::string(node.op)
+                                       : fmt::format("{}::{}", node.domain, node.op));
 }
 
 /// One call of a model-local function, or the main graph.
@@ -43,9 +44,14 @@ struct Frame {
 
 class Pass : public RuleHost {
  public:
-  Pass(Analysis& analysis, const OpTable& table, const std::function<void(const RuleCall&)>& on_rule)
-      : analysis_(analysis), module_(*analysis.module), table_(table), on_rule_(on_rule),
-        ledger_(*analysis.scope), frame_{module_.opsets} {
+  Pass(Analysis& analysis, const OpTable& table,
+       const std::function<void(const RuleCall&)>& on_rule)
+      : analysis_(analysis),
+        module_(*analysis.module),
+        table_(table),
+        on_rule_(on_rule),
+        ledger_(*analysis.scope),
+        frame_{module_.opsets} {
     analysis.values.resize(module_.value_names.size());
     analysis.visits.resize(static_cast<std::size_t>(module_.node_count));
     for (const Function& function : module_.functions) {
@@ -74,14 +80,17 @@ class Pass : public RuleHost {
       throw std::move(stop);
     }
     for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-      Value& input = at(graph.inputs[i].value) = i < inputs.size() ? std::move(inputs[i]) : Value{.is_absent = true};
+      Value& input = at(graph.inputs[i].value) =
+          i < inputs.size() ? std::move(inputs[i]) : Value{.is_absent = true};
       if (input.dtype == DType::kUnknown) input.dtype = graph.inputs[i].type.dtype;
     }
-    for (const Initializer& initializer : graph.initializers) at(initializer.value) = Value::of(initializer.constant);
+    for (const Initializer& initializer : graph.initializers)
+      at(initializer.value) = Value::of(initializer.constant);
     for (const Node& node : graph.nodes) run_node(node);
     std::vector<Value> outputs;
     outputs.reserve(graph.outputs.size());
-    for (const Declaration& output : graph.outputs) outputs.push_back(at(output.value));
+    for (const Declaration& output : graph.outputs)
+      list_elements(outputs.emplace_back(at(output.value)));
     return outputs;
   }
 
@@ -91,7 +100,9 @@ class Pass : public RuleHost {
     if (value.shape) {
       for (Expr& dim : *value.shape) dim = facts.simplify(dim);
     }
-    if (!value.elements || std::ranges::all_of(*value.elements, [&](Expr e) { return facts.simplify(e) == e; })) return;
+    if (!value.elements ||
+        std::ranges::all_of(*value.elements, [&](Expr e) { return facts.simplify(e) == e; }))
+      return;
     Elements elements = *value.elements;
     for (Expr& element : elements) element = facts.simplify(element);
     value.elements = std::make_shared<const Elements>(std::move(elements));
@@ -101,10 +112,12 @@ class Pass : public RuleHost {
   Value& at(ValueId value) { return analysis_.values[static_cast<std::size_t>(value)]; }
 
   void run_node(const Node& node) {
-    if (++visits_ % kVisitsPerRelease == 0 && module_.bytes.size() > kLargeFile) module_.release_pages();
+    if (++visits_ % kVisitsPerRelease == 0 && module_.bytes.size() > kLargeFile)
+      module_.release_pages();
     std::vector<Value*> inputs;
     inputs.reserve(node.inputs.size());
-    for (const ValueId id : node.inputs) inputs.push_back(id == kNoValue || at(id).is_absent ? nullptr : &at(id));
+    for (const ValueId id : node.inputs)
+      inputs.push_back(id == kNoValue || at(id).is_absent ? nullptr : &at(id));
     std::vector<Value> outputs = evaluate(node, std::move(inputs), 0);
     for (std::size_t o = 0; o < outputs.size(); ++o) {
       if (node.outputs[o] != kNoValue) at(node.outputs[o]) = std::move(outputs[o]);
@@ -126,9 +139,11 @@ class Pass : public RuleHost {
       inputs[i] = &copies.emplace_back(*inputs[i]);
     }
     std::vector<Value> outputs(node.outputs.size(), blank);
-    const std::string long_name = frame_.prefix.empty() ? "" : frame_.prefix + std::string(node.name);
+    const std::string long_name =
+        frame_.prefix.empty() ? "" : frame_.prefix + std::string(node.name);
     const std::optional<std::int64_t> opset = opset_version(frame_.opsets, node.domain);
-    OpContext op(*this, node, long_name.empty() ? node.name : long_name, opset.value_or(1), inputs, outputs);
+    OpContext op(*this, node, long_name.empty() ? node.name : long_name, opset.value_or(1), inputs,
+                 outputs);
     guarded(op, [&] {
       if (with_cases) {
         split_cases(op, inputs, *with_cases, nested_cases);
@@ -141,7 +156,8 @@ class Pass : public RuleHost {
     return outputs;
   }
 
-  void split_cases(OpContext& op, const std::vector<Value*>& inputs, std::size_t index, int nested_cases) {
+  void split_cases(OpContext& op, const std::vector<Value*>& inputs, std::size_t index,
+                   int nested_cases) {
     const std::shared_ptr<const Cases> cases = inputs[index]->cases;
     const auto path = [&](const Value& choice) -> Path {
       return [&] {
@@ -157,7 +173,8 @@ class Pass : public RuleHost {
   void dispatch(OpContext& op) {
     const Node& node = op.node();
     Visit& visit = analysis_.visits[static_cast<std::size_t>(node.id)];
-    if (const auto function = functions_.find({node.domain, node.op, node.overload}); function != functions_.end()) {
+    if (const auto function = functions_.find({node.domain, node.op, node.overload});
+        function != functions_.end()) {
       visit = Visit::kCalled;
       call(op, *function->second);
     } else if (const OpEntry* entry = table_.find(node.domain, node.op, op.opset())) {
@@ -165,21 +182,26 @@ class Pass : public RuleHost {
       entry->apply(op);
     } else {
       visit = Visit::kNoRule;
-      const auto reason = shared(fmt::format("there is no shape rule for {} {}", qualified(node), quote(op.label())));
+      const auto reason = shared(
+          fmt::format("there is no shape rule for {} {}", qualified(node), quote(op.label())));
       for (std::size_t o = 0; o < op.output_count(); ++o) op.output(o).reason = reason;
     }
   }
 
   void call(OpContext& op, const Function& function) {
-    op.check(op.input_count() <= function.body.inputs.size() && op.output_count() <= function.body.outputs.size(),
+    op.check(op.input_count() <= function.body.inputs.size() &&
+                 op.output_count() <= function.body.outputs.size(),
              "it has more inputs or outputs than its function");
-    Frame frame{function.opsets.empty() ? frame_.opsets : function.opsets, std::string(op.label()) + "/"};
+    Frame frame{function.opsets.empty() ? frame_.opsets : function.opsets,
+                std::string(op.label()) + "/"};
     for (const Attribute& given : op.node().attributes) {
       if (const Attribute* bound = resolve(given)) frame.attributes.emplace_back(given.name, bound);
     }
-    for (const Attribute& fallback : function.defaults) frame.attributes.emplace_back(fallback.name, &fallback);
+    for (const Attribute& fallback : function.defaults)
+      frame.attributes.emplace_back(fallback.name, &fallback);
     std::vector<Value> inputs;
-    for (std::size_t i = 0; i < op.input_count(); ++i) inputs.push_back(op.has(i) ? op.input(i) : Value{.is_absent = true});
+    for (std::size_t i = 0; i < op.input_count(); ++i)
+      inputs.push_back(op.has(i) ? op.input(i) : Value{.is_absent = true});
     std::swap(frame, frame_);
     std::vector<Value> outputs;
     try {
@@ -196,12 +218,14 @@ class Pass : public RuleHost {
     restate(output);
     if (!output.shape) {
       if (!output.reason && output.kind == ValueKind::kTensor) {
-        output.reason = shared(fmt::format("the rule for {} {} does not give it", qualified(op.node()), quote(op.label())));
+        output.reason = shared(fmt::format("the rule for {} {} does not give it",
+                                           qualified(op.node()), quote(op.label())));
       }
       return;
     }
     const Shape& shape = *output.shape;
-    op.check(std::ssize(shape) <= kMaxRank, "its output has rank {}; the limit is {}", shape.size(), kMaxRank);
+    op.check(std::ssize(shape) <= kMaxRank, "its output has rank {}; the limit is {}", shape.size(),
+             kMaxRank);
     std::int64_t count = std::ranges::count(shape, Expr(0)) > 0 ? 0 : 1;
     for (const Expr dim : shape) {
       op.require(dim.constant().value_or(0) >= 0, "its output would be {}", shape);
@@ -214,7 +238,8 @@ class Pass : public RuleHost {
   void guarded(OpContext& op, const Body& body) {
     std::optional<Diagnostic> problem;
     std::shared_ptr<const std::string> reason;
-    const auto blame = [&](std::string code, Severity severity, std::string_view what, std::string hint) {
+    const auto blame = [&](std::string code, Severity severity, std::string_view what,
+                           std::string hint) {
       reason = shared(fmt::format("{} {}: {}", qualified(op.node()), quote(op.label()), what));
       problem = {std::move(code), severity, std::string(op.label()), *reason, std::move(hint)};
     };
@@ -230,7 +255,8 @@ class Pass : public RuleHost {
       blame("overflow", has_fixed_inputs(op) ? Severity::kError : Severity::kWarning, error.what(),
             "check the sizes and the constants that reach this node");
     } catch (const std::logic_error& error) {
-      blame("internal-error", Severity::kWarning, error.what(), "its shape rule has a fault; please report it");
+      blame("internal-error", Severity::kWarning, error.what(),
+            "its shape rule has a fault; please report it");
     }
     for (std::size_t o = 0; o < op.output_count(); ++o) {
       Value& output = op.output(o);
@@ -246,15 +272,19 @@ class Pass : public RuleHost {
     for (std::size_t i = 0; i < op.input_count(); ++i) {
       if (!op.has(i)) continue;
       const Value& input = op.input(i);
-      if (!input.shape || !constant_dims(*input.shape) || (input.elements && !constant_dims(*input.elements))) return false;
+      if (!input.shape || !constant_dims(*input.shape) ||
+          (input.elements && !constant_dims(*input.elements)))
+        return false;
     }
     return true;
   }
 
   void log(OpContext& op) {
     RuleCall call{std::string(op.label()), qualified(op.node())};
-    for (std::size_t i = 0; i < op.input_count(); ++i) call.inputs.push_back(op.has(i) ? describe(op.input(i)) : "none");
-    for (std::size_t o = 0; o < op.output_count(); ++o) call.outputs.push_back(op.wants(o) ? describe(op.output(o)) : "none");
+    for (std::size_t i = 0; i < op.input_count(); ++i)
+      call.inputs.push_back(op.has(i) ? describe(op.input(i)) : "none");
+    for (std::size_t o = 0; o < op.output_count(); ++o)
+      call.outputs.push_back(op.wants(o) ? describe(op.output(o)) : "none");
     on_rule_(call);
   }
 
@@ -264,7 +294,8 @@ class Pass : public RuleHost {
   const std::function<void(const RuleCall&)>& on_rule_;
   Ledger ledger_;
   Frame frame_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*>
+      functions_;
   std::int64_t visits_ = 0;
 };
 
@@ -275,11 +306,14 @@ void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger
     const std::string_view name = module.name_of(module.graph.inputs[i].value);
     const auto report = [&](std::string code, std::string_view problem) {
       ledger.report({std::move(code), Severity::kError, "",
-                     fmt::format("input {} is {}, {}", quote(name), symbolic::to_short_string(shape), problem)});
+                     fmt::format("input {} is {}, {}", quote(name),
+                                 symbolic::to_short_string(shape), problem)});
     };
     try {
       element_count(shape);
-      if (!std::ranges::all_of(shape, [&](Expr dim) { return ledger.record(ge(dim, 0), ConstraintKind::kRequirement, name); })) {
+      if (!std::ranges::all_of(shape, [&](Expr dim) {
+            return ledger.record(ge(dim, 0), ConstraintKind::kRequirement, name);
+          })) {
         report("illegal-size", "which has a negative dim");
       }
     } catch (const OverflowError&) {

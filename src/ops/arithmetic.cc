@@ -123,7 +123,8 @@ std::optional<Expr> compute(OpContext& op, Unary what, DType dtype, Expr a) {
     case Unary::kRound: {
       // Halves go to the even neighbour. In float64 the two sums below could themselves round.
       if (dtype == DType::kFloat64 && !x.constant()) return std::nullopt;
-      if (const std::optional<double> number = x.constant()) return Real::of(std::nearbyint(*number)).bits;
+      if (const std::optional<double> number = x.constant())
+        return Real::of(std::nearbyint(*number)).bits;
       const Expr up = to_integer(op, floor(x + Real::of(0.5)));
       const Expr down = to_integer(op, ceil(x - Real::of(0.5)));
       return Real::of_integer(select(eq(mod(up, 2), 0), up, down)).bits;
@@ -182,7 +183,8 @@ std::optional<Expr> compute(OpContext& op, Binary what, DType dtype, Expr a, Exp
   return std::nullopt;
 }
 
-std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_dtype, Expr exponent) {
+std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_dtype,
+                          Expr exponent) {
   const std::optional<double> n =
       (is_float(exponent_dtype) ? Real{exponent} : Real::of_integer(exponent)).constant();
   if (!n) return std::nullopt;
@@ -192,7 +194,8 @@ std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_
     if (*n == 2) return compute(op, Binary::kMul, dtype, base, base);
     return *n == 1 ? std::optional(base) : std::nullopt;
   }
-  if (!(*n >= 0 && *n <= (base.is_constant() ? 62 : 8)) || *n != std::floor(*n)) return std::nullopt;
+  if (!(*n >= 0 && *n <= (base.is_constant() ? 62 : 8)) || *n != std::floor(*n))
+    return std::nullopt;
   return fit(op, dtype, element_count(Shape(static_cast<std::size_t>(*n), base)));
 }
 
@@ -207,7 +210,8 @@ std::optional<Expr> convert(OpContext& op, DType from, DType to, Expr a) {
   const Real x{a};
   if (is_float(to)) return rounded(to, x);
   if (is_nan(x)) return std::nullopt;
-  if (to == DType::kBool) return (real_less(op, x, Real::of(0)) || real_less(op, Real::of(0), x)).value();
+  if (to == DType::kBool)
+    return (real_less(op, x, Real::of(0)) || real_less(op, Real::of(0), x)).value();
   // A float beyond the integer's range has no defined result, so it must not be seen to wrap.
   const Expr whole = to_integer(op, x);
   return fit(op, to, whole) == whole ? std::optional(whole) : std::nullopt;

@@ -45,7 +45,8 @@ enum class Binary : std::uint8_t {
 /// Each gives nothing where the result cannot be followed exactly.
 std::optional<Expr> compute(OpContext& op, Unary what, DType dtype, Expr a);
 std::optional<Expr> compute(OpContext& op, Binary what, DType dtype, Expr a, Expr b);
-std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_dtype, Expr exponent);
+std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_dtype,
+                          Expr exponent);
 std::optional<Expr> convert(OpContext& op, DType from, DType to, Expr a);
 
 /// A float rounded towards zero, with the assumptions that make it integer arithmetic.

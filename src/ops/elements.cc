@@ -10,7 +10,8 @@ namespace shapewright {
 namespace {
 
 // The elements at the flat positions that a ramp of numbers gives.
-Elements pick(const Elements& source, const Ramp& positions, const std::vector<std::int64_t>& dims) {
+Elements pick(const Elements& source, const Ramp& positions,
+              const std::vector<std::int64_t>& dims) {
   Elements picked = list_ramp(positions, dims);
   for (Expr& element : picked) {
     element = source.at(static_cast<std::size_t>(element.constant().value_or(0)));
@@ -23,13 +24,15 @@ Ramp view_of(const Ramp& source, const View& view) {
   for (std::size_t k = 0; k < view.origin.size(); ++k) {
     ramp.base = ramp.base + view.origin[k] * source.steps[k];
   }
-  for (const View::Walk& walk : view.walks) ramp.steps.push_back(source.steps[walk.axis] * walk.step);
+  for (const View::Walk& walk : view.walks)
+    ramp.steps.push_back(source.steps[walk.axis] * walk.step);
   return ramp;
 }
 
 // Each element of a tensor of this constant shape is its own flat position.
 Ramp positions_in(const Shape& shape) {
-  const std::vector<std::int64_t> strides = strides_of(constant_dims(shape).value_or(std::vector<std::int64_t>()));
+  const std::vector<std::int64_t> strides =
+      strides_of(constant_dims(shape).value_or(std::vector<std::int64_t>()));
   return {0, {strides.begin(), strides.end()}};
 }
 
@@ -41,7 +44,8 @@ std::vector<std::size_t> long_axes(OpContext& op, const Shape& shape) {
   return axes;
 }
 
-std::optional<Ramp> reshape_ramp(OpContext& op, const Ramp& ramp, const Shape& from, const Shape& to) {
+std::optional<Ramp> reshape_ramp(OpContext& op, const Ramp& ramp, const Shape& from,
+                                 const Shape& to) {
   const std::vector<std::size_t> before = long_axes(op, from);
   const std::vector<std::size_t> after = long_axes(op, to);
   Ramp result{ramp.base, std::vector<Expr>(to.size(), 0)};
@@ -96,7 +100,8 @@ Elements list_ramp(const Ramp& ramp, const std::vector<std::int64_t>& dims) {
   return elements;
 }
 
-Elements broadcast_elements(OpContext& op, std::size_t input, const std::vector<std::int64_t>& dims) {
+Elements broadcast_elements(OpContext& op, std::size_t input,
+                            const std::vector<std::int64_t>& dims) {
   const Shape& own = op.shape(input);
   const Elements& source = *op.elements(input);
   if (std::ranges::equal(own, dims, [](Expr a, std::int64_t b) { return a == b; })) return source;

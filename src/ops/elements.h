@@ -19,7 +19,8 @@ std::vector<std::int64_t> strides_of(const std::vector<std::int64_t>& dims);
 /// Every element of a ramp, in row-major order.
 Elements list_ramp(const Ramp& ramp, const std::vector<std::int64_t>& dims);
 /// The listed elements of an input, broadcast to `dims`.
-Elements broadcast_elements(OpContext& op, std::size_t input, const std::vector<std::int64_t>& dims);
+Elements broadcast_elements(OpContext& op, std::size_t input,
+                            const std::vector<std::int64_t>& dims);
 
 /// How an output reads an input: from `origin`, each output axis walks along one input axis.
 struct View {

@@ -134,7 +134,8 @@ void require_indices_within(OpContext& op, std::size_t input, Expr lowest, Expr 
 void require_indices_within(OpContext& op, std::size_t input, const Extremes& indices, Expr lowest,
                             Expr size) {
   const Condition empty = is_empty(op.shape(input));
-  constexpr std::string_view kMessage = "index {} in \"{}\" is out of bounds for an axis of size {}";
+  constexpr std::string_view kMessage =
+      "index {} in \"{}\" is out of bounds for an axis of size {}";
   op.require(empty || lt(indices.max, size), kMessage, indices.max, op.input_name(input), size);
   op.require(empty || ge(indices.min, lowest), kMessage, indices.min, op.input_name(input), size);
 }

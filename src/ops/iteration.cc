@@ -43,10 +43,14 @@ Value with_sizes(Value value, const std::vector<Expr>& sizes) {
 Value outline(OpContext& op, const Value& value) {
   // An optional that goes in may come back as its content.
   if (value.maybe) {
-    return value.maybe->present == true ? outline(op, value.maybe->content)
-                                        : Value::unknown(value.dtype, "an optional is carried by a loop");
+    return value.maybe->present == true
+               ? outline(op, value.maybe->content)
+               : Value::unknown(value.dtype, "an optional is carried by a loop");
   }
-  Value result{.kind = value.kind, .dtype = value.dtype, .shape = value.shape, .reason = value.reason,
+  Value result{.kind = value.kind,
+               .dtype = value.dtype,
+               .shape = value.shape,
+               .reason = value.reason,
                .from_data = value.from_data};
   if (value.sequence) {
     Sequence summary = summarise(op, *value.sequence);
@@ -54,11 +58,9 @@ Value outline(OpContext& op, const Value& value) {
     result.sequence = std::make_shared<const Sequence>(std::move(summary));
   }
   if (value.dtype == DType::kInt64 || value.dtype == DType::kInt32) {
-    result.elements = value.elements;
-    if (!result.elements && value.constant != nullptr && value.constant->data &&
-        std::cmp_less_equal(value.constant->count, kMaxCarriedElements)) {
-      result.elements = std::make_shared<const Elements>(decode(*value.constant));
-    }
+    Value listed = value;
+    list_elements(listed);
+    result.elements = listed.elements;
     if (result.elements && result.elements->size() > kMaxCarriedElements) result.elements.reset();
   }
   return result;
@@ -80,8 +82,10 @@ class Carried {
     for (std::size_t k = 0; k < sizes_.size(); ++k) {
       if (sizes_[k] != start_[k] || op.proves(eq(next_[k], start_[k]))) continue;
       const symbolic::Interval range{k < dim_count(value_) ? 0 : kInt64Min, kInt64Max};
-      sizes_[k] = op.host().ledger().scope().add_symbol(
-          {.name = "carried", .origin = Origin::kData, .range = range, .node = std::string(op.label())});
+      sizes_[k] = op.host().ledger().scope().add_symbol({.name = "carried",
+                                                         .origin = Origin::kData,
+                                                         .range = range,
+                                                         .node = std::string(op.label())});
       changed = true;
     }
     return changed;
@@ -125,7 +129,8 @@ class Carried {
       start_.resize(value_.shape->size());
     } else {
       if (!value_.shape && !value_.sequence) return changed;
-      value_ = Value::unknown(value_.dtype, next.reason ? *next.reason : "its rank changes in a loop");
+      value_ =
+          Value::unknown(value_.dtype, next.reason ? *next.reason : "its rank changes in a loop");
       value_.from_data = true;
       start_.clear();
     }
@@ -158,7 +163,8 @@ std::optional<Expr> solve_trips(std::optional<Condition> goes_on, Expr index,
   return limit ? min(trips, *limit) : trips;
 }
 
-// What the first and the last trip demand; the conditions on other local symbols are run-time checks.
+// What the first and the last trip demand; the conditions on other local symbols are run-time
+// checks.
 void adopt_ends(OpContext& op, Branch branch, Expr index, Expr trips, Condition runs,
                 const LocalSymbols& locals) {
   std::vector<Constraint> at_ends;
@@ -168,7 +174,8 @@ void adopt_ends(OpContext& op, Branch branch, Expr index, Expr trips, Condition 
       if (locals.occur_in(holds)) continue;
       const bool is_assumed = constraint.kind == ConstraintKind::kAssumption;
       at_ends.push_back({symbolic::as_condition(holds),
-                         is_assumed ? constraint.kind : ConstraintKind::kRequirement, constraint.node});
+                         is_assumed ? constraint.kind : ConstraintKind::kRequirement,
+                         constraint.node});
     }
   }
   branch.constraints = std::move(at_ends);
@@ -177,7 +184,8 @@ void adopt_ends(OpContext& op, Branch branch, Expr index, Expr trips, Condition 
 
 }  // namespace
 
-LocalSymbols::LocalSymbols(OpContext& op) : first_(std::ssize(op.host().ledger().scope().symbols())) {}
+LocalSymbols::LocalSymbols(OpContext& op)
+    : first_(std::ssize(op.host().ledger().scope().symbols())) {}
 
 bool LocalSymbols::occur_in(Expr e) const { return symbolic::summary_of(e).last_symbol >= first_; }
 
@@ -194,11 +202,12 @@ Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition sta
   Ledger& ledger = op.host().ledger();
   const Condition runs = op.facts().decide(starts && ge(limit.value_or(1), 1));
   const LocalSymbols locals(op);
-  const Expr index = ledger.scope().add_symbol({.name = "trip",
-                                                .origin = Origin::kData,
-                                                .range = {0, kInt64Max},
-                                                .bound = limit ? std::optional(max(*limit, 1) - 1) : std::nullopt,
-                                                .node = std::string(op.label())});
+  const Expr index =
+      ledger.scope().add_symbol({.name = "trip",
+                                 .origin = Origin::kData,
+                                 .range = {0, kInt64Max},
+                                 .bound = limit ? std::optional(max(*limit, 1) - 1) : std::nullopt,
+                                 .node = std::string(op.label())});
   std::vector<Carried> carried;
   carried.reserve(initial.size());
   for (const Value& value : initial) carried.emplace_back(op, value);
@@ -223,7 +232,8 @@ Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition sta
 
   Iterated result;
   const Branch branch = ledger.explore(runs, [&] {
-    result.last = body(state_by([&](const Carried& c) { return c.after(op, index, locals); }), index);
+    result.last =
+        body(state_by([&](const Carried& c) { return c.after(op, index, locals); }), index);
   });
   const std::optional<Expr> solved = solve_trips(result.last.goes_on, index, limit, locals);
   if (runs.is_false()) {
@@ -234,8 +244,9 @@ Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition sta
     result.trips = op.data_dim("trips", limit, runs.is_true() ? 1 : 0);
   }
   adopt_ends(op, branch, index, result.trips, runs, locals);
-  result.last.state =
-      result.trips == 0 ? initial : state_by([&](const Carried& c) { return c.after(op, result.trips, locals); });
+  result.last.state = result.trips == 0 ? initial : state_by([&](const Carried& c) {
+    return c.after(op, result.trips, locals);
+  });
   for (Value& row : result.last.rows) {
     // The rows must all have one shape, so it is that of the first.
     for (std::size_t k = 0; row.shape && k < row.shape->size(); ++k) {

@@ -26,7 +26,8 @@ Expr join_dims(OpContext& op, Condition condition, Expr a, Expr b) {
       !dim.is_known()) {
     return dim;
   }
-  const std::int64_t least = std::min(symbolic::declared_range(a).lo, symbolic::declared_range(b).lo);
+  const std::int64_t least =
+      std::min(symbolic::declared_range(a).lo, symbolic::declared_range(b).lo);
   return op.data_dim("branch_size", max(a, b), std::max<std::int64_t>(least, 0));
 }
 
@@ -44,7 +45,8 @@ Sequence join_sequences(OpContext& op, Condition condition, const Sequence& a, c
   return joined;
 }
 
-void join_elements(OpContext& op, Condition condition, const Value& a, const Value& b, Value& joined) {
+void join_elements(OpContext& op, Condition condition, const Value& a, const Value& b,
+                   Value& joined) {
   if (*a.elements == *b.elements) {
     joined.elements = a.elements;
   } else if (!is_float(a.dtype)) {
@@ -56,7 +58,8 @@ void join_elements(OpContext& op, Condition condition, const Value& a, const Val
   }
 }
 
-void join_tensors(OpContext& op, Condition condition, const Value& a, const Value& b, Value& joined) {
+void join_tensors(OpContext& op, Condition condition, const Value& a, const Value& b,
+                  Value& joined) {
   const bool same_rank = a.shape && b.shape && a.shape->size() == b.shape->size();
   if (same_rank) {
     Shape& shape = joined.shape.emplace();
@@ -130,7 +133,8 @@ void run_either(OpContext& op, Condition condition, const Path& if_true, const P
     ledger.adopt(first, condition);
     ledger.adopt(second, !condition);
     for (std::size_t o = 0; o < results.size() && second.failure() == nullptr; ++o) {
-      results[o] = first.failure() != nullptr ? others[o] : join(op, condition, results[o], others[o]);
+      results[o] =
+          first.failure() != nullptr ? others[o] : join(op, condition, results[o], others[o]);
     }
   }
   op.check(results.size() >= op.output_count(), "it has {} outputs, but its branches have {}",
@@ -168,6 +172,7 @@ void share_items(OpContext& op, Sequence& summary, const Sequence& other) {
 }
 
 Sequence sequence_of(std::vector<Value> items) {
+  for (Value& item : items) list_elements(item);
   return {.length = std::ssize(items), .items = std::move(items)};
 }
 

@@ -27,7 +27,8 @@ bool Ledger::record(Condition condition, ConstraintKind kind, std::string_view n
   if (origin == Origin::kData && kind == ConstraintKind::kRequirement) {
     kind = ConstraintKind::kRunTime;
   }
-  if (origin != Origin::kUnknown) current_.constraints.push_back({condition, kind, std::string(node)});
+  if (origin != Origin::kUnknown)
+    current_.constraints.push_back({condition, kind, std::string(node)});
   facts().learn(condition);
   return true;
 }

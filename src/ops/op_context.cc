@@ -36,7 +36,12 @@ std::string MessageArg::text() const {
 
 OpContext::OpContext(RuleHost& host, const Node& node, std::string_view label, std::int64_t opset,
                      std::span<Value* const> inputs, std::span<Value> outputs)
-    : host_(&host), node_(&node), label_(label), opset_(opset), inputs_(inputs), outputs_(outputs) {}
+    : host_(&host),
+      node_(&node),
+      label_(label),
+      opset_(opset),
+      inputs_(inputs),
+      outputs_(outputs) {}
 
 Value& OpContext::input(std::size_t i) {
   check(has(i), "input {} is missing", i);
@@ -74,30 +79,17 @@ const Shape& OpContext::shape_of_min_rank(std::size_t i, std::size_t rank) {
   return dims;
 }
 
-bool OpContext::has_elements(std::size_t i) const {
-  if (!has(i)) return false;
-  const Constant* constant = inputs_[i]->constant;
-  return inputs_[i]->elements ||
-         (constant != nullptr && (constant->count == 0 || constant->data) &&
-          constant->count <= kMaxFollowedElements);
-}
+bool OpContext::has_elements(std::size_t i) const { return has(i) && is_listable(*inputs_[i]); }
 
 const Elements* OpContext::elements(std::size_t i) {
-  if (!has_elements(i)) return nullptr;
-  Value& value = *inputs_[i];
-  if (!value.elements) value.elements = std::make_shared<const Elements>(decode(*value.constant));
-  return value.elements.get();
+  return has(i) ? list_elements(*inputs_[i]) : nullptr;
 }
 
 const Elements& OpContext::values(std::size_t i) {
   Value& value = input(i);
-  check(!is_float(value.dtype) && value.dtype != DType::kString, "\"{}\" must hold integers, not {}",
-        input_name(i), value.dtype);
-  if (const Elements* known = elements(i)) return *known;
-  if (value.constant != nullptr && value.constant->data) {
-    value.elements = std::make_shared<const Elements>(decode(*value.constant));
-    return *value.elements;
-  }
+  check(!is_float(value.dtype) && value.dtype != DType::kString,
+        "\"{}\" must hold integers, not {}", input_name(i), value.dtype);
+  if (const Elements* known = list_elements(value, kMaxReadableElements)) return *known;
   const Expr length = element_count(shape(i));
   if (!length.is_known()) give_up_on(i);
   const std::int64_t count = length.constant().value_or(kInt64Max);
@@ -292,8 +284,8 @@ Shape OpContext::broadcast(const Shape& a, const Shape& b) {
       // If one is already a broadcast of the other, that was required then.
       const Expr joint = symbolic::broadcast(x, y);
       if (x.is_constant() || y.is_constant() || (joint != x && joint != y)) {
-        require(eq(x, y) || eq(x, 1) || eq(y, 1), "cannot broadcast {} with {}: {} against {}", a, b,
-                x, y);
+        require(eq(x, y) || eq(x, 1) || eq(y, 1), "cannot broadcast {} with {}: {} against {}", a,
+                b, x, y);
       }
     }
     result[result.size() - k] = symbolic::broadcast(x, y);
@@ -308,7 +300,8 @@ void OpContext::expect_broadcast_to(std::size_t i, const Shape& target) {
   check(given.size() <= target.size(), kMessage, input_name(i), given, target);
   for (std::size_t k = 1; k <= given.size(); ++k) {
     const Expr dim = given[given.size() - k];
-    require(eq(dim, target[target.size() - k]) || eq(dim, 1), kMessage, input_name(i), given, target);
+    require(eq(dim, target[target.size() - k]) || eq(dim, 1), kMessage, input_name(i), given,
+            target);
   }
 }
 
@@ -332,7 +325,8 @@ Expr OpContext::unknown_dim(std::size_t i) {
        .origin = Origin::kUnknown,
        .range = {0, kInt64Max},
        .node = std::string(label_),
-       .reason = reason ? *reason : fmt::format("{} could not be worked out", quote(input_name(i)))});
+       .reason =
+           reason ? *reason : fmt::format("{} could not be worked out", quote(input_name(i)))});
 }
 
 Expr OpContext::dim_from_contents(std::size_t i, std::string_view stem, std::optional<Expr> bound) {

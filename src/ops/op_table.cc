@@ -32,14 +32,15 @@ const OpEntry::Slot* slot_at(std::span<const OpEntry::Slot> slots, std::size_t i
 
 void OpEntry::apply(OpContext& op) const {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    op.check(inputs[i].arity != Arity::kRequired || op.has(i), "input {} is missing", inputs[i].name);
+    op.check(inputs[i].arity != Arity::kRequired || op.has(i), "input {} is missing",
+             inputs[i].name);
   }
   std::array<DType, kMaxTypeVariables> bound{};
   for (std::size_t i = 0; i < op.input_count(); ++i) {
     if (!op.has(i)) continue;
     const Slot* slot = slot_at(inputs, i);
-    op.check(slot != nullptr, "it has {} inputs, but takes at most {} at opset {}", op.input_count(),
-             inputs.size(), op.opset());
+    op.check(slot != nullptr, "it has {} inputs, but takes at most {} at opset {}",
+             op.input_count(), inputs.size(), op.opset());
     const DType dtype = op.dtype(i);
     if (slot == nullptr || dtype == DType::kUnknown) continue;
     DType expected = slot->fixed;
@@ -60,8 +61,8 @@ void OpEntry::apply(OpContext& op) const {
     op.check(slot != nullptr || !op.wants(o), "it has {} outputs, but gives at most {}",
              op.output_count(), outputs.size());
     if (slot == nullptr) continue;
-    op.set_dtype(o, slot->variable < 0 ? slot->fixed
-                                       : bound.at(static_cast<std::size_t>(slot->variable)));
+    op.set_dtype(
+        o, slot->variable < 0 ? slot->fixed : bound.at(static_cast<std::size_t>(slot->variable)));
   }
   infer(op);
 }

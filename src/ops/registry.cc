@@ -12,15 +12,16 @@ namespace {
 std::shared_ptr<const OpTable> built_in_table() {
   auto table = std::make_shared<OpTable>();
   for (const auto family :
-       {onnx_ops::attention, onnx_ops::branch, onnx_ops::elementwise, onnx_ops::generator,
-        onnx_ops::image, onnx_ops::indexing, onnx_ops::linear, onnx_ops::loop,
-        onnx_ops::normalization, onnx_ops::quantization, onnx_ops::rearrange, onnx_ops::recurrent,
-        onnx_ops::reduction, onnx_ops::reshape, onnx_ops::selection, onnx_ops::sequence,
-        onnx_ops::signal, onnx_ops::slicing, onnx_ops::text, onnx_ops::window}) {
+       {onnx_ops::attention,     onnx_ops::branch,       onnx_ops::elementwise, onnx_ops::generator,
+        onnx_ops::image,         onnx_ops::indexing,     onnx_ops::linear,      onnx_ops::loop,
+        onnx_ops::normalization, onnx_ops::quantization, onnx_ops::rearrange,   onnx_ops::recurrent,
+        onnx_ops::reduction,     onnx_ops::reshape,      onnx_ops::selection,   onnx_ops::sequence,
+        onnx_ops::signal,        onnx_ops::slicing,      onnx_ops::text,        onnx_ops::window}) {
     table->add("", family());
   }
   for (const auto family :
-       {microsoft_ops::attention, microsoft_ops::fused, microsoft_ops::quantization}) {
+       {microsoft_ops::attention, microsoft_ops::embedding, microsoft_ops::fused,
+        microsoft_ops::generation, microsoft_ops::quantization}) {
     table->add("com.microsoft", family());
   }
   for (const OpDef& op : own_ops()) table->add(op, user_rule(op));
@@ -41,7 +42,8 @@ void Registry::add(const OpDef& op) {
   table_ = std::move(table);
 }
 
-bool Registry::contains(std::string_view domain, std::string_view name, std::int64_t version) const {
+bool Registry::contains(std::string_view domain, std::string_view name,
+                        std::int64_t version) const {
   return table_->find(domain == "ai.onnx" ? "" : domain, name, version) != nullptr;
 }
 

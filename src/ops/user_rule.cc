@@ -105,9 +105,12 @@ void InferContext::set_shape(std::size_t output, Shape shape) const {
   op_->set_shape(output, std::move(shape));
 }
 
-void InferContext::set_dtype(std::size_t output, DType dtype) const { op_->set_dtype(output, dtype); }
+void InferContext::set_dtype(std::size_t output, DType dtype) const {
+  op_->set_dtype(output, dtype);
+}
 
-AttributeValue InferContext::attribute_like(std::string_view name, const AttributeValue& type) const {
+AttributeValue InferContext::attribute_like(std::string_view name,
+                                            const AttributeValue& type) const {
   const auto declared = std::ranges::find(definition_->attributes, name, &AttributeDef::name);
   if (declared == definition_->attributes.end() || declared->value.index() != type.index()) {
     throw UsageError(fmt::format("operator {} declares no attribute {} of the type asked for",

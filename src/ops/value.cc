@@ -25,7 +25,9 @@ std::string describe_elements(const Value& value) {
 
 }  // namespace
 
-Value Value::tensor(DType dtype, Shape shape) { return {.dtype = dtype, .shape = std::move(shape)}; }
+Value Value::tensor(DType dtype, Shape shape) {
+  return {.dtype = dtype, .shape = std::move(shape)};
+}
 
 Value Value::unknown(DType dtype, std::string reason) {
   return {.dtype = dtype, .reason = std::make_shared<const std::string>(std::move(reason))};
@@ -37,7 +39,15 @@ Value Value::of(const Constant& constant) {
           .constant = &constant};
 }
 
-Elements decode(const Constant& constant) {
+bool is_listable(const Value& value, std::int64_t most) {
+  const Constant* constant = value.constant;
+  return value.elements || (constant != nullptr && (constant->count == 0 || constant->data) &&
+                            constant->count <= most);
+}
+
+const Elements* list_elements(Value& value, std::int64_t most) {
+  if (value.elements || !is_listable(value, most)) return value.elements.get();
+  const Constant& constant = *value.constant;
   const bool is_real = is_float(constant.dtype);
   Elements elements;
   elements.reserve(static_cast<std::size_t>(constant.count));
@@ -45,7 +55,8 @@ Elements decode(const Constant& constant) {
     elements.push_back(is_real ? symbolic::Real::of(constant.real_at(i)).bits
                                : Expr(constant.integer_at(i)));
   }
-  return elements;
+  value.elements = std::make_shared<const Elements>(std::move(elements));
+  return value.elements.get();
 }
 
 std::optional<std::vector<std::int64_t>> constant_dims(const Shape& shape) {

@@ -104,8 +104,10 @@ struct Cases {
   Value if_false;
 };
 
-/// The elements of a constant that has data.
-Elements decode(const Constant& constant);
+/// Whether the value's elements are listed, or are those of a constant with at most `most`.
+bool is_listable(const Value& value, std::int64_t most = kMaxFollowedElements);
+/// Lists the elements of such a constant, and gives the value's elements; null if it has none.
+const Elements* list_elements(Value& value, std::int64_t most = kMaxFollowedElements);
 
 /// The dims as numbers, if they all are.
 std::optional<std::vector<std::int64_t>> constant_dims(const Shape& shape);

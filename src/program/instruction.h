@@ -10,8 +10,8 @@
 
 namespace shapewright::program {
 
-/// A register that holds no number: after an overflow or a division by zero, or for a size that only
-/// a run can tell. It spreads like NaN, except through the side of a choice that is not taken.
+/// A register that holds no number: after an overflow or a division by zero, or for a size that
+/// only a run can tell. It spreads like NaN, except through the side of a choice that is not taken.
 inline constexpr std::int64_t kUndefined = kInt64Min;
 
 enum class Opcode : std::uint8_t {

@@ -97,10 +97,13 @@ void add_sizes(Json& object, const InferResult& result) {
                                      {"kind", to_string(constraint.kind)}});
   }
   object["legal_sizes"] = Json::array();
-  for (const LegalSizes& legal : result.legal_sizes) object["legal_sizes"].push_back(json_of(legal));
+  for (const LegalSizes& legal : result.legal_sizes)
+    object["legal_sizes"].push_back(json_of(legal));
 }
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 std::string to_json(const Diagnostic& diagnostic) {
   return dump({{"schema", 1}, {"diagnostics", Json::array({json_of(diagnostic)})}});
@@ -110,7 +113,8 @@ std::string to_json(const InferResult& result) {
   Json json = {{"schema", 1}};
   add_sizes(json, result);
   json["diagnostics"] = Json::array();
-  for (const Diagnostic& diagnostic : result.diagnostics) json["diagnostics"].push_back(json_of(diagnostic));
+  for (const Diagnostic& diagnostic : result.diagnostics)
+    json["diagnostics"].push_back(json_of(diagnostic));
   // An ordered object is searched on every insertion, so the tensors are written one by one.
   std::string text = dump(json);
   text.pop_back();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -28,7 +29,8 @@ std::string block(std::string_view heading, const Rows& rows) {
   }
   std::string text = fmt::format("{}\n", heading);
   for (const auto& [left, right] : rows) {
-    text += right.empty() ? fmt::format("  {}\n", left) : fmt::format("  {:{}}  {}\n", left, width, right);
+    text += right.empty() ? fmt::format("  {}\n", left)
+                          : fmt::format("  {:{}}  {}\n", left, width, right);
   }
   return text;
 }
@@ -40,7 +42,8 @@ std::string brief(std::string text) {
 
 std::string type_text(const TensorInfo& tensor) {
   std::string text(to_string(tensor.dtype));
-  if (tensor.kind != ValueKind::kTensor) return fmt::format("{} of {}", to_string(tensor.kind), text);
+  if (tensor.kind != ValueKind::kTensor)
+    return fmt::format("{} of {}", to_string(tensor.kind), text);
   text += tensor.shape ? to_short_string(*tensor.shape) : "[...]";
   return tensor.reason.empty() ? text : fmt::format("{}  (unknown: {})", text, tensor.reason);
 }
@@ -64,8 +67,8 @@ Rows grouped_rows(std::span<const TensorInfo> tensors) {
 
 std::string nodes_text(std::span<const std::string> nodes) {
   std::vector<std::string> quoted;
-  for (const std::string& node : nodes) quoted.push_back(quote(node));
-  return "from " + list_some(quoted, 2);
+  for (const std::string& node : std::views::reverse(nodes)) quoted.push_back(quote(node));
+  return "from " + list_some(quoted, quoted.size() == 2 ? 2 : 1);
 }
 
 std::string range_text(const SymbolInfo& symbol) {
@@ -75,20 +78,33 @@ std::string range_text(const SymbolInfo& symbol) {
 
 Rows legal_rows(const InferResult& result) {
   Rows rows;
-  for (const LegalSizes& legal : result.legal_sizes) rows.emplace_back(brief(legal.text), nodes_text(legal.nodes));
+  for (const LegalSizes& legal : result.legal_sizes)
+    rows.emplace_back(brief(legal.text), nodes_text(legal.nodes));
   std::vector<std::string> ranges;
   for (const SymbolInfo& symbol : result.symbols) {
     if (symbol.kind == SymbolKind::kInput) ranges.push_back(range_text(symbol));
   }
   if (!ranges.empty()) {
-    rows.emplace_back(fmt::format("{} {}", rows.empty() ? "any with" : "within", list_some(ranges, 8)), "");
+    rows.emplace_back(
+        fmt::format("{} {}", rows.empty() ? "any with" : "within", list_some(ranges, 8)), "");
   }
   std::vector<std::string> assumptions;
   for (const Constraint& constraint : result.constraints) {
-    if (constraint.kind == ConstraintKind::kAssumption) assumptions.push_back(brief(to_short_string(constraint.condition)));
+    if (constraint.kind == ConstraintKind::kAssumption)
+      assumptions.push_back(to_short_string(constraint.condition));
   }
-  if (!assumptions.empty()) rows.emplace_back("the formulas assume " + list_some(assumptions, kMaxAssumptions), "");
+  std::ranges::stable_sort(assumptions, {}, &std::string::size);
+  if (!assumptions.empty()) {
+    rows.emplace_back(brief("the formulas assume " + list_some(assumptions, kMaxAssumptions)), "");
+  }
   return rows;
+}
+
+std::string bound_text(const SymbolInfo& symbol) {
+  if (!symbol.bound) return symbol.name + " (no bound)";
+  const std::string bound = to_short_string(*symbol.bound);
+  const bool prefers_number = symbol.range.max && bound.size() > kMaxAlignedWidth;
+  return symbol.name + " <= " + (prefers_number ? std::to_string(*symbol.range.max) : brief(bound));
 }
 
 // The data-dependent and defined symbols that the shown tensors name.
@@ -110,22 +126,23 @@ Rows symbol_rows(const InferResult& result, std::span<const TensorInfo> shown) {
     if (symbol.definition) {
       rows.emplace_back(symbol.name + " = " + brief(to_short_string(*symbol.definition)), "");
     } else {
-      rows.emplace_back(symbol.name + (symbol.bound ? " <= " + brief(to_short_string(*symbol.bound)) : ", unbounded,"),
-                        "depends on the data at " + quote(symbol.node));
+      rows.emplace_back(bound_text(symbol), "depends on the data at " + quote(symbol.node));
     }
   }
   return rows;
 }
 
 std::string sizes_text(const InferResult& result, std::span<const TensorInfo> shown) {
-  return block("Inputs", grouped_rows(result.inputs)) + block("Outputs", grouped_rows(result.outputs)) +
+  return block("Inputs", grouped_rows(result.inputs)) +
+         block("Outputs", grouped_rows(result.outputs)) +
          block("Where", symbol_rows(result, shown)) + block("Legal sizes", legal_rows(result));
 }
 
 }  // namespace
 
 std::string text_of(const Diagnostic& diagnostic) {
-  std::string text = fmt::format("{}[{}]: {}\n", to_string(diagnostic.severity), diagnostic.code, printable(diagnostic.message));
+  std::string text = fmt::format("{}[{}]: {}\n", to_string(diagnostic.severity), diagnostic.code,
+                                 printable(diagnostic.message));
   return diagnostic.hint.empty() ? text : fmt::format("{}  {}\n", text, printable(diagnostic.hint));
 }
 
@@ -136,19 +153,24 @@ std::string to_text(const Diagnostic& diagnostic) { return text_of(diagnostic); 
 std::string to_text(const InferResult& result, bool verbose) {
   Rows all;
   if (verbose) {
-    for (const TensorInfo& tensor : result.tensors) all.emplace_back(printable(tensor.name), type_text(tensor));
+    for (const TensorInfo& tensor : result.tensors)
+      all.emplace_back(printable(tensor.name), type_text(tensor));
   }
-  const auto unknown = std::ranges::count_if(result.tensors, [](const TensorInfo& t) { return !t.reason.empty(); });
-  std::string text = block("Tensors", all) + sizes_text(result, verbose ? result.tensors : result.outputs);
-  text += fmt::format("{} tensors, {}\n", result.tensors.size(),
-                      unknown == 0 ? "every shape known" : fmt::format("{} with an unknown shape", unknown));
+  const auto unknown =
+      std::ranges::count_if(result.tensors, [](const TensorInfo& t) { return !t.reason.empty(); });
+  std::string text =
+      block("Tensors", all) + sizes_text(result, verbose ? result.tensors : result.outputs);
+  text += fmt::format(
+      "{} tensors, {}\n", result.tensors.size(),
+      unknown == 0 ? "every shape known" : fmt::format("{} with an unknown shape", unknown));
   for (const Diagnostic& diagnostic : result.diagnostics) text += "\n" + text_of(diagnostic);
   return text;
 }
 
 std::string to_text(const RuleCall& call) {
-  return printable(fmt::format("{} \"{}\": ({}) -> ({})", call.op, call.node, fmt::join(call.inputs, ", "),
-                               fmt::join(call.outputs, ", "))) + "\n";
+  return printable(fmt::format("{} \"{}\": ({}) -> ({})", call.op, call.node,
+                               fmt::join(call.inputs, ", "), fmt::join(call.outputs, ", "))) +
+         "\n";
 }
 
 }  // namespace shapewright

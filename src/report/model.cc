@@ -29,7 +29,9 @@ Annotation annotation_of(const TensorInfo& tensor) {
 
 bool in_same_folder(const std::string& a, const std::string& b) {
   std::error_code ignored;
-  const auto folder = [&](const std::string& path) { return std::filesystem::absolute(path, ignored).parent_path(); };
+  const auto folder = [&](const std::string& path) {
+    return std::filesystem::absolute(path, ignored).parent_path();
+  };
   return std::filesystem::equivalent(folder(a), folder(b), ignored);
 }
 
@@ -41,9 +43,13 @@ Model Model::load(const std::string& path) { return Model(read_onnx_file(path));
 
 Model Model::from_bytes(std::string bytes) { return Model(read_onnx_bytes(std::move(bytes))); }
 
-InferResult Model::infer(const InferOptions& options) const { return shapewright::infer(module_, options); }
+InferResult Model::infer(const InferOptions& options) const {
+  return shapewright::infer(module_, options);
+}
 
-CheckResult Model::check(const CheckOptions& options) const { return shapewright::check(module_, options); }
+CheckResult Model::check(const CheckOptions& options) const {
+  return shapewright::check(module_, options);
+}
 
 std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {
   if (!result.analysis || result.analysis->module != module_) {
@@ -55,7 +61,8 @@ std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& 
   }
   write_annotated_onnx(*module_, annotations, path);
   if (!module_->has_external_data || in_same_folder(path, module_->path)) return {};
-  return {{"external-data", Severity::kWarning, "", quote(path) + " refers to weight files that were not copied",
+  return {{"external-data", Severity::kWarning, "",
+           quote(path) + " refers to weight files that were not copied",
            "put the model's weight files beside it"}};
 }
 

@@ -20,7 +20,9 @@ std::optional<Condition> test_two_values(Expr e, const Test& test) {
       atom->op == Opcode::kSelect && atom->args[1].is_constant() && atom->args[2].is_constant();
   if (!picks && !is_boolean(atom)) return std::nullopt;
   const Condition chooser = as_condition(picks ? atom->args[0] : atom->expr);
-  const auto at = [&](Expr value) { return test(value * terms_of(e)[0].coefficient + offset_of(e)); };
+  const auto at = [&](Expr value) {
+    return test(value * terms_of(e)[0].coefficient + offset_of(e));
+  };
   return (chooser && at(picks ? atom->args[1] : 1)) || (!chooser && at(picks ? atom->args[2] : 0));
 }
 
@@ -49,18 +51,23 @@ Condition zero(Expr e) {
   if (const Atom* factor = common_factor(e); factor != nullptr && as_atom(e) == nullptr) {
     return zero(factor->expr) || zero(factor_out(e, factor).cofactor);
   }
-  // min(a, b) == a is b >= a.
+  // min(a, b) == a is b >= a, and for compatible dims, broadcast(a, b) == a is a != 1 or b == 1.
   for (const Term& term : terms_of(e)) {
     const Atom* atom = term.atom();
     if (atom == nullptr || std::abs(term.coefficient) != 1) continue;
-    if (atom->op != Opcode::kMin && atom->op != Opcode::kMax) continue;
+    if (atom->op != Opcode::kMin && atom->op != Opcode::kMax && atom->op != Opcode::kBroadcast)
+      continue;
     const Expr other = (term_expr(term) - e) * term.coefficient;
     if (std::ranges::find(atom->args, other) == atom->args.end()) continue;
     Condition all = true;
     for (const Expr arg : atom->args) {
-      all = all && (atom->op == Opcode::kMin ? ge(arg, other) : le(arg, other));
+      if (atom->op == Opcode::kBroadcast) {
+        all = all && (arg == other || eq(arg, 1));
+      } else {
+        all = all && (atom->op == Opcode::kMin ? ge(arg, other) : le(arg, other));
+      }
     }
-    return all;
+    return atom->op == Opcode::kBroadcast ? ne(other, 1) || all : all;
   }
   return condition_atom(Opcode::kZero, {e});
 }

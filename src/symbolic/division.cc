@@ -41,9 +41,7 @@ Expr divide_by_number(Expr x, std::int64_t d) {
   return outside + make_atom(Opcode::kFloorDiv, {inside, d});
 }
 
-std::int64_t whole_content(Expr e) {
-  return std::gcd(content_of(e), checked_sub(0, offset_of(e)));
-}
+std::int64_t whole_content(Expr e) { return std::gcd(content_of(e), checked_sub(0, offset_of(e))); }
 
 // Cancelling is wrong only where the divisor is 0, and there the quotient does not exist.
 Expr divide_by_formula(Expr a, Expr b) {

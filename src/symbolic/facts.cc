@@ -8,6 +8,7 @@ namespace shapewright::symbolic {
 namespace {
 
 constexpr std::size_t kInequalitiesPerMonomial = 8;
+constexpr std::size_t kMaxClauses = 8;
 constexpr std::uint32_t kMaxSweptSize = 4000;
 
 bool occurs_in(const Atom* atom, Expr e) {
@@ -55,6 +56,24 @@ void Facts::learn(Condition condition) {
   known_.replacements[atom] = 1;
   if (const Atom* opposite = as_atom((!condition).value())) known_.replacements[opposite] = 0;
   memo_ = {};
+  revisit_clauses();
+  if (atom->op != Opcode::kOr || can_sweep(atom->expr)) return;
+  if (known_.clauses.size() == kMaxClauses) known_.clauses.erase(known_.clauses.begin());
+  known_.clauses.push_back(atom);
+}
+
+void Facts::revisit_clauses() {
+  for (std::size_t i = 0; i < known_.clauses.size(); ++i) {
+    const Atom* clause = known_.clauses[i];
+    std::vector<Expr> alternatives = clause->args;
+    for (Expr& alternative : alternatives) alternative = simplify(alternative);
+    if (alternatives == clause->args) continue;
+    known_.clauses.erase(known_.clauses.begin() + static_cast<std::ptrdiff_t>(i));
+    // A check on data must not be used to narrow the input sizes.
+    const Condition rest = any_of(alternatives);
+    if (origin_of(rest.value()) == clause->summary.origin) learn(rest);
+    return revisit_clauses();
+  }
 }
 
 void Facts::learn_about_one_symbol(Condition condition) {
@@ -76,7 +95,8 @@ void Facts::learn_non_negative(Expr e) {
   // min(a, b) >= k bounds both a and b, and so does max(a, b) <= k.
   for (const Term& term : terms_of(e)) {
     const Atom* atom = term.atom();
-    if (atom == nullptr || atom->op != (term.coefficient > 0 ? Opcode::kMin : Opcode::kMax)) continue;
+    if (atom == nullptr || atom->op != (term.coefficient > 0 ? Opcode::kMin : Opcode::kMax))
+      continue;
     if (summary_of(e).size > 32) break;
     for (const Expr arg : atom->args) {
       const Expr part = e - term_expr(term) + arg * term.coefficient;
@@ -109,8 +129,10 @@ void Facts::learn_zero(Expr e) {
     const auto same_sign = [&](const Term& t) { return t.coefficient * term.coefficient > 0; };
     const Atom* atom = term.atom();
     if (solved != nullptr && solved->atom()->op == Opcode::kSymbol && terms_of(e).size() > 2 &&
-        atom != nullptr && std::abs(term.coefficient) == 1 && atom->summary.origin == origin_of(e) &&
-        std::ranges::count_if(terms_of(e), same_sign) == 1 && !occurs_in(atom, e - term_expr(term))) {
+        atom != nullptr && std::abs(term.coefficient) == 1 &&
+        atom->summary.origin == origin_of(e) &&
+        std::ranges::count_if(terms_of(e), same_sign) == 1 &&
+        !occurs_in(atom, e - term_expr(term))) {
       solved = &term;
     }
   }

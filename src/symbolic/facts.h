@@ -38,6 +38,7 @@ class Facts {
   void learn_about_one_symbol(Condition condition);
   void learn_non_negative(Expr e);
   void learn_zero(Expr e);
+  void revisit_clauses();
   void replace(const Atom* atom, Expr value);
   const SizeSet& domain_of(Expr e);
 
@@ -48,7 +49,11 @@ class Facts {
   Expr drop_losers(Opcode op, std::vector<Expr> operands);
   Expr settle_broadcast(std::vector<Expr> operands);
   Expr settle_test(const Atom* test);
+  Expr settle_one_symbol(Expr e);
+
+  // fit.cc
   std::optional<Expr> as_linear(Expr e);
+  std::optional<Expr> as_staircase(Expr e);
 
   // prove.cc
   bool is_non_negative(Expr e);
@@ -63,6 +68,8 @@ class Facts {
     std::unordered_map<const Sum*, Interval> bounds;
     /// Formulas that are at least 0, under each monomial they hold.
     std::unordered_map<const Monomial*, std::vector<Expr>> inequalities;
+    /// The latest disjunctions over several symbols, which a new fact may leave one alternative.
+    std::vector<const Atom*> clauses;
   };
   struct Memo {
     std::unordered_map<const Sum*, Expr> sums;

@@ -61,7 +61,9 @@ Expr add_scaled(Expr a, Expr b, std::int64_t factor) {
   return from_unsorted(scope_of(a, b), terms, offset);
 }
 
-std::size_t degree_of(Expr e) { return e.is_constant() ? 0 : terms_of(e)[0].monomial->atoms.size(); }
+std::size_t degree_of(Expr e) {
+  return e.is_constant() ? 0 : terms_of(e)[0].monomial->atoms.size();
+}
 
 constexpr auto kAtomOrder = [](const Atom* a, const Atom* b) { return comes_before(a, b); };
 
@@ -81,9 +83,8 @@ Expr make_atom(Opcode op, std::vector<Expr> args) {
     if (summary_of(arg).size > kMaxSize || summary_of(arg).depth > kMaxDepth) arg = define(arg);
   }
   if (scope != nullptr) return scope->intern_atom(op, std::move(args))->expr;
-  const std::int64_t result =
-      program::apply(op, offset_of(args[0]), offset_of(args[args.size() > 1 ? 1 : 0]),
-                     offset_of(args.back()), 0);
+  const std::int64_t result = program::apply(
+      op, offset_of(args[0]), offset_of(args[args.size() > 1 ? 1 : 0]), offset_of(args.back()), 0);
   if (result == program::kUndefined) throw OverflowError("a float step has no finite result");
   return result;
 }
@@ -137,7 +138,9 @@ std::optional<Expr> divide_exactly(Expr a, Expr b) {
 const Atom* common_factor(Expr e) {
   if (e.is_constant() || offset_of(e) != 0) return nullptr;
   for (const Atom* atom : terms_of(e).back().monomial->atoms) {
-    const auto holds_it = [&](const Term& t) { return std::ranges::count(t.monomial->atoms, atom); };
+    const auto holds_it = [&](const Term& t) {
+      return std::ranges::count(t.monomial->atoms, atom);
+    };
     if (std::ranges::all_of(terms_of(e), holds_it)) return atom;
   }
   return nullptr;

@@ -66,8 +66,9 @@ Text join(std::vector<Addend> addends, std::int64_t offset) {
       part = {digits + " * " + text.at(Level::kProduct), Level::kProduct};
     }
     if (!result.text.empty()) {
-      result = {result.at(Level::kSum) + (coefficient < 0 ? " - " : " + ") + part.at(Level::kQuotient),
-                Level::kSum};
+      result = {
+          result.at(Level::kSum) + (coefficient < 0 ? " - " : " + ") + part.at(Level::kQuotient),
+          Level::kSum};
     } else {
       result = coefficient < 0 ? Text{"-" + part.at(Level::kProduct), Level::kSum} : part;
     }
@@ -87,7 +88,8 @@ class Printer {
   Text condition(Expr e) const {
     if (e.is_constant()) return {e == 0 ? "False" : "True"};
     const Atom* atom = as_atom(e);
-    if (atom == nullptr || !is_boolean(atom)) return binary(integer(e), "!=", {"0"}, Level::kCompare);
+    if (atom == nullptr || !is_boolean(atom))
+      return binary(integer(e), "!=", {"0"}, Level::kCompare);
     if (atom->args.size() == 1) return comparison(atom);
     const bool is_and = atom->op == Opcode::kAnd;
     Text result{.level = is_and ? Level::kAnd : Level::kOr};
@@ -142,7 +144,8 @@ class Printer {
     std::vector<Addend> left;
     std::vector<Addend> right;
     for (Addend& addend : addends) {
-      (addend.coefficient > 0 ? left : right).push_back({std::abs(addend.coefficient), addend.text});
+      (addend.coefficient > 0 ? left : right)
+          .push_back({std::abs(addend.coefficient), addend.text});
     }
     const bool is_order = test->op == Opcode::kNonNegative;
     std::string_view op = test->op == Opcode::kZero ? "==" : "!=";
@@ -203,7 +206,8 @@ class Printer {
 
   Text truncation(Expr bits) const {
     Text x = real(bits);
-    if (as_atom(bits, Opcode::kRealFloor) != nullptr || as_atom(bits, Opcode::kRealCeil) != nullptr) {
+    if (as_atom(bits, Opcode::kRealFloor) != nullptr ||
+        as_atom(bits, Opcode::kRealCeil) != nullptr) {
       return x;
     }
     if (declared_range(bits, true).lo >= 0) return call("floor", {x});

@@ -122,9 +122,8 @@ bool Facts::search_non_negative(Expr e, int depth) {
       if (std::ranges::count(atoms, atom) == 0) atoms.push_back(atom);
     }
   }
-  std::ranges::stable_sort(atoms, [](const Atom* a, const Atom* b) {
-    return is_simpler(b->expr, a->expr);
-  });
+  std::ranges::stable_sort(
+      atoms, [](const Atom* a, const Atom* b) { return is_simpler(b->expr, a->expr); });
   return std::ranges::any_of(
       atoms, [&](const Atom* atom) { return steps_left_ > 0 && bound_atom(e, atom, depth + 1); });
 }

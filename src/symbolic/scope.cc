@@ -179,7 +179,9 @@ bool comes_before(Expr a, Expr b) {
 }
 
 bool is_simpler(Expr a, Expr b) {
-  const auto key = [](const Summary& s) { return std::tuple(s.origin, s.full_size, s.last_symbol); };
+  const auto key = [](const Summary& s) {
+    return std::tuple(s.origin, s.full_size, s.last_symbol);
+  };
   return key(summary_of(a)) < key(summary_of(b));
 }
 

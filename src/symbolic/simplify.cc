@@ -50,7 +50,7 @@ Expr Facts::simplify_formula(Expr e) {
   Expr result = entry->second;
   if (is_new) {
     result = map_atoms(result, [&](const Atom* atom) { return simplify_atom(atom); });
-    if (terms_of(result).size() > 1) result = as_linear(result).value_or(result);
+    if (terms_of(result).size() > 1) result = settle_one_symbol(result);
     memo_.sums[sum_of(e)] = result;
   }
   return result + offset_of(e);
@@ -90,7 +90,8 @@ Expr Facts::simplify_operation(const Atom* atom) {
   if (is_boolean(atom)) return settle_test(atom);
 
   Expr result = atom->expr;
-  if (atom->op == Opcode::kMin || atom->op == Opcode::kMax) result = drop_losers(atom->op, atom->args);
+  if (atom->op == Opcode::kMin || atom->op == Opcode::kMax)
+    result = drop_losers(atom->op, atom->args);
   if (atom->op == Opcode::kBroadcast) result = settle_broadcast(atom->args);
   if (atom->op == Opcode::kSelect && nesting_ < kMaxNesting && atom->summary.size < 64) {
     // One arm may do for both, as in `1 if n == 1 else n`.
@@ -101,7 +102,7 @@ Expr Facts::simplify_operation(const Atom* atom) {
   }
   if (result != atom->expr) return simplify(result);
   if (const Interval range = range_of(atom); range.is_point()) return range.lo;
-  return atom->op == Opcode::kSymbol ? result : as_linear(result).value_or(result);
+  return atom->op == Opcode::kSymbol ? result : settle_one_symbol(result);
 }
 
 Expr Facts::drop_losers(Opcode op, std::vector<Expr> operands) {
@@ -156,31 +157,9 @@ Expr Facts::settle_test(const Atom* test) {
   return test->expr;
 }
 
-// a*x + b, if a formula in one symbol x equals that at every possible size. So 32*(h//32) becomes h
-// once h % 32 == 0 is known. A condition can only become a number.
-std::optional<Expr> Facts::as_linear(Expr e) {
-  if (!can_sweep(e)) return std::nullopt;
-  const Atom* atom = as_atom(e);
-  std::optional<std::int64_t> slope;
-  if (atom != nullptr && is_boolean(atom)) slope = 0;
-  std::optional<std::pair<std::int64_t, std::int64_t>> anchor;
-
-  // Whether the line through the anchor also passes through a point `run` further and `rise` higher.
-  const auto fits = [&](std::int64_t run, std::int64_t rise) {
-    if (run == 0) return rise == 0;
-    if (rise % run != 0) return false;
-    if (!slope) slope = rise / run;
-    return slope == rise / run;
-  };
-  const auto strays = [&](const Piece& piece, std::int64_t period) {
-    if (!piece.value) return true;
-    if (!anchor) anchor = {piece.sizes.first, *piece.value};
-    return !fits(piece.sizes.first - anchor->first, checked_sub(*piece.value, anchor->second)) ||
-           (piece.sizes.last > piece.sizes.first && !fits(period, piece.slope));
-  };
-  if (!sweep(e, domain_of(e), kSweepBudget, strays).is_complete || !anchor) return std::nullopt;
-  const Expr symbol = sum_of(e)->scope->symbol_at(summary_of(e).first_symbol).expr;
-  return (symbol - anchor->first) * slope.value_or(0) + anchor->second;
+Expr Facts::settle_one_symbol(Expr e) {
+  if (const std::optional<Expr> line = as_linear(e)) return *line;
+  return summary_of(e).size > 2 ? as_staircase(e).value_or(e) : e;
 }
 
 }  // namespace shapewright::symbolic

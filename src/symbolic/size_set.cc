@@ -15,7 +15,8 @@ using program::Opcode;
 
 constexpr std::int64_t kMaxPeriod = 8192;
 constexpr std::int64_t kForever = kInt64Max;
-// Sizes beyond this do not occur, and staying below it keeps the arithmetic on them from overflowing.
+// Sizes beyond this do not occur, and staying below it keeps the arithmetic on them from
+// overflowing.
 constexpr std::int64_t kFar = std::int64_t{1} << 61;
 
 /// Evaluates a program at one size, along with how each register changes per step of the period.

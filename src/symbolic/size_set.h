@@ -11,8 +11,9 @@
 // Exact answers about formulas in one symbol.
 //
 // With divisors that are numbers, such a formula is piecewise linear on each residue class of some
-// period. Evaluating it together with its slope, and with how long that slope lasts, therefore covers
-// infinitely many sizes in a few steps. Products and floats go one size at a time, under a budget.
+// period. Evaluating it together with its slope, and with how long that slope lasts, therefore
+// covers infinitely many sizes in a few steps. Products and floats go one size at a time, under a
+// budget.
 
 namespace shapewright::symbolic {
 

@@ -18,8 +18,8 @@ void broadcast_all(OpContext& op) {
   op.set_shape(0, std::move(shape));
 }
 
-// Lists the output if the first `count` inputs are listed, and says whether they are. `element` gets
-// their elements at one position.
+// Lists the output if the first `count` inputs are listed, and says whether they are. `element`
+// gets their elements at one position.
 template <class Function>
 bool fold(OpContext& op, std::size_t count, const Function& element) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -52,9 +52,9 @@ void drop_pattern_unless_it_fits(OpContext& op) {
   Value& output = op.output(0);
   if (!output.pattern || output.dtype == DType::kInt64) return;
   const auto [lowest, highest] = output.pattern->extremes;
-  if (bit_width(output.dtype) < 32 ? !op.proves(ge(lowest, 0) && le(highest, 1))
-                                   : fit(op, output.dtype, lowest) != lowest ||
-                                         fit(op, output.dtype, highest) != highest) {
+  if (bit_width(output.dtype) < 32
+          ? !op.proves(ge(lowest, 0) && le(highest, 1))
+          : fit(op, output.dtype, lowest) != lowest || fit(op, output.dtype, highest) != highest) {
     output.pattern.reset();
     output.elements.reset();
   }
@@ -72,7 +72,9 @@ bool combine_ramps(OpContext& op, Binary what) {
   std::optional<Ramp> b = broadcast_ramp(op, 1, shape);
   if (!a || !b) return false;
   if (what == Binary::kMul) {
-    const auto is_flat = [](const Ramp& r) { return r.steps == std::vector<Expr>(r.steps.size(), 0); };
+    const auto is_flat = [](const Ramp& r) {
+      return r.steps == std::vector<Expr>(r.steps.size(), 0);
+    };
     if (is_flat(*a)) std::swap(a, b);
     if (!is_flat(*b)) return false;
     a->base = a->base * b->base;
@@ -128,11 +130,18 @@ void binary(OpContext& op) {
   infer_binary(op, kWhat);
 }
 
+template <void (*Rule)(OpContext&)>
+void without_broadcast(OpContext& op) {
+  for (std::size_t i = 1; i < op.input_count(); ++i) op.expect_shape(i, op.shape(0));
+  Rule(op);
+}
+
 void infer_mod(OpContext& op) { infer_binary(op, op.flag("fmod") ? Binary::kFmod : Binary::kMod); }
 
 void infer_pow(OpContext& op) {
   broadcast_all(op);
-  fold(op, 2, [&](std::span<const Expr> x) { return power(op, op.dtype(0), x[0], op.dtype(1), x[1]); });
+  fold(op, 2,
+       [&](std::span<const Expr> x) { return power(op, op.dtype(0), x[0], op.dtype(1), x[1]); });
 }
 
 void infer_bit_shift(OpContext& op) {
@@ -147,7 +156,8 @@ void infer_bit_shift(OpContext& op) {
 
 void infer_unary(OpContext& op, Unary what) {
   same_shape(op);
-  if (fold(op, 1, [&](std::span<const Expr> x) { return compute(op, what, op.dtype(0), x[0]); })) return;
+  if (fold(op, 1, [&](std::span<const Expr> x) { return compute(op, what, op.dtype(0), x[0]); }))
+    return;
   const IndexPattern* pattern = what == Unary::kNeg ? pattern_of(op, 0) : nullptr;
   if (pattern == nullptr) return;
   if (std::optional<Ramp> ramp = pattern->ramp) {
@@ -168,7 +178,8 @@ void unary(OpContext& op) {
 void cast_to(OpContext& op, DType to) {
   op.set_dtype(0, to);
   same_shape(op);
-  if (fold(op, 1, [&](std::span<const Expr> x) { return convert(op, op.dtype(0), to, x[0]); })) return;
+  if (fold(op, 1, [&](std::span<const Expr> x) { return convert(op, op.dtype(0), to, x[0]); }))
+    return;
   if ((is_integer(to) || to == DType::kBool) && pattern_of(op, 0) != nullptr) {
     op.output(0).pattern = op.input(0).pattern;
     drop_pattern_unless_it_fits(op);
@@ -195,12 +206,14 @@ void infer_where(OpContext& op) {
   // The unused side of a Where on sizes may come from the data.
   if (op.has_elements(0) && !is_float(op.dtype(1)) && listable_output(op, 0)) {
     for (const std::size_t i : {1U, 2U}) {
-      if (is_integer(op.dtype(i)) && op.has_elements(3 - i) && listable_dims(op.shape(i))) op.values(i);
+      if (is_integer(op.dtype(i)) && op.has_elements(3 - i) && listable_dims(op.shape(i)))
+        op.values(i);
     }
   }
   fold(op, 3, [&](std::span<const Expr> x) -> std::optional<Expr> {
     const Condition chooser = op.facts().simplify(symbolic::as_condition(x[0]));
-    if (is_float(op.dtype(1)) && !chooser.value().is_constant() && x[1] != x[2]) return std::nullopt;
+    if (is_float(op.dtype(1)) && !chooser.value().is_constant() && x[1] != x[2])
+      return std::nullopt;
     return select(chooser, x[1], x[2]);
   });
 }
@@ -215,7 +228,8 @@ void infer_clip(OpContext& op) {
   const auto clip = [&](Expr x) {
     std::optional<Expr> result = x;
     for (const auto& [i, what] : {std::pair{1U, Binary::kMax}, std::pair{2U, Binary::kMin}}) {
-      if (result && op.has(i)) result = compute(op, what, op.dtype(0), *result, op.elements(i)->at(0));
+      if (result && op.has(i))
+        result = compute(op, what, op.dtype(0), *result, op.elements(i)->at(0));
     }
     return result;
   };
@@ -232,7 +246,9 @@ void infer_clip_by_attributes(OpContext& op) {
   const symbolic::Real lowest = symbolic::Real::of(op.float_attr("min", -0x1.fffffep127F));
   const symbolic::Real highest = symbolic::Real::of(op.float_attr("max", 0x1.fffffep127F));
   if (op.dtype(0) != DType::kFloat32) return;
-  fold(op, 1, [&](std::span<const Expr> x) { return min(max(symbolic::Real{x[0]}, lowest), highest).bits; });
+  fold(op, 1, [&](std::span<const Expr> x) {
+    return min(max(symbolic::Real{x[0]}, lowest), highest).bits;
+  });
 }
 
 void infer_prelu(OpContext& op) {
@@ -287,9 +303,12 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"Less", 7, kCompare, binary<Binary::kLess>},
     {"LessOrEqual", 12, kCompare, binary<Binary::kLessOrEqual>},
     {"Log", 6, kUnary, same_shape},
-    {"Max", 6, kVariadic, binary<Binary::kMax>},
-    {"Mean", 6, kVariadic, broadcast_all},
-    {"Min", 6, kVariadic, binary<Binary::kMin>},
+    {"Max", 6, kVariadic, without_broadcast<binary<Binary::kMax>>},
+    {"Max", 8, kVariadic, binary<Binary::kMax>},
+    {"Mean", 6, kVariadic, without_broadcast<broadcast_all>},
+    {"Mean", 8, kVariadic, broadcast_all},
+    {"Min", 6, kVariadic, without_broadcast<binary<Binary::kMin>>},
+    {"Min", 8, kVariadic, binary<Binary::kMin>},
     {"Mish", 18, kUnary, same_shape},
     {"Mod", 10, kBinary, infer_mod},
     {"Mul", 7, kBinary, binary<Binary::kMul>},
@@ -311,7 +330,8 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"Softsign", 1, kUnary, same_shape},
     {"Sqrt", 6, kUnary, unary<Unary::kSqrt>},
     {"Sub", 7, kBinary, binary<Binary::kSub>},
-    {"Sum", 6, kVariadic, binary<Binary::kAdd>},
+    {"Sum", 6, kVariadic, without_broadcast<binary<Binary::kAdd>>},
+    {"Sum", 8, kVariadic, binary<Binary::kAdd>},
     {"Swish", 24, kUnary, same_shape},
     {"Tan", 7, kUnary, same_shape},
     {"Tanh", 6, kUnary, same_shape},

@@ -32,7 +32,8 @@ void infer_constant(OpContext& op) {
       case Kind::kInt:
         return set(DType::kInt64, {}, {value->integer});
       case Kind::kInts:
-        return set(DType::kInt64, {std::ssize(value->ints)}, {value->ints.begin(), value->ints.end()});
+        return set(DType::kInt64, {std::ssize(value->ints)},
+                   {value->ints.begin(), value->ints.end()});
       case Kind::kFloat:
         return set(DType::kFloat32, {}, {Real::of(value->real).bits});
       case Kind::kFloats: {
@@ -77,9 +78,11 @@ void infer_shape(OpContext& op) {
   const Shape& shape = op.shape(0);
   const auto rank = std::ssize(shape);
   const auto clamped = [&](std::int64_t axis) {
-    return static_cast<std::size_t>(std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank));
+    return static_cast<std::size_t>(
+        std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank));
   };
-  Elements dims = slice_of(shape, clamped(op.int_attr("start", 0)), clamped(op.int_attr("end", rank)));
+  Elements dims =
+      slice_of(shape, clamped(op.int_attr("start", 0)), clamped(op.int_attr("end", rank)));
   op.set_shape(0, {std::ssize(dims)});
   op.set_elements(0, std::move(dims));
 }
@@ -104,7 +107,8 @@ void infer_float_range(OpContext& op) {
   op.check(delta.constant() != 0.0, "its delta is 0");
   const auto rounded = [&](Real x) { return op.dtype(0) == DType::kFloat64 ? x : to_float32(x); };
   // As in ONNX Runtime, the difference is in the tensor's precision and the quotient in float64.
-  const Expr length = max(to_integer(op, ceil(rounded(Real{op.elements(1)->at(0)} - start) / delta)), 0);
+  const Expr length =
+      max(to_integer(op, ceil(rounded(Real{op.elements(1)->at(0)} - start) / delta)), 0);
   op.set_shape(0, {length});
   const auto dims = listable_output(op, 0);
   if (!dims || !start.constant() || !delta.constant() || bit_width(op.dtype(0)) < 32) return;

@@ -22,27 +22,35 @@ Real as_float32(Expr size) { return to_float32(Real::of_integer(size)); }
 // ONNX Runtime multiplies in float32. A backend that uses float64 can be one position off.
 void warn_if_precision_matters(OpContext& op, Expr dim, Real scale, Expr size) {
   const std::optional<double> factor = scale.constant();
-  if (!factor || (!dim.is_constant() && symbolic::as_atom(size, symbolic::Opcode::kTruncate) == nullptr)) return;
-  const Expr wide = symbolic::make_atom(symbolic::Opcode::kTruncate, {(Real::of_integer(dim) * scale).bits});
+  if (!factor ||
+      (!dim.is_constant() && symbolic::as_atom(size, symbolic::Opcode::kTruncate) == nullptr))
+    return;
+  const Expr wide =
+      symbolic::make_atom(symbolic::Opcode::kTruncate, {(Real::of_integer(dim) * scale).bits});
   std::string where;
   Dims at;
   if (!dim.is_constant()) {
     const std::optional<std::int64_t> example = op.facts().find_example(ne(size, wide));
     if (!example) return;
-    const std::string& name = symbolic::sum_of(dim)->scope->symbol_at(symbolic::summary_of(dim).first_symbol).name;
+    const std::string& name =
+        symbolic::sum_of(dim)->scope->symbol_at(symbolic::summary_of(dim).first_symbol).name;
     at.emplace(name, *example);
     where = fmt::format("at {}={} and perhaps other sizes, ", name, *example);
   }
   if (evaluate(size, at) == evaluate(wide, at)) return;
   op.warn("float-rounding",
-          fmt::format("{} {}: {}scale {:g} gives {} in float32 but {} in float64", op.node().op, quote(op.label()), where,
-                      *factor, evaluate(size, at).value_or(0), evaluate(wide, at).value_or(0)),
-          "the shapes here follow float32, as ONNX Runtime does; export with sizes instead of scales so that "
+          fmt::format("{} {}: {}scale {:g} gives {} in float32 but {} in float64", op.node().op,
+                      quote(op.label()), where, *factor, evaluate(size, at).value_or(0),
+                      evaluate(wide, at).value_or(0)),
+          "the shapes here follow float32, as ONNX Runtime does; export with sizes instead of "
+          "scales so that "
           "every backend agrees");
 }
 
-void apply_scales(OpContext& op, Shape& shape, const std::vector<std::size_t>& axes, const Elements& scales) {
-  op.check(scales.size() == axes.size(), "it has {} scales for {} axes", scales.size(), axes.size());
+void apply_scales(OpContext& op, Shape& shape, const std::vector<std::size_t>& axes,
+                  const Elements& scales) {
+  op.check(scales.size() == axes.size(), "it has {} scales for {} axes", scales.size(),
+           axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Real scale{scales[i]};
     op.check(scale.constant().value_or(1) > 0, "a scale is not positive");
@@ -53,7 +61,8 @@ void apply_scales(OpContext& op, Shape& shape, const std::vector<std::size_t>& a
   }
 }
 
-void apply_sizes(OpContext& op, Shape& shape, const std::vector<std::size_t>& axes, const Shape& sizes) {
+void apply_sizes(OpContext& op, Shape& shape, const std::vector<std::size_t>& axes,
+                 const Shape& sizes) {
   op.check(sizes.size() == axes.size(), "it has {} sizes for {} axes", sizes.size(), axes.size());
   const std::string_view policy = op.string_attr("keep_aspect_ratio_policy", "stretch");
   std::optional<Real> scale;
@@ -64,10 +73,12 @@ void apply_sizes(OpContext& op, Shape& shape, const std::vector<std::size_t>& ax
       dim = sizes[i];
       continue;
     }
-    op.check(policy == "not_larger" || policy == "not_smaller", "keep_aspect_ratio_policy is \"{}\"", policy);
+    op.check(policy == "not_larger" || policy == "not_smaller",
+             "keep_aspect_ratio_policy is \"{}\"", policy);
     op.require(ge(dim, 1), "an empty axis has no aspect ratio");
     const Real ratio = to_float32(as_float32(sizes[i]) / as_float32(dim));
-    scale = policy == "not_larger" ? min(scale.value_or(ratio), ratio) : max(scale.value_or(ratio), ratio);
+    scale = policy == "not_larger" ? min(scale.value_or(ratio), ratio)
+                                   : max(scale.value_or(ratio), ratio);
   }
   for (std::size_t i = 0; scale && i < axes.size(); ++i) {
     Expr& dim = shape[axes[i]];
@@ -85,8 +96,10 @@ void resize(OpContext& op, std::size_t scales, std::size_t sizes) {
   op.check(by_sizes || is_given(op, scales), "it has neither scales nor sizes");
   const std::span<const std::int64_t> given = op.ints_attr("axes");
   const std::size_t source = by_sizes ? sizes : scales;
-  const std::int64_t count = op.has_shape(0) || !given.empty() ? 0 : op.shape(source, 1)[0].constant().value_or(0);
-  Shape shape = count > 0 && count <= kMaxRank ? op.shape(0, static_cast<std::size_t>(count)) : op.shape(0);
+  const std::int64_t count =
+      op.has_shape(0) || !given.empty() ? 0 : op.shape(source, 1)[0].constant().value_or(0);
+  Shape shape =
+      count > 0 && count <= kMaxRank ? op.shape(0, static_cast<std::size_t>(count)) : op.shape(0);
   std::vector<std::size_t> axes = op.axes(given, shape.size());
   if (given.empty()) {
     axes.resize(shape.size());
@@ -97,7 +110,8 @@ void resize(OpContext& op, std::size_t scales, std::size_t sizes) {
   } else if (const Elements* factors = op.elements(scales)) {
     apply_scales(op, shape, axes, *factors);
   } else {
-    for (const std::size_t axis : axes) shape[axis] = op.dim_from_contents(scales, "resized_size", std::nullopt);
+    for (const std::size_t axis : axes)
+      shape[axis] = op.dim_from_contents(scales, "resized_size", std::nullopt);
   }
   op.set_shape(0, std::move(shape));
 }
@@ -122,8 +136,10 @@ void infer_grid_sample(OpContext& op) {
   const std::size_t rank = op.shape_of_min_rank(op.has_shape(0) ? 0 : 1, 3).size();
   const Shape& x = op.shape(0, rank);
   const Shape& grid = op.shape(1, rank);
-  op.same(grid.back(), static_cast<std::int64_t>(rank - 2), "the grid's coordinates and the spatial axes");
-  op.set_shape(0, concat({op.same(x[0], grid[0], "the batch sizes"), x[1]}, slice_of(grid, 1, rank - 1)));
+  op.same(grid.back(), static_cast<std::int64_t>(rank - 2),
+          "the grid's coordinates and the spatial axes");
+  op.set_shape(
+      0, concat({op.same(x[0], grid[0], "the batch sizes"), x[1]}, slice_of(grid, 1, rank - 1)));
 }
 
 void infer_affine_grid(OpContext& op) {
@@ -154,7 +170,8 @@ void infer_max_roi_pool(OpContext& op) {
 
 void infer_image_decoder(OpContext& op) {
   const std::int64_t channels = op.string_attr("pixel_format", "RGB") == "Grayscale" ? 1 : 3;
-  op.set_shape(0, {op.data_dim("image_height", std::nullopt), op.data_dim("image_width", std::nullopt), channels});
+  op.set_shape(0, {op.data_dim("image_height", std::nullopt),
+                   op.data_dim("image_width", std::nullopt), channels});
 }
 
 constexpr auto kRows = std::to_array<OpRow>({

@@ -36,7 +36,8 @@ std::optional<Listed> listed(OpContext& op) {
 }
 
 void require_indices(OpContext& op, Expr dim) {
-  op.check(op.dtype(1) == DType::kUnknown || is_integer(op.dtype(1)), "its indices are {}", op.dtype(1));
+  op.check(op.dtype(1) == DType::kUnknown || is_integer(op.dtype(1)), "its indices are {}",
+           op.dtype(1));
   if (pattern_of(op, 1) != nullptr) {
     require_indices_within(op, 1, -dim, dim);
   } else if (symbolic::origin_of(dim) == symbolic::Origin::kInput) {
@@ -86,7 +87,8 @@ std::size_t check_elementwise_indices(OpContext& op) {
   const std::size_t axis = op.axis(op.int_attr("axis", 0), rank);
   for (std::size_t k = 0; k < rank; ++k) {
     if (k == axis) continue;
-    op.require(le(indices[k], data[k]), "indices {} reach beyond data {} on axis {}", indices, data, k);
+    op.require(le(indices[k], data[k]), "indices {} reach beyond data {} on axis {}", indices, data,
+               k);
   }
   require_indices(op, data[axis]);
   return axis;
@@ -96,8 +98,11 @@ std::size_t check_elementwise_indices(OpContext& op) {
 Numbers elementwise_positions(OpContext& op, const Listed& known, std::size_t axis) {
   Ramp others{0, {known.strides.begin(), known.strides.end()}};
   others.steps[axis] = 0;
-  Numbers positions = constant_dims(list_ramp(others, constant_dims(op.shape(1)).value_or(Numbers()))).value_or(Numbers());
-  for (std::size_t i = 0; i < positions.size(); ++i) positions[i] += known.offset(axis, known.indices.at(i));
+  Numbers positions =
+      constant_dims(list_ramp(others, constant_dims(op.shape(1)).value_or(Numbers())))
+          .value_or(Numbers());
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    positions[i] += known.offset(axis, known.indices.at(i));
   return positions;
 }
 
@@ -135,7 +140,8 @@ Shape picked_shape(OpContext& op, std::size_t batch_dims) {
   outer.pop_back();
   const std::size_t depth = batch_dims + static_cast<std::size_t>(*width);
   op.check(depth <= data.size(), "its indices have {} columns for data {}", *width, data);
-  for (std::size_t k = 0; k < batch_dims; ++k) outer[k] = op.same(outer[k], data[k], "the batch dims");
+  for (std::size_t k = 0; k < batch_dims; ++k)
+    outer[k] = op.same(outer[k], data[k], "the batch dims");
 
   const IndexPattern* pattern = pattern_of(op, 1);
   for (std::size_t k = batch_dims; pattern != nullptr && k < depth; ++k) {

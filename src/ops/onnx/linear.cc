@@ -30,8 +30,10 @@ void infer_det(OpContext& op) {
 std::string einsum_term(OpContext& op, std::string_view text) {
   std::string term(text);
   if (const std::size_t dots = term.find("..."); dots != std::string::npos) term.erase(dots, 2);
-  const auto letters = std::ranges::count_if(term, [](unsigned char c) { return std::isalpha(c) != 0; });
-  op.check(letters + (term.size() < text.size() ? 1 : 0) == std::ssize(term), "\"{}\" is not an Einsum term", text);
+  const auto letters =
+      std::ranges::count_if(term, [](unsigned char c) { return std::isalpha(c) != 0; });
+  op.check(letters + (term.size() < text.size() ? 1 : 0) == std::ssize(term),
+           "\"{}\" is not an Einsum term", text);
   return term;
 }
 
@@ -39,8 +41,10 @@ void infer_einsum(OpContext& op) {
   std::string equation(op.required_attribute("equation", Attribute::Kind::kString).string);
   std::erase(equation, ' ');
   const std::size_t arrow = equation.find("->");
-  const std::vector<std::string_view> terms = split(std::string_view(equation).substr(0, arrow), ',');
-  op.check(terms.size() == op.input_count(), "\"{}\" does not have {} operands", equation, op.input_count());
+  const std::vector<std::string_view> terms =
+      split(std::string_view(equation).substr(0, arrow), ',');
+  op.check(terms.size() == op.input_count(), "\"{}\" does not have {} operands", equation,
+           op.input_count());
 
   // The dot stands for several dims, and a letter for one.
   std::map<char, Shape> dims;
@@ -48,7 +52,8 @@ void infer_einsum(OpContext& op) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const std::string term = einsum_term(op, terms[i]);
     const bool has_dots = term.find('.') != std::string::npos;
-    const Shape& shape = has_dots ? op.shape_of_min_rank(i, term.size() - 1) : op.shape(i, term.size());
+    const Shape& shape =
+        has_dots ? op.shape_of_min_rank(i, term.size() - 1) : op.shape(i, term.size());
     std::map<char, Shape> own;
     std::size_t axis = 0;
     for (const char label : term) {
@@ -90,8 +95,11 @@ constexpr auto kRows = std::to_array<OpRow>({
 Shape matmul_shape(OpContext& op, const Shape& a, const Shape& b) {
   op.check(!a.empty() && !b.empty(), "it cannot multiply a scalar");
   const Expr rows_of_b = b[b.size() == 1 ? 0 : b.size() - 2];
-  op.require(eq(a.back(), rows_of_b), "cannot multiply {} by {}: {} against {}", a, b, a.back(), rows_of_b);
-  const auto batch = [](const Shape& x) { return slice_of(x, 0, std::max<std::size_t>(x.size(), 2) - 2); };
+  op.require(eq(a.back(), rows_of_b), "cannot multiply {} by {}: {} against {}", a, b, a.back(),
+             rows_of_b);
+  const auto batch = [](const Shape& x) {
+    return slice_of(x, 0, std::max<std::size_t>(x.size(), 2) - 2);
+  };
   Shape shape = op.broadcast(batch(a), batch(b));
   if (a.size() > 1) shape.push_back(a[a.size() - 2]);
   if (b.size() > 1) shape.push_back(b.back());

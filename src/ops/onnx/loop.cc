@@ -17,7 +17,8 @@ constexpr std::int64_t kEndless = INT32_MAX;
 
 Value scalar_value(DType dtype, Expr value, const DeclaredType& declared) {
   // Some exporters declare the counter and the condition with shape [1].
-  Value scalar = Value::tensor(dtype, declared.dims && declared.dims->size() == 1 ? Shape{1} : Shape{});
+  Value scalar =
+      Value::tensor(dtype, declared.dims && declared.dims->size() == 1 ? Shape{1} : Shape{});
   scalar.elements = std::make_shared<const Elements>(1, value);
   return scalar;
 }
@@ -54,11 +55,9 @@ class LoopRule {
                                  scalar_value(DType::kBool, 1, body_.inputs[1].type)});
     std::vector<Value> outputs = op_.host().run_graph(body_, std::move(state));
     Trip result;
-    Value& flag = outputs[0];
+    const Value& flag = outputs[0];
     if (flag.elements && flag.elements->size() == 1) {
       result.goes_on = op_.facts().decide(symbolic::as_condition(flag.elements->at(0)));
-    } else if (flag.constant != nullptr && flag.constant->data && flag.constant->count == 1) {
-      result.goes_on = flag.constant->integer_at(0) != 0;
     } else {
       result.goes_on.reset();
     }
@@ -79,9 +78,11 @@ class LoopRule {
     std::int64_t trips = 0;
     bool has_ended = false;
     const Branch branch = ledger.explore(true, [&] {
-      while (!has_ended && trips < most && last.goes_on == Condition(true) && op_.host().can_unroll()) {
+      while (!has_ended && trips < most && last.goes_on == Condition(true) &&
+             op_.host().can_unroll()) {
         Trip next = trip(last.state, trips++);
-        for (std::size_t r = 0; r < last.rows.size(); ++r) require_same_row(last.rows[r], next.rows[r]);
+        for (std::size_t r = 0; r < last.rows.size(); ++r)
+          require_same_row(last.rows[r], next.rows[r]);
         last = std::move(next);
         has_ended = last.goes_on == Condition(false) || (limit_ && trips == most) ||
                     ledger.current().failure() != nullptr;
@@ -103,15 +104,16 @@ class LoopRule {
   }
 
   void summarise() {
-    const Iterated result = iterate(op_, initial_, starts_, limit_, [&](std::vector<Value> state, Expr index) {
-      return trip(std::move(state), index);
-    });
+    const Iterated result = iterate(
+        op_, initial_, starts_, limit_,
+        [&](std::vector<Value> state, Expr index) { return trip(std::move(state), index); });
     finish(result.last, result.trips);
   }
 
   void finish(const Trip& last, Expr trips) {
     for (std::size_t o = 0; o < op_.output_count(); ++o) {
-      op_.output(o) = o < initial_.size() ? last.state[o] : stack(op_, last.rows[o - initial_.size()], trips, 0);
+      op_.output(o) = o < initial_.size() ? last.state[o]
+                                          : stack(op_, last.rows[o - initial_.size()], trips, 0);
     }
   }
 
@@ -125,11 +127,12 @@ class LoopRule {
 void infer_loop(OpContext& op) { LoopRule(op).run(); }
 
 // The input without one axis, whose dim must agree with `length`.
-Value without_axis(OpContext& op, const Value& input, std::int64_t axis, std::optional<Expr>& length,
-                   std::string_view what) {
+Value without_axis(OpContext& op, const Value& input, std::int64_t axis,
+                   std::optional<Expr>& length, std::string_view what) {
   Value item{.dtype = input.dtype, .shape = input.shape, .reason = input.reason, .from_data = true};
   if (!item.shape) return item;
-  const auto dim = item.shape->begin() + static_cast<std::ptrdiff_t>(op.axis(axis, item.shape->size()));
+  const auto dim =
+      item.shape->begin() + static_cast<std::ptrdiff_t>(op.axis(axis, item.shape->size()));
   length = op.same(length.value_or(*dim), *dim, what);
   item.shape->erase(dim);
   return item;
@@ -141,12 +144,14 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
   std::vector<Value> state;
   std::optional<Expr> batch;
   for (std::size_t i = first_input; i < op.input_count(); ++i) {
-    state.push_back(has_batch ? without_axis(op, op.input(i), 0, batch, "the batch sizes") : op.input(i));
+    state.push_back(has_batch ? without_axis(op, op.input(i), 0, batch, "the batch sizes")
+                              : op.input(i));
   }
   const std::int64_t scanned = op.int_attr("num_scan_inputs");
   op.check(scanned >= 1 && scanned <= std::ssize(state), "num_scan_inputs is {}", scanned);
   const std::size_t carried = state.size() - static_cast<std::size_t>(scanned);
-  op.check(body.inputs.size() == state.size() && body.outputs.size() >= std::max(op.output_count(), carried),
+  op.check(body.inputs.size() == state.size() &&
+               body.outputs.size() >= std::max(op.output_count(), carried),
            "its body's inputs and outputs do not match its own");
   const auto axis_at = [&](std::string_view name, std::size_t i) {
     return i < op.ints_attr(name).size() ? op.ints_attr(name)[i] : 0;
@@ -154,7 +159,8 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
   std::vector<Value> items;
   std::optional<Expr> length;
   for (std::size_t i = carried; i < state.size(); ++i) {
-    items.push_back(without_axis(op, state[i], axis_at("scan_input_axes", i - carried), length, "the scanned lengths"));
+    items.push_back(without_axis(op, state[i], axis_at("scan_input_axes", i - carried), length,
+                                 "the scanned lengths"));
   }
   state.resize(carried);
   if (!length) length = op.unknown_dim(op.input_count() - 1);
@@ -167,7 +173,8 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
   });
   for (std::size_t o = 0; o < op.output_count(); ++o) {
     Value output = o < carried ? result.last.state[o]
-                               : stack(op, result.last.rows[o - carried], *length, axis_at("scan_output_axes", o - carried));
+                               : stack(op, result.last.rows[o - carried], *length,
+                                       axis_at("scan_output_axes", o - carried));
     if (has_batch) output = stack(op, output, batch ? *batch : op.unknown_dim(first_input), 0);
     op.output(o) = std::move(output);
   }

@@ -83,7 +83,8 @@ Expr block_size(OpContext& op) {
 void infer_depth_to_space(OpContext& op) {
   const Shape& x = op.shape(0, 4);
   const Expr block = block_size(op);
-  op.set_shape(0, {x[0], op.divide(x[1], block * block, "the channel count"), x[2] * block, x[3] * block});
+  op.set_shape(
+      0, {x[0], op.divide(x[1], block * block, "the channel count"), x[2] * block, x[3] * block});
 }
 
 void infer_space_to_depth(OpContext& op) {

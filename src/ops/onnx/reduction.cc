@@ -26,7 +26,8 @@ std::optional<std::vector<bool>> reduce_shape(OpContext& op) {
   if (has_unknown_axes(op, 1)) {
     Shape shape = op.shape(0);
     if (!op.flag("keepdims", true)) op.give_up("its axes are not fixed");
-    for (Expr& dim : shape) dim = dim == 1 ? dim : op.dim_from_contents(1, "reduced_size", max(dim, 1));
+    for (Expr& dim : shape)
+      dim = dim == 1 ? dim : op.dim_from_contents(1, "reduced_size", max(dim, 1));
     op.set_shape(0, std::move(shape));
     return std::nullopt;
   }
@@ -54,7 +55,8 @@ void fold_reduction(OpContext& op, Binary what, const std::vector<bool>& is_redu
   }
   if (input.empty()) {
     if (is_ordered || is_float(op.dtype(0)) || count > kMaxFollowedElements) return;
-    return op.set_elements(0, Elements(static_cast<std::size_t>(count), what == Binary::kMul ? 1 : 0));
+    return op.set_elements(0,
+                           Elements(static_cast<std::size_t>(count), what == Binary::kMul ? 1 : 0));
   }
   const Elements positions = list_ramp(targets, *dims);
   Elements results;

@@ -90,7 +90,8 @@ void infer_reshape(OpContext& op) {
     if (op.proves(!is_empty(others))) free_axis = std::exchange(opaque, {})[0];
   }
   for (const std::size_t k : opaque) {
-    const std::optional<Expr> count = op.has_shape(0) ? std::optional(element_count(op.shape(0))) : std::nullopt;
+    const std::optional<Expr> count =
+        op.has_shape(0) ? std::optional(element_count(op.shape(0))) : std::nullopt;
     const bool is_bounded = count && op.proves(ge(*count, 1));
     shape[k] = shape[k].is_known() ? op.data_dim("reshape_size", is_bounded ? count : std::nullopt)
                                    : op.unknown_dim(1);
@@ -173,7 +174,8 @@ void infer_unsqueeze(OpContext& op) {
   std::vector<std::size_t> axes = op.axes(*given, shape.size() + given->size());
   std::ranges::sort(axes);
   Shape result = shape;
-  for (const std::size_t axis : axes) result.insert(result.begin() + static_cast<std::ptrdiff_t>(axis), 1);
+  for (const std::size_t axis : axes)
+    result.insert(result.begin() + static_cast<std::ptrdiff_t>(axis), 1);
   op.set_shape(0, std::move(result));
   reshape_contents(op);
 }

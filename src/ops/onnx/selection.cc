@@ -36,7 +36,8 @@ void infer_non_zero(OpContext& op) {
     const std::vector<std::int64_t> strides = strides_of(*dims);
     Elements indices;
     for (std::size_t k = 0; k < shape.size(); ++k) {
-      for (const std::int64_t flat : *positions) indices.emplace_back(flat / strides[k] % (*dims)[k]);
+      for (const std::int64_t flat : *positions)
+        indices.emplace_back(flat / strides[k] % (*dims)[k]);
     }
     if (listable_output(op, 0)) op.set_elements(0, std::move(indices));
     return;

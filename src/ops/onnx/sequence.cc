@@ -9,12 +9,14 @@
 #include "ops/join.h"
 #include "ops/onnx/reshape.h"
 #include "ops/onnx/slicing.h"
+#include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
 
 // Longer sequences keep only what their items share.
 constexpr std::int64_t kMaxListedItems = 256;
+constexpr std::int64_t kMaxChosenItems = 8;
 
 const Sequence& sequence_in(OpContext& op, std::size_t input) {
   const Value& value = op.input(input);
@@ -24,7 +26,8 @@ const Sequence& sequence_in(OpContext& op, std::size_t input) {
 }
 
 void set_sequence(OpContext& op, std::size_t output, Sequence sequence) {
-  if (sequence.items && std::ssize(*sequence.items) > kMaxListedItems) sequence = summarise(op, sequence);
+  if (sequence.items && std::ssize(*sequence.items) > kMaxListedItems)
+    sequence = summarise(op, sequence);
   op.output(output).kind = ValueKind::kSequence;
   op.output(output).sequence = std::make_shared<const Sequence>(std::move(sequence));
 }
@@ -32,8 +35,9 @@ void set_sequence(OpContext& op, std::size_t output, Sequence sequence) {
 // Any one item of the sequence in an input.
 Value some_item(OpContext& op, std::size_t input) {
   const Sequence summary = summarise(op, sequence_in(op, input));
-  Value item = summary.item_dims ? Value::tensor(op.dtype(input), {})
-                                 : Value::unknown(op.dtype(input), "the items of a sequence have no common rank");
+  Value item = summary.item_dims
+                   ? Value::tensor(op.dtype(input), {})
+                   : Value::unknown(op.dtype(input), "the items of a sequence have no common rank");
   item.from_data = true;
   if (!summary.item_dims || !item.shape) return item;
   for (const std::optional<Expr>& dim : *summary.item_dims) {
@@ -65,6 +69,7 @@ void infer_insert(OpContext& op) {
   Sequence sequence = sequence_in(op, 0);
   const auto at = position_in(op, 2, sequence.length, sequence.length, 1).constant();
   if (sequence.items && at) {
+    op.elements(1);
     sequence.items->insert(sequence.items->begin() + *at, op.input(1));
     sequence.split_total.reset();
   } else {
@@ -93,6 +98,16 @@ void infer_at(OpContext& op) {
   const Expr position = position_in(op, 1, sequence.length, 0, 0);
   if (const auto at = position.constant(); at && sequence.items) {
     op.output(0) = sequence.items->at(static_cast<std::size_t>(*at));
+    return;
+  }
+  if (sequence.items && std::ssize(*sequence.items) <= kMaxChosenItems &&
+      symbolic::origin_of(position) == symbolic::Origin::kInput) {
+    // The sizes decide the position, so each item is one case.
+    Value chosen = sequence.items->at(0);
+    for (std::size_t k = 1; k < sequence.items->size(); ++k) {
+      chosen = join(op, eq(position, static_cast<std::int64_t>(k)), (*sequence.items)[k], chosen);
+    }
+    op.output(0) = std::move(chosen);
     return;
   }
   op.output(0) = some_item(op, 0);
@@ -139,7 +154,8 @@ void infer_split_to_sequence(OpContext& op) {
     sequence.length = op.shape(1, 1)[0];
     if (!listable_dims(op.shape(1))) return set_sequence(op, 0, std::move(sequence));
     const Shape sizes = dims_in(op, 1);
-    op.require(eq(std::accumulate(sizes.begin(), sizes.end(), Expr(0)), dim), "the sizes {} do not add up to {}", sizes, dim);
+    op.require(eq(std::accumulate(sizes.begin(), sizes.end(), Expr(0)), dim),
+               "the sizes {} do not add up to {}", sizes, dim);
     return split_by_sizes(op, axis, sizes, true);
   }
   const bool keeps_axis = op.has(1) || op.flag("keepdims", true);
@@ -170,7 +186,8 @@ void concat_listed(OpContext& op, const std::vector<Value>& items, bool is_new_a
     Shape& shape = shapes.emplace_back(*item.shape);
     axis = op.axis(op.int_attr("axis"), shape.size() + (is_new_axis ? 1 : 0));
     if (is_new_axis) shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(axis), 1);
-    op.check(shape.size() == shapes[0].size(), "its items {} and {} differ in rank", shapes[0], shape);
+    op.check(shape.size() == shapes[0].size(), "its items {} and {} differ in rank", shapes[0],
+             shape);
     is_listed = is_listed && item.elements;
     if (is_listed) elements = concat(std::move(elements), *item.elements);
   }
@@ -186,10 +203,12 @@ void infer_concat_from_sequence(OpContext& op) {
   std::optional<Shape> shape = some_item(op, 0).shape;
   if (!shape || !sequence.item_dims) op.give_up("the items of its sequence have no common rank");
   const std::size_t axis = op.axis(op.int_attr("axis"), shape->size() + (is_new_axis ? 1 : 0));
-  if (sequence.split_total && sequence.split_chunk && (is_new_axis || axis != sequence.split_axis)) {
+  if (sequence.split_total && sequence.split_chunk &&
+      (is_new_axis || axis != sequence.split_axis)) {
     const Expr total = *sequence.split_total;
     const Expr chunk = *sequence.split_chunk;
-    op.require(le(total, chunk) || eq(mod(total, chunk), 0), "chunks of {} from {} differ in size", chunk, total);
+    op.require(le(total, chunk) || eq(mod(total, chunk), 0), "chunks of {} from {} differ in size",
+               chunk, total);
     (*shape)[sequence.split_axis] = min(total, chunk);
   }
   if (is_new_axis) {
@@ -234,7 +253,8 @@ void infer_map(OpContext& op) {
     for (std::size_t at = 0; std::cmp_less(at, length.constant().value_or(0)); ++at) run(at);
   } else {
     Branch branch = op.host().ledger().explore(ge(length, 1), [&] { run(0); });
-    std::erase_if(branch.constraints, [&](const Constraint& c) { return locals.occur_in(c.condition.value()); });
+    std::erase_if(branch.constraints,
+                  [&](const Constraint& c) { return locals.occur_in(c.condition.value()); });
     op.host().ledger().adopt(branch, ge(length, 1));
   }
   for (std::size_t o = 0; o < results.size(); ++o) {
@@ -252,7 +272,8 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"SequenceConstruct", 11, "input:T more*:T -> output_sequence:T", infer_construct},
     {"SequenceEmpty", 11, "-> output", infer_empty},
     {"SequenceErase", 11, "input_sequence:T position? -> output_sequence:T", infer_erase},
-    {"SequenceInsert", 11, "input_sequence:T tensor:T position? -> output_sequence:T", infer_insert},
+    {"SequenceInsert", 11, "input_sequence:T tensor:T position? -> output_sequence:T",
+     infer_insert},
     {"SequenceLength", 11, "input_sequence -> length:int64", infer_length},
     {"SequenceMap", 17, "input_sequence additional_inputs* -> out_sequence*", infer_map},
     {"SplitToSequence", 11, "input:T split? -> output_sequence:T", infer_split_to_sequence},

@@ -24,7 +24,8 @@ constexpr std::int64_t kSentinel = 1'000'000'000;
 constexpr std::int64_t kBeyondAnyDim = std::int64_t{1} << 62;
 constexpr std::int64_t kMaxColumns = 8;
 
-std::vector<std::size_t> axes_or_first(OpContext& op, std::size_t input, std::size_t count, std::size_t rank) {
+std::vector<std::size_t> axes_or_first(OpContext& op, std::size_t input, std::size_t count,
+                                       std::size_t rank) {
   std::vector<std::int64_t> first(count);
   std::iota(first.begin(), first.end(), 0);
   return op.axes(axes_of(op, input).value_or(first), rank);
@@ -59,9 +60,13 @@ struct Cut {
 Cut cut_axis(OpContext& op, Expr dim, Expr start, Expr end, Expr step) {
   op.require(ne(step, 0), "its step is 0");
   const bool is_forward = op.proves(gt(step, 0));
-  const Origin origin = std::max({symbolic::origin_of(start), symbolic::origin_of(end), symbolic::origin_of(step)});
-  const auto is_raw = [&](Expr e) { return !symbolic::declared_range(e).has_lo() && !e.is_constant(); };
-  if (origin == Origin::kUnknown) return {op.unknown_dim(1), op.unknown_dim(start.is_known() ? 2 : 1)};
+  const Origin origin =
+      std::max({symbolic::origin_of(start), symbolic::origin_of(end), symbolic::origin_of(step)});
+  const auto is_raw = [&](Expr e) {
+    return !symbolic::declared_range(e).has_lo() && !e.is_constant();
+  };
+  if (origin == Origin::kUnknown)
+    return {op.unknown_dim(1), op.unknown_dim(start.is_known() ? 2 : 1)};
   if (origin == Origin::kData && (is_raw(start) || is_raw(end) || is_raw(step))) {
     return {op.data_dim("slice_start", dim), op.data_dim("slice_length", dim)};
   }
@@ -69,15 +74,18 @@ Cut cut_axis(OpContext& op, Expr dim, Expr start, Expr end, Expr step) {
   end = position(op, end, dim);
   const auto along = [&](bool forward) {
     const Expr first = op.simplify(forward ? max(start, 0) : min(max(start, 0), dim - 1));
-    const Expr span = op.simplify(forward ? op.simplify(min(end, dim)) - first : first - op.simplify(max(end, -1)));
+    const Expr span = op.simplify(forward ? op.simplify(min(end, dim)) - first
+                                          : first - op.simplify(max(end, -1)));
     const std::int64_t number = step.constant().value_or(1);
-    if (is_beyond(op, forward ? number : -(number + 1), dim)) return Cut{first, min(max(span, 0), 1)};
+    if (is_beyond(op, forward ? number : -(number + 1), dim))
+      return Cut{first, min(max(span, 0), 1)};
     return Cut{first, max(ceil_div(span, forward ? step : -step), 0)};
   };
   if (is_forward || op.proves(lt(step, 0))) return along(is_forward);
   const Cut ahead = along(true);
   const Cut back = along(false);
-  return {select(gt(step, 0), ahead.start, back.start), select(gt(step, 0), ahead.length, back.length)};
+  return {select(gt(step, 0), ahead.start, back.start),
+          select(gt(step, 0), ahead.length, back.length)};
 }
 
 void slice(OpContext& op, const Elements& starts, const Elements& ends) {
@@ -88,13 +96,15 @@ void slice(OpContext& op, const Elements& starts, const Elements& ends) {
   }
   const std::vector<std::size_t> axes = axes_or_first(op, 3, starts.size(), shape.size());
   const Elements steps = op.has(4) ? op.values(4) : Elements(starts.size(), 1);
-  op.check(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
-           "starts, ends, axes and steps differ in length");
+  op.check(
+      ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
+      "starts, ends, axes and steps differ in length");
   View view = View::identity(shape.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::size_t axis = axes[i];
     const Expr step = op.simplify(steps[i]);
-    const Cut cut = cut_axis(op, op.simplify(shape[axis]), op.simplify(starts[i]), op.simplify(ends[i]), step);
+    const Cut cut =
+        cut_axis(op, op.simplify(shape[axis]), op.simplify(starts[i]), op.simplify(ends[i]), step);
     shape[axis] = op.simplify(cut.length);
     view.origin[axis] = shape[axis] == 0 ? 0 : cut.start;
     view.walks[axis].step = op.proves(le(shape[axis], 1)) ? 0 : step;
@@ -122,10 +132,12 @@ bool concat_elements(OpContext& op, std::size_t axis) {
   }
   const auto dims = any_listed ? listable_output(op, 0) : std::nullopt;
   // A shape with a few entries from the data is worth following for the sake of the others.
-  const bool is_shape = dims && dims->size() == 1 && dims->at(0) <= kMaxRank && is_integer(op.dtype(0));
+  const bool is_shape =
+      dims && dims->size() == 1 && dims->at(0) <= kMaxRank && is_integer(op.dtype(0));
   if (!dims || !(all_listed || is_shape)) return false;
-  const std::int64_t rows = std::accumulate(dims->begin(), dims->begin() + static_cast<std::ptrdiff_t>(axis),
-                                            std::int64_t{1}, std::multiplies());
+  const std::int64_t rows =
+      std::accumulate(dims->begin(), dims->begin() + static_cast<std::ptrdiff_t>(axis),
+                      std::int64_t{1}, std::multiplies());
   Elements elements;
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::size_t i = 0; i < op.input_count(); ++i) {
@@ -141,7 +153,8 @@ bool concat_elements(OpContext& op, std::size_t axis) {
 
 void concat_patterns(OpContext& op, std::size_t axis) {
   IndexPattern joined;
-  bool has_columns = axis + 1 == op.shape(0).size() && std::cmp_less_equal(op.input_count(), kMaxColumns);
+  bool has_columns =
+      axis + 1 == op.shape(0).size() && std::cmp_less_equal(op.input_count(), kMaxColumns);
   for (std::size_t i = 0; i < op.input_count(); ++i) {
     const IndexPattern* part = pattern_of(op, i);
     // The extremes of an empty part occur nowhere.
@@ -174,7 +187,8 @@ Shape split_sizes(OpContext& op, Expr dim) {
   Shape sizes = op.has(1) ? dims_in(op, 1) : Shape(listed.begin(), listed.end());
   if (!sizes.empty()) {
     op.check(std::ssize(sizes) == parts, "it has {} sizes for {} outputs", sizes.size(), parts);
-    op.check(std::ranges::none_of(listed, [](std::int64_t n) { return n < 0; }), "a size is negative");
+    op.check(std::ranges::none_of(listed, [](std::int64_t n) { return n < 0; }),
+             "a size is negative");
     const Expr total = std::accumulate(sizes.begin(), sizes.end(), Expr(0));
     op.require(eq(total, dim), "the sizes {} do not add up to {}", sizes, dim);
     return sizes;
@@ -221,19 +235,24 @@ void pad(OpContext& op, const Elements& pads) {
       const Expr left = dim + min(before, 0) + min(after, 0);
       const std::int64_t least = mode == "reflect" ? 2 : 1;
       op.require((le(before, 0) && le(after, 0)) || ge(left, least),
-                 "{} padding needs {} or more positions on axis {}, but has {}", mode, least, axes[i], left);
+                 "{} padding needs {} or more positions on axis {}, but has {}", mode, least,
+                 axes[i], left);
     }
-    op.require(ge(dim + before + after, 0), "pads {} and {} remove more than the {} positions of axis {}",
-               before, after, dim, axes[i]);
+    op.require(ge(dim + before + after, 0),
+               "pads {} and {} remove more than the {} positions of axis {}", before, after, dim,
+               axes[i]);
     dim = dim + before + after;
   }
   op.set_shape(0, shape);
 
   // Exporters pad lists of pads.
-  const std::int64_t before = shape.size() == 1 && axes.size() == 1 ? pads[0].constant().value_or(-1) : -1;
+  const std::int64_t before =
+      shape.size() == 1 && axes.size() == 1 ? pads[0].constant().value_or(-1) : -1;
   if (before < 0 || mode != "constant" || !op.has_elements(0) || op.opset() < 11) return;
   const auto dims = listable_output(op, 0);
-  if (!dims || before > dims->at(0) || (op.has(2) && (!op.has_elements(2) || op.elements(2)->size() != 1))) return;
+  if (!dims || before > dims->at(0) ||
+      (op.has(2) && (!op.has_elements(2) || op.elements(2)->size() != 1)))
+    return;
   // The bits of 0.0 are 0 too.
   const Expr fill = op.has(2) ? op.elements(2)->at(0) : 0;
   Elements elements = concat(Elements(static_cast<std::size_t>(before), fill), *op.elements(0));

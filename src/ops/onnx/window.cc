@@ -52,7 +52,8 @@ std::vector<Window> windows_of(OpContext& op, const Shape& kernel) {
   return windows;
 }
 
-Expr positions(OpContext& op, const Window& window, Expr size, std::size_t axis, bool rounds_up = false) {
+Expr positions(OpContext& op, const Window& window, Expr size, std::size_t axis,
+               bool rounds_up = false) {
   const Expr padded = size + window.before + window.after;
   Expr count = floor_div(padded - window.span, window.stride) + 1;
   if (window.pads_to_same) {
@@ -62,22 +63,27 @@ Expr positions(OpContext& op, const Window& window, Expr size, std::size_t axis,
     count = min(ceil_div(padded - window.span, window.stride) + 1,
                 ceil_div(size + window.before, window.stride));
   }
-  op.require(ge(op.simplify(count), 1), "axis {} is {} with its padding, too small for a window of {}", axis,
-             padded, window.span);
+  op.require(ge(op.simplify(count), 1),
+             "axis {} is {} with its padding, too small for a window of {}", axis, padded,
+             window.span);
   return count;
 }
 
 Shape kernel_attribute(OpContext& op) {
-  const std::vector<std::int64_t>& kernel = op.required_attribute("kernel_shape", Attribute::Kind::kInts).ints;
-  op.check(!kernel.empty() && std::ssize(kernel) < kMaxRank, "kernel_shape has {} entries", kernel.size());
+  const std::vector<std::int64_t>& kernel =
+      op.required_attribute("kernel_shape", Attribute::Kind::kInts).ints;
+  op.check(!kernel.empty() && std::ssize(kernel) < kMaxRank, "kernel_shape has {} entries",
+           kernel.size());
   return {kernel.begin(), kernel.end()};
 }
 
 Shape kernel_of(OpContext& op, const Shape& x, const Shape& weights) {
-  op.check(x.size() >= 3 && weights.size() == x.size(), "weights {} do not fit an input {}", weights, x);
+  op.check(x.size() >= 3 && weights.size() == x.size(), "weights {} do not fit an input {}",
+           weights, x);
   Shape kernel = slice_of(weights, 2);
   const std::span<const std::int64_t> stated = op.ints_attr("kernel_shape");
-  op.check(stated.empty() || stated.size() == kernel.size(), "kernel_shape has {} entries", stated.size());
+  op.check(stated.empty() || stated.size() == kernel.size(), "kernel_shape has {} entries",
+           stated.size());
   for (std::size_t k = 0; k < stated.size(); ++k) {
     kernel[k] = op.same(kernel[k], stated[k], "the weights and kernel_shape");
   }
@@ -103,7 +109,8 @@ void infer_deform_conv(OpContext& op) {
   const std::size_t rank = conv_rank(op);
   const Shape shape = conv_shape(op, op.shape(0, rank), op.shape(1, rank));
   const Expr taps = element_count(slice_of(op.shape(1), 2)) * group_of(op, "offset_group");
-  op.expect_shape(2, concat({shape[0], taps * static_cast<std::int64_t>(rank - 2)}, slice_of(shape, 2)));
+  op.expect_shape(
+      2, concat({shape[0], taps * static_cast<std::int64_t>(rank - 2)}, slice_of(shape, 2)));
   op.expect_shape(3, {shape[1]});
   op.expect_shape(4, concat({shape[0], taps}, slice_of(shape, 2)));
   op.set_shape(0, shape);
@@ -114,7 +121,8 @@ void infer_conv_transpose(OpContext& op) {
   const Shape& x = op.shape(0, rank);
   const Shape& weights = op.shape(1, rank);
   const std::vector<Window> windows = windows_of(op, kernel_of(op, x, weights));
-  op.divide(op.same(x[1], weights[0], "the channels of input and weights"), group_of(op), "the channel count");
+  op.divide(op.same(x[1], weights[0], "the channels of input and weights"), group_of(op),
+            "the channel count");
   Shape shape{x[0], weights[1] * group_of(op)};
   op.expect_shape(2, {shape[1]});
   const std::vector<std::int64_t> extra = per_axis(op, "output_padding", windows.size(), 0);
@@ -123,10 +131,12 @@ void infer_conv_transpose(OpContext& op) {
            "output_shape has {} entries", stated.size());
   for (std::size_t k = 0; k < windows.size(); ++k) {
     const Window& window = windows[k];
-    Expr size = (x[k + 2] - 1) * window.stride + extra[k] + window.span - window.before - window.after;
+    Expr size =
+        (x[k + 2] - 1) * window.stride + extra[k] + window.span - window.before - window.after;
     if (window.pads_to_same) size = x[k + 2] * window.stride;
     if (!stated.empty()) size = stated[stated.size() - windows.size() + k];
-    op.require(ge(x[k + 2], 1) && ge(size, 1), "axis {} is {}, which gives {} positions", k + 2, x[k + 2], size);
+    op.require(ge(x[k + 2], 1) && ge(size, 1), "axis {} is {}, which gives {} positions", k + 2,
+               x[k + 2], size);
     shape.push_back(size);
   }
   op.set_shape(0, std::move(shape));
@@ -167,9 +177,11 @@ void infer_col2im(OpContext& op) {
   op.check(image.size() == block.size(), "image {} and block {} differ in rank", image, block);
   const std::vector<Window> windows = windows_of(op, block);
   Expr blocks = 1;
-  for (std::size_t k = 0; k < image.size(); ++k) blocks = blocks * positions(op, windows[k], image[k], k + 2);
+  for (std::size_t k = 0; k < image.size(); ++k)
+    blocks = blocks * positions(op, windows[k], image[k], k + 2);
   op.same(columns[2], blocks, "the columns and the blocks in the image");
-  op.set_shape(0, concat({columns[0], op.divide(columns[1], element_count(block), "the row count")}, image));
+  op.set_shape(
+      0, concat({columns[0], op.divide(columns[1], element_count(block), "the row count")}, image));
 }
 
 constexpr auto kRows = std::to_array<OpRow>({
@@ -195,7 +207,8 @@ Shape conv_shape(OpContext& op, const Shape& x, const Shape& weights) {
   op.same(x[1], weights[1] * group, "the channels of input and weights");
   op.divide(weights[0], group, "the filter count");
   Shape shape{x[0], weights[0]};
-  for (std::size_t k = 0; k < windows.size(); ++k) shape.push_back(positions(op, windows[k], x[k + 2], k + 2));
+  for (std::size_t k = 0; k < windows.size(); ++k)
+    shape.push_back(positions(op, windows[k], x[k + 2], k + 2));
   return shape;
 }
 

@@ -70,6 +70,7 @@ void apply_sizes(OpContext& op, Shape& shape, const std::vector<std::size_t>& ax
     Expr& dim = shape[axes[i]];
     if (policy == "stretch") {
       op.require(ge(dim, 1) || eq(sizes[i], 0), "an empty axis cannot be resized to {}", sizes[i]);
+      op.require(eq(dim, 0) || ge(sizes[i], 1), "an axis of {} cannot be resized to nothing", dim);
       dim = sizes[i];
       continue;
     }

@@ -70,6 +70,9 @@ Cut cut_axis(OpContext& op, Expr dim, Expr start, Expr end, Expr step) {
   if (origin == Origin::kData && (is_raw(start) || is_raw(end) || is_raw(step))) {
     return {op.data_dim("slice_start", dim), op.data_dim("slice_length", dim)};
   }
+  // By the specification this slice would always be empty. ONNX Runtime reads the end as "as far as
+  // it goes" in either direction, and only that reading is of use to a model.
+  if ((end == INT64_MAX || end == INT32_MAX) && op.proves(lt(step, 0))) end = INT64_MIN;
   start = position(op, start, dim);
   end = position(op, end, dim);
   const auto along = [&](bool forward) {
@@ -233,7 +236,8 @@ void pad(OpContext& op, const Elements& pads) {
     Expr& dim = shape[axes[i]];
     if (mode != "constant") {
       const Expr left = dim + min(before, 0) + min(after, 0);
-      const std::int64_t least = mode == "reflect" ? 2 : 1;
+      // A lone position is its own reflection, but ONNX Runtime refuses that on the last axis.
+      const std::int64_t least = mode == "reflect" && axes[i] + 1 == shape.size() ? 2 : 1;
       op.require((le(before, 0) && le(after, 0)) || ge(left, least),
                  "{} padding needs {} or more positions on axis {}, but has {}", mode, least,
                  axes[i], left);

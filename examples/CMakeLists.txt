@@ -4,5 +4,6 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE shapewright::shapewright)
-  add_test(NAME example_${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME example_${name} COMMAND ${name} examples/tiny_detector.onnx
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()

@@ -97,8 +97,8 @@ const Elements& OpContext::values(std::size_t i) {
     give_up(fmt::format("{} has {} elements, which are not followed", quote(input_name(i)),
                         to_string(length)));
   }
-  symbolic::Symbol symbol{.name = "value", .origin = Origin::kData, .range = {}};
-  symbol.node = input_name(i);
+  symbolic::Symbol symbol{.name = "data_value", .origin = Origin::kData, .range = {}};
+  symbol.node = label_;
   if (value.dtype == DType::kBool) symbol.range = {0, 1};
   if (value.reason || !value.from_data) {
     symbol.origin = Origin::kUnknown;

@@ -47,14 +47,16 @@ void Facts::learn(Condition condition) {
     return;
   }
   condition = as_condition(atom->expr);
-  if (can_sweep(atom->expr)) learn_about_one_symbol(condition);
+  const bool is_solved = can_sweep(atom->expr) && learn_about_one_symbol(condition);
   if (atom->op == Opcode::kNonNegative) learn_non_negative(atom->args[0]);
   if (atom->op == Opcode::kZero) learn_zero(atom->args[0]);
   if (atom->op == Opcode::kNonZero) {
     if (is_non_negative(atom->args[0])) learn_non_negative(atom->args[0] - 1);
   }
-  known_.replacements[atom] = 1;
-  if (const Atom* opposite = as_atom((!condition).value())) known_.replacements[opposite] = 0;
+  if (!is_solved) {
+    known_.replacements[atom] = 1;
+    if (const Atom* opposite = as_atom((!condition).value())) known_.replacements[opposite] = 0;
+  }
   memo_ = {};
   revisit_clauses();
   if (atom->op != Opcode::kOr || can_sweep(atom->expr)) return;
@@ -76,11 +78,14 @@ void Facts::revisit_clauses() {
   }
 }
 
-void Facts::learn_about_one_symbol(Condition condition) {
+// Says whether the symbol's domain now holds all that the condition says.
+bool Facts::learn_about_one_symbol(Condition condition) {
   SizeSet narrowed = narrow(domain_of(condition.value()), condition, kSweepBudget);
   // An empty domain would prove anything; whoever learns a contradiction gets no more from it.
-  if (narrowed.empty()) return;
+  if (narrowed.empty()) return false;
+  const bool is_exact = narrowed.exact_up_to == kInt64Max;
   known_.domains[summary_of(condition.value()).first_symbol] = std::move(narrowed);
+  return is_exact;
 }
 
 void Facts::learn_non_negative(Expr e) {

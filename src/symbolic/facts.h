@@ -35,7 +35,7 @@ class Facts {
 
  private:
   // facts.cc
-  void learn_about_one_symbol(Condition condition);
+  bool learn_about_one_symbol(Condition condition);
   void learn_non_negative(Expr e);
   void learn_zero(Expr e);
   void revisit_clauses();

@@ -32,7 +32,8 @@ std::optional<Expr> Facts::as_linear(Expr e) {
     return !fits(piece.sizes.first - anchor->first, checked_sub(*piece.value, anchor->second)) ||
            (piece.sizes.last > piece.sizes.first && !fits(period, piece.slope));
   };
-  if (!sweep(e, domain_of(e), kSweepBudget, strays).is_complete || !anchor) return std::nullopt;
+  if (!sweep_whole(e, domain_of(e), kSweepBudget, strays).is_complete || !anchor)
+    return std::nullopt;
   const Expr symbol = sum_of(e)->scope->symbol_at(summary_of(e).first_symbol).expr;
   return (symbol - anchor->first) * slope.value_or(0) + anchor->second;
 }
@@ -46,7 +47,7 @@ std::optional<Expr> Facts::as_staircase(Expr e) {
   const auto breaks = [&](const Piece& piece, std::int64_t period) {
     return period > 1 && piece.sizes.last <= end - period;
   };
-  Sweep swept = sweep(e, domain, kSweepBudget, breaks);
+  Sweep swept = sweep_whole(e, domain, kSweepBudget, breaks);
   if (!swept.is_complete || swept.period == 1 || swept.pieces.empty()) return std::nullopt;
   std::ranges::sort(swept.pieces, {}, [](const Piece& piece) { return piece.sizes.first; });
 
@@ -66,7 +67,7 @@ std::optional<Expr> Facts::as_staircase(Expr e) {
   const auto differs = [](const Piece& piece, std::int64_t) {
     return piece.value != 0 || piece.slope != 0;
   };
-  if (e != stairs && !sweep(e - stairs, domain, kSweepBudget, differs).is_complete)
+  if (e != stairs && !sweep_whole(e - stairs, domain, kSweepBudget, differs).is_complete)
     return std::nullopt;
   return stairs;
 }

@@ -214,19 +214,22 @@ class Printer {
     return choice(call("floor", {x}), binary(x, ">=", {"0"}, Level::kCompare), call("ceil", {x}));
   }
 
-  // `is_rounded` says that f32() is applied next, so that an exact quotient does no harm.
+  // `is_rounded` says that f32() is applied next, so that an exact quotient does no harm. In the
+  // short form, one f32() stands for the rounding of every step inside it.
   Text real(Expr bits, bool is_rounded = false) const {
+    const bool in_f32 = is_short_ && is_rounded;
+    const auto inner = [&](Expr arg) { return real(arg, in_f32); };
     const Atom* a = as_atom(bits);
-    if (a == nullptr) return number(program::from_bits(offset_of(bits)));
+    if (a == nullptr) return number(program::from_bits(offset_of(bits)), in_f32);
     const std::span<const Expr> args = a->args;
     const auto pair = [&](std::string_view op, Level level) {
-      return binary(real(args[0]), op, real(args[1]), level);
+      return binary(inner(args[0]), op, inner(args[1]), level);
     };
     switch (a->op) {
       case Opcode::kToReal:
         return integer(args[0]);
       case Opcode::kRound32:
-        return call("f32", {real(args[0], true)});
+        return in_f32 ? inner(args[0]) : call("f32", {real(args[0], true)});
       case Opcode::kRealAdd:
         return pair("+", Level::kSum);
       case Opcode::kRealSub:
@@ -238,24 +241,24 @@ class Printer {
         return binary({"1.0"}, "*", pair("/", Level::kQuotient), Level::kQuotient);
       case Opcode::kRealMin:
       case Opcode::kRealMax:
-        return call(a->op == Opcode::kRealMin ? "min" : "max", {real(args[0]), real(args[1])});
+        return call(a->op == Opcode::kRealMin ? "min" : "max", {inner(args[0]), inner(args[1])});
       case Opcode::kRealSqrt:
-        return call("sqrt", {real(args[0])});
+        return call("sqrt", {inner(args[0])});
       case Opcode::kRealFloor:
       case Opcode::kRealCeil:
-        return call(a->op == Opcode::kRealFloor ? "floor" : "ceil", {real(args[0])});
+        return call(a->op == Opcode::kRealFloor ? "floor" : "ceil", {inner(args[0])});
       default:
         return atom(a);
     }
   }
 
-  static Text number(double x) {
+  static Text number(double x, bool in_f32) {
     if (std::isnan(x)) return {"1e999 - 1e999", Level::kSum};
     if (std::isinf(x)) return {x > 0 ? "1e999" : "-1e999", Level::kSum};
     const std::string full = fmt::format("{}", x);
     if (std::fabs(x) < 1e38 && static_cast<float>(x) == x) {
       const std::string brief = fmt::format("{}", static_cast<float>(x));
-      if (brief != full) return call("f32", {{brief}});
+      if (brief != full) return in_f32 && x > 0 ? Text{brief} : call("f32", {{brief}});
     }
     return {full, x < 0 ? Level::kSum : Level::kAtom};
   }

@@ -9,7 +9,8 @@
 
 namespace shapewright::symbolic {
 
-/// Like to_string, but with `broadcast(a, b)` for people rather than its meaning in Python.
+/// Like to_string, but for people rather than for Python: `broadcast(a, b)` is not spelled out, and
+/// f32() is written once around steps that each round.
 std::string to_short_string(Expr e);
 std::string to_short_string(Condition condition);
 std::string to_short_string(const Shape& shape);

@@ -64,7 +64,7 @@ Interval Facts::range_of(Expr e) {
   }
   // Terms that cancel, as in h - 7*(h//7), make their separate ranges useless.
   if (rises && falls && can_sweep(e)) {
-    range = range_from(sweep(without_offset(e), domain_of(e), kSweepBudget)).value_or(range);
+    range = range_from(sweep_whole(without_offset(e), domain_of(e), kSweepBudget)).value_or(range);
   }
   if (const auto found = known_.bounds.find(sum_of(e)); found != known_.bounds.end()) {
     range = intersect(range, found->second);
@@ -96,8 +96,10 @@ bool Facts::search_non_negative(Expr e, int depth) {
 
   if (can_sweep(e)) {
     const auto fails = [](const Piece& piece, std::int64_t) { return piece.value != 1; };
-    const Sweep swept = sweep(ge(e, 0).value(), domain_of(e), kSweepBudget, fails);
-    if (swept.is_complete || swept.pieces.back().value == 0) return swept.is_complete;
+    const Sweep swept = sweep_whole(ge(e, 0).value(), domain_of(e), kSweepBudget, fails);
+    if (swept.is_complete) return true;
+    // A size at which it fails settles the matter, unless a relation may rule that size out.
+    if (swept.pieces.back().value == 0 && known_.inequalities.empty()) return false;
   }
 
   // Subtract a known inequality, scaled so that a term cancels.

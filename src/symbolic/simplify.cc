@@ -145,7 +145,7 @@ Expr Facts::settle_test(const Atom* test) {
       return range.contains(0) == (test->op == Opcode::kZero) ? 1 : 0;
     }
   }
-  if (can_sweep(test->expr)) return as_linear(test->expr).value_or(test->expr);
+  if (const std::optional<Expr> truth = as_linear(test->expr)) return *truth;
   if (test->op == Opcode::kNonNegative) {
     if (is_non_negative(e)) return 1;
     if (is_non_negative(-1 - e)) return 0;

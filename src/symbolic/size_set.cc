@@ -228,6 +228,17 @@ Sweep sweep(Expr e, const SizeSet& domain, std::int64_t budget,
   return result;
 }
 
+Sweep sweep_whole(Expr e, const SizeSet& domain, std::int64_t budget,
+                  const std::function<bool(const Piece&, std::int64_t period)>& stop) {
+  constexpr std::int64_t kMaxLonePieces = 16;
+  const bool is_long = !domain.empty() && domain.hull().hi - budget > domain.hull().lo;
+  std::int64_t lone_pieces = 0;
+  return sweep(e, domain, budget, [&](const Piece& piece, std::int64_t period) {
+    lone_pieces = piece.sizes.first == piece.sizes.last ? lone_pieces + 1 : 0;
+    return (stop && stop(piece, period)) || (is_long && lone_pieces > kMaxLonePieces);
+  });
+}
+
 SizeSet narrow(const SizeSet& domain, Condition condition, std::int64_t budget) {
   const Sweep swept = sweep(condition.value(), domain, budget);
   SizeSet result{.period = swept.period, .exact_up_to = domain.exact_up_to};

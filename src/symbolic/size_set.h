@@ -61,6 +61,11 @@ struct Sweep {
 Sweep sweep(Expr e, const SizeSet& domain, std::int64_t budget,
             const std::function<bool(const Piece&, std::int64_t period)>& stop = {});
 
+/// The same for a caller that has no use for an incomplete sweep: it gives up as soon as the
+/// formula turns out to go one size at a time, over more sizes than the budget allows.
+Sweep sweep_whole(Expr e, const SizeSet& domain, std::int64_t budget,
+                  const std::function<bool(const Piece&, std::int64_t period)>& stop = {});
+
 /// The members of `domain` at which a condition on one symbol holds.
 SizeSet narrow(const SizeSet& domain, Condition condition, std::int64_t budget);
 

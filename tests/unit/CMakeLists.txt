@@ -1,12 +1,21 @@
-include(GoogleTest)
+# Spells small ONNX files.
+add_library(sw_test_proto STATIC io/proto.cc)
+target_include_directories(sw_test_proto PUBLIC .)
+target_link_libraries(sw_test_proto PUBLIC sw_io)
 
-# One program per layer, from the folder of the same name.
-foreach(layer base tensor symbolic graph io ops analysis target report)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
-  if(sources)
-    add_executable(${layer}_test ${sources})
-    target_include_directories(${layer}_test PRIVATE .)
-    target_link_libraries(${layer}_test PRIVATE sw_${layer} GTest::gmock GTest::gtest_main)
-    add_test(NAME ${layer} COMMAND ${layer}_test)
-  endif()
+# One program from the sources in a folder.
+function(sw_test name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/proto\\.cc$")
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE .)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+foreach(layer base tensor symbolic graph analysis target)
+  sw_test(${layer} sw_${layer})
 endforeach()
+sw_test(io sw_test_proto)
+sw_test(report sw_report sw_test_proto)
+sw_test(allocation sw_report sw_test_proto)

@@ -168,7 +168,7 @@ SLICING = [
     Case(X2, "y = Pad(x, $[1,-2,0,-1])", since=11),
     Case(X2, "y = Pad(x, $[1,2], , $[-1])", since=18),
     Case(X2, 'y = Pad<mode="reflect">(x, $[0,2,0,3])', since=11),
-    Case("float[a,3] x", 'y = Pad<mode="reflect">(x, $[1,0,1,0])', since=11, sizes=(1, 2, 3)),
+    Case(X3, 'y = Pad<mode="reflect">(x, $[1,1,0,0,1,0])', since=11, sizes=(1, 2)),
     Case(X2, 'y = Pad<mode="edge">(x, $[0,2,0,3])', since=11),
     Case(X2, 'y = Pad<mode="wrap">(x, $[0,1,0,1])', since=19),
 ]
@@ -178,6 +178,10 @@ INDEXING = [
     Case(X2, "y = Gather(x, $-3)", since=11),
     Case("float[5,b] x, int64[c,d] i", "y = Gather(x, i)"),
     Case(X2 + ", float[c] t", "n = Size(t); i = Range($0, n, $1); y = Gather(x, i)"),
+    Case(
+        X1 + ", float[b] s, float[c] t",
+        "m = Size(s); n = Size(t); r = Range(m, n, $1); i = Mod(r, $5); y = Gather(x, i)",
+    ),
     Case("float[3,b] x, int64[c,d] i", "y = GatherElements(x, i)"),
     Case(X2, "y = GatherElements<axis=1>(x, $[[0,3],[1,-2]])"),
     Case("float[2,3,a] x, int64[b,c,2] i", "y = GatherND(x, i)"),

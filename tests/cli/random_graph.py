@@ -15,6 +15,7 @@ import runtime
 from graph_text import build
 
 SIZES = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 16)
+STRIDES = (1, 1, 2, 3, -1, -2)
 MAX_ELEMENTS = 4000
 INT64_MAX = 2**63 - 1
 
@@ -218,9 +219,10 @@ class Step:
         if self.rng.random() < 0.5:
             indices = self.pick("$0", "$-2", "$[1,0,3]", "$[[0],[-1]]")
         else:
-            indices = self.counting()
-            if self.rng.random() < 0.5:
-                op = self.pick("Add", "Sub", "Mul", "Div", "Mod", "Min")
+            op = self.pick("Add", "Sub", "Mul", "Div", "Mod", "Min", None, None, None)
+            # The remainders of numbers that are not consecutive are not followed.
+            indices = self.counting((1, -1) if op == "Mod" else STRIDES)
+            if op:
                 indices = self.emit(f"{op}({indices}, ${self.rng.randint(1, 3)})")
         return self.emit(f"Gather<axis={self.axis(x)}>({x}, {indices})")
 
@@ -290,13 +292,13 @@ class Step:
 
     # New tensors.
 
-    def counting(self) -> str:
+    def counting(self, strides: tuple[int, ...]) -> str:
         start = self.pick("$0", "$0", "$1", None) or self.scalar(self.number(1))
         limit = self.scalar(self.number())
-        return self.emit(f"Range({start}, {limit}, ${self.pick(1, 1, 2, 3, -1, -2)})")
+        return self.emit(f"Range({start}, {limit}, ${self.pick(*strides)})")
 
     def op_range(self, _: Tensor) -> str:
-        return self.emit(f"Cast<to=1>({self.counting()})")
+        return self.emit(f"Cast<to=1>({self.counting(STRIDES)})")
 
     def op_fill(self, _: Tensor) -> str:
         shape = self.vector([self.number(3), self.number(1)])

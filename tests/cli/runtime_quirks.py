@@ -40,7 +40,8 @@ def bias_differs(node: onnx.NodeProto, shapes: Shapes) -> bool:
 LENIENT: list[tuple[str, Excuse]] = [
     # These return before their checks when there is nothing to compute, or skip empty operands.
     (
-        "ArgMax ArgMin AveragePool Concat ConcatFromSequence Conv GatherND LpPool MaxPool Pad STFT",
+        "ArgMax ArgMin AveragePool Concat ConcatFromSequence Conv ConvTranspose GatherND LpPool"
+        " MaxPool Pad STFT",
         has_empty_input,
     ),
     # The count of windows is rounded towards zero, which gives a clipped window or none.
@@ -72,8 +73,6 @@ STRICT = [
     r"StringNormalizer node.*(greater than 0|C > 0)",
     r"dimensions with B > 0",
     r"Scan node.*Invalid dim0_offset of 0. Dimension 0 is 0",
-    # A lone position can be reflected. The kernel refuses if only dims of 1 follow its axis.
-    r"Pad reflect requires axis length >= 2 after slicing. Input shape:\{[\d,]*\b1,1\}",
     # Their function bodies reshape with 0 and -1, which is ambiguous for empty tensors.
     r"Name:'(?!Reshape@)[^']*'.*(value zero exceeds|Input shape:\{[\d,]*\b0\b.*requested shape)",
 ]

@@ -99,6 +99,19 @@ void combine_extremes(OpContext& op, Binary what, const IndexPattern& a, const I
   if (x && y) set_extremes(op, 0, {min(*x, *y), max(*x, *y)});
 }
 
+// The remainders of consecutive numbers are consecutive too, unless they wrap around.
+void wrap_extremes(OpContext& op, const IndexPattern& a, const IndexPattern& b) {
+  const std::optional<Expr> divisor = uniform_value(b);
+  if (!a.ramp || !divisor || !op.proves(ge(*divisor, 1))) return;
+  const auto is_unit = [](Expr step) { return step == 0 || step == 1 || step == -1; };
+  if (!std::ranges::all_of(a.ramp->steps, is_unit)) return;
+  const auto [lowest, highest] = a.extremes;
+  const Condition wraps = ne(floor_div(lowest, *divisor), floor_div(highest, *divisor));
+  set_extremes(op, 0,
+               {select(wraps, 0, mod(lowest, *divisor)),
+                select(wraps, *divisor - 1, mod(highest, *divisor))});
+}
+
 void follow_pattern(OpContext& op, Binary what) {
   if (what > Binary::kMax || op.input_count() != 2) return;
   if (!may_have_pattern(op, 0) || !may_have_pattern(op, 1)) return;
@@ -106,7 +119,11 @@ void follow_pattern(OpContext& op, Binary what) {
   const IndexPattern* b = pattern_of(op, 1);
   if (a == nullptr || b == nullptr) return;
   try {
-    if (!combine_ramps(op, what)) combine_extremes(op, what, *a, *b);
+    if (what == Binary::kMod) {
+      wrap_extremes(op, *a, *b);
+    } else if (!combine_ramps(op, what)) {
+      combine_extremes(op, what, *a, *b);
+    }
   } catch (const OverflowError&) {
     return;
   }

@@ -221,6 +221,17 @@ void infer_split(OpContext& op) {
   }
 }
 
+// Reflecting takes two positions. ONNX Runtime merges the innermost padded axis with those after
+// it before it counts them, so there one position can do.
+Expr least_to_reflect(OpContext& op, const Elements& pads, const std::vector<std::size_t>& axes,
+                      std::size_t i) {
+  Condition is_merged = ge(element_count(slice_of(op.shape(0), axes[i] + 1)), 2);
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    if (axes[k] > axes[i]) is_merged = is_merged && eq(pads[k], 0) && eq(pads[k + axes.size()], 0);
+  }
+  return select(is_merged, 1, 2);
+}
+
 void pad(OpContext& op, const Elements& pads) {
   Shape shape = op.has(3) ? op.shape(0) : op.shape(0, pads.size() / 2);
   if (has_unknown_axes(op, 3)) {
@@ -236,8 +247,7 @@ void pad(OpContext& op, const Elements& pads) {
     Expr& dim = shape[axes[i]];
     if (mode != "constant") {
       const Expr left = dim + min(before, 0) + min(after, 0);
-      // A lone position is its own reflection, but ONNX Runtime refuses that on the last axis.
-      const std::int64_t least = mode == "reflect" && axes[i] + 1 == shape.size() ? 2 : 1;
+      const Expr least = mode == "reflect" ? least_to_reflect(op, pads, axes, i) : 1;
       op.require((le(before, 0) && le(after, 0)) || ge(left, least),
                  "{} padding needs {} or more positions on axis {}, but has {}", mode, least,
                  axes[i], left);

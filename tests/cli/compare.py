@@ -38,10 +38,20 @@ class Comparison:
         return "\n".join(map(str, self.faults[:6]))
 
 
+def with_definitions(answer: Answer, sizes: Sizes) -> Sizes:
+    """Adds the symbols that stand for formulas too long to spell out."""
+    known = dict(sizes)
+    for symbol in answer["symbols"]:
+        if (value := evaluate(symbol.get("definition"), known)) is not None:
+            known[symbol["name"]] = value
+    return known
+
+
 def broken_constraint(answer: Answer, sizes: Sizes) -> dict[str, str] | None:
     """The first constraint that these sizes do not meet."""
+    known = with_definitions(answer, sizes)
     for constraint in answer["constraints"]:
-        value = evaluate(constraint["expr"], sizes)
+        value = evaluate(constraint["expr"], known)
         if value is not None and value != 1:
             return constraint
     return None
@@ -109,11 +119,12 @@ class Judge:
             yield Fault("false alarm", f"{sizes} runs, but is refused by {refusal}")
 
     def tensor_faults(self, answer: Answer, sizes: Sizes, outcome: Outcome) -> Iterator[Fault]:
+        known = with_definitions(answer, sizes)
         for name, (dtype, shape) in outcome.tensors.items():
             stated = answer["tensors"][name]
             if stated.get("kind", "tensor") != "tensor":
                 continue
-            dims = stated["shape"] and [evaluate(dim, sizes) for dim in stated["shape"]]
+            dims = stated["shape"] and [evaluate(dim, known) for dim in stated["shape"]]
             detail = f"{name} is {dtype}{list(shape)} at {sizes}, not {dims} from {stated}"
             is_wrong = dims is not None and (
                 len(dims) != len(shape)

@@ -84,6 +84,7 @@ bool fits_a_column(const Kernel& kernel, const Offer& offer, std::optional<DType
 std::optional<DType> core_dtype(const Kernel& kernel, const Offer& offer, const Operands& operands,
                                 PrecisionMode mode) {
   if (operands.dynamic && !kernel.dynamic) return std::nullopt;
+  if (operands.large_window && kernel.checked) return std::nullopt;
   const DType data = offer.data();
   if (is_adjustable(data)) {
     for (const DType dtype : compute_dtypes(mode, data, kernel, operands.after_lowered)) {
@@ -214,6 +215,8 @@ Choice explain_miss(std::span<const Candidate> candidates, const Operands& opera
   const Offer offer = offer_for(candidates.front(), operands);
   Operands fixed = operands;
   fixed.dynamic = false;
+  Operands narrow = operands;
+  narrow.large_window = false;
   if (!listed) {
     choice.miss = Miss::kNoKernel;
     choice.reason = "this SoC has no AI Core kernel for it";
@@ -224,6 +227,12 @@ Choice explain_miss(std::span<const Candidate> candidates, const Operands& opera
     choice.reason = fmt::format("no AI Core kernel takes {}, and {} forbids float16",
                                 to_string(offer.data()), to_string(mode));
     choice.advice = "--precision-mode allow_fp32_to_fp16 lowers only the nodes that need it";
+  } else if (operands.large_window &&
+             match_core(candidates, narrow, store, PrecisionMode::kForceFp16)) {
+    choice.miss = Miss::kWindow;
+    choice.reason = "its window has over 255 elements, or a stride is over 63";
+    choice.advice = "pool in two steps with smaller windows";
+    doubt(Confidence::kMedium);
   } else if (operands.dynamic && match_core(candidates, fixed, store, PrecisionMode::kForceFp16)) {
     choice.miss = Miss::kDynamic;
     choice.reason = "its AI Core kernel takes only fixed shapes";

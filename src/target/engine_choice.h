@@ -23,10 +23,12 @@ struct Operands {
   bool rest_is_constant = false;
   /// The producer of an input computes in 16 bits.
   bool after_lowered = false;
+  /// A pooling window that the kernels' check functions refuse.
+  bool large_window = false;
 };
 
 /// Why the AI Core does not take a node.
-enum class Miss : std::uint8_t { kNone, kNoKernel, kDType, kPrecision, kDynamic };
+enum class Miss : std::uint8_t { kNone, kNoKernel, kDType, kPrecision, kDynamic, kWindow };
 
 struct Choice {
   Engine engine = Engine::kUnknown;

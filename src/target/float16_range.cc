@@ -16,31 +16,35 @@ namespace {
 // The smallest magnitude that rounds past 65504, and the largest that rounds to 0.
 constexpr double kOverflows = 65520;
 constexpr double kVanishes = 0x1p-25;
-// A larger operand of a convolution or MatMul is a weight, which we leave unread.
-constexpr std::int64_t kMostWeightElements = 4096;
+// A larger constant is a weight if a convolution or MatMul takes it, and stays unread. Elsewhere it
+// may be a mask; those share a budget, so that thousands of them do not add up to bulk weights.
+constexpr std::int64_t kMostSmallElements = 4096;
+constexpr std::int64_t kLargeElementBudget = std::int64_t{1} << 20;
 constexpr int kConstantsPerRelease = 64;
 
-// Once folded, these pass the values of their float inputs on.
+// Folded or on the host, these pass the values of their float inputs on.
 constexpr auto kKeepValues = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Concat", "Expand", "Flatten", "Identity", "Neg", "Reshape", "Squeeze",
-     "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"});
+    {"Cast", "CastLike", "Concat", "Expand", "Flatten", "Identity", "Neg", "Reshape", "Slice",
+     "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"});
 // A bound beyond float16 still lies beyond every other value.
 constexpr auto kOnlyCompare = std::to_array<std::string_view>(
     {"Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min"});
 // Where a tiny scalar guards a division, a root or a logarithm.
 constexpr auto kTakeEpsilon = std::to_array<std::string_view>({"Add", "Clip", "Div", "Max"});
 
-// The element furthest beyond float16, or a scalar that vanishes in it; 0 if there is neither.
-double misfit_of(const Constant& constant) {
-  if (!constant.data || !is_float(constant.dtype) || constant.dtype == DType::kFloat16) return 0;
-  double largest = 0;
-  for (std::int64_t i = 0; i < constant.count; ++i) {
-    const double element = constant.real_at(i);
-    if (std::isfinite(element) && std::abs(element) > std::abs(largest)) largest = element;
+// The finite element of the largest magnitude. Only a scalar counts as an epsilon, so a tensor of
+// tiny elements gives 0, as does one of which nothing is known.
+template <class At>
+double peak_of(std::int64_t count, At element_at) {
+  double peak = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double element = element_at(i);
+    if (std::isfinite(element) && std::abs(element) > std::abs(peak)) peak = element;
   }
-  const bool vanishes = constant.count == 1 && std::abs(largest) <= kVanishes;
-  return std::abs(largest) >= kOverflows || vanishes ? largest : 0;
+  return count == 1 || std::abs(peak) > kVanishes ? peak : 0;
 }
+
+bool is_wide_float(DType dtype) { return is_float(dtype) && dtype != DType::kFloat16; }
 
 class Checker {
  public:
@@ -52,24 +56,22 @@ class Checker {
     const Choice& choice = site.choice;
     const bool lowered = choice.engine == Engine::kAiCore && choice.computes_in == DType::kFloat16;
     if (!site.live) return;
-    if (node.op == "ConstantOfShape") {
+    if (node.op == "Constant") {
+      read_literal(node);
+    } else if (node.op == "ConstantOfShape") {
       const Attribute* fill = node.attribute("value");
-      const double misfit = fill != nullptr && fill->tensor ? read(*fill->tensor) : 0;
+      const double value = fill != nullptr && fill->tensor ? read(*fill->tensor) : 0;
       if (lowered) {
-        report(site, misfit);
+        report(site, value);
       } else {
-        pass_on(node, misfit);
+        pass_on(node, value);
       }
     } else if (lowered) {
       for (const ValueId id : node.inputs) {
-        if (is_lowered_operand(id, *choice.kernel)) report(site, misfit(id));
+        if (is_lowered_operand(id, *choice.kernel)) report(site, peak_at(id));
       }
-    } else if (choice.engine == Engine::kFolded &&
-               std::ranges::find(kKeepValues, node.op) != kKeepValues.end()) {
-      for (const ValueId id : node.inputs) {
-        if (id != kNoValue) pass_on(node, misfit(id));
-        if (node.op == "CastLike") break;
-      }
+    } else if (choice.engine == Engine::kFolded || choice.engine == Engine::kHost) {
+      follow(node);
     }
   }
 
@@ -78,29 +80,65 @@ class Checker {
     if (id == kNoValue) return false;
     const Value& value = model_.analysis().value(id);
     const bool is_weight =
-        kernel.heavy && value.constant != nullptr && value.constant->count > kMostWeightElements;
+        kernel.heavy && value.constant != nullptr && value.constant->count > kMostSmallElements;
     return !is_weight && (value.dtype == DType::kFloat32 || value.dtype == DType::kBfloat16);
   }
 
   double read(const Constant& constant) {
-    if (!constant.data || !is_float(constant.dtype)) return 0;
-    if (++constants_read_ % kConstantsPerRelease == 0) model_.module().release_pages();
-    return misfit_of(constant);
-  }
-
-  double misfit(ValueId id) {
-    if (const auto known = misfits_.find(id); known != misfits_.end()) return known->second;
-    const Constant* constant = model_.analysis().value(id).constant;
-    return constant == nullptr ? 0 : misfits_[id] = read(*constant);
-  }
-
-  void pass_on(const Node& node, double misfit) {
-    if (misfit == 0 || node.outputs.empty() || !is_float(model_.output(node, 0).dtype) ||
-        model_.output(node, 0).dtype == DType::kFloat16) {
-      return;
+    if (!constant.data || !is_wide_float(constant.dtype)) return 0;
+    if (constant.count > kMostSmallElements) {
+      if (constant.count > budget_) return 0;
+      budget_ -= constant.count;
     }
-    double& known = misfits_[node.outputs[0]];
-    if (std::abs(misfit) > std::abs(known)) known = node.op == "Neg" ? -misfit : misfit;
+    if (++constants_read_ % kConstantsPerRelease == 0) model_.module().release_pages();
+    return peak_of(constant.count, [&](std::int64_t i) { return constant.real_at(i); });
+  }
+
+  // A Constant node that holds plain numbers instead of a tensor.
+  void read_literal(const Node& node) {
+    if (const Attribute* one = node.attribute("value_float")) {
+      pass_on(node, peak_of(1, [&](std::int64_t) { return one->real; }));
+    } else if (const Attribute* list = node.attribute("value_floats")) {
+      pass_on(node, peak_of(std::ssize(list->floats), [&](std::int64_t i) {
+                return list->floats[static_cast<std::size_t>(i)];
+              }));
+    }
+  }
+
+  double peak_at(ValueId id) {
+    if (id == kNoValue) return 0;
+    if (const auto known = peaks_.find(id); known != peaks_.end()) return known->second;
+    const Constant* constant = model_.analysis().value(id).constant;
+    return constant == nullptr ? 0 : peaks_[id] = read(*constant);
+  }
+
+  void follow(const Node& node) {
+    if (node.op == "Mul" && node.inputs.size() == 2) {
+      follow_product(node);
+    } else if (std::ranges::find(kKeepValues, node.op) != kKeepValues.end()) {
+      for (const ValueId id : node.inputs) {
+        pass_on(node, peak_at(id));
+        if (node.op == "CastLike") break;
+      }
+    }
+  }
+
+  // Exporters write a fixed mask as `(1 - mask) * -1e9`, where the first factor is computed.
+  void follow_product(const Node& node) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      const auto dims = model_.fixed_dims(model_.input(node, i));
+      if (!dims || std::ranges::count(*dims, 1) != std::ssize(*dims)) continue;
+      const double scalar = peak_at(node.inputs[i]);
+      const double other = peak_at(node.inputs[1 - i]);
+      const bool is_computed = model_.input(node, 1 - i).constant == nullptr && other == 0;
+      pass_on(node, is_computed && scalar <= -kOverflows ? scalar : scalar * other);
+    }
+  }
+
+  void pass_on(const Node& node, double peak) {
+    if (peak == 0 || !is_wide_float(model_.output(node, 0).dtype)) return;
+    double& known = peaks_[node.outputs[0]];
+    if (std::abs(peak) > std::abs(known)) known = node.op == "Neg" ? -peak : peak;
   }
 
   std::string advice(const Site& site) const {
@@ -110,18 +148,18 @@ class Checker {
       const Choice choice = choose_engine(site.parser->candidates, operands, target_.stores, mode);
       if (choice.engine == Engine::kAiCore && choice.computes_in != DType::kFloat16) {
         return fmt::format(
-            "ATC's --precision_mode={} keeps this node in {}; check that with "
-            "--precision-mode",
+            "--precision_mode={} keeps this node in {}; pass it here to add it to the atc command",
             to_string(mode), to_string(choice.computes_in));
       }
     }
     return "this node has only a float16 kernel on the AI Core: rescale the constant";
   }
 
-  void report(const Site& site, double misfit) {
+  void report(const Site& site, double peak) {
     const Node& node = *site.node;
-    if (misfit == 0 || site.choice.computes_in == model_.output(node, 0).dtype) return;
-    const bool overflows = std::abs(misfit) > 1;
+    const bool overflows = std::abs(peak) >= kOverflows;
+    const bool vanishes = peak != 0 && std::abs(peak) <= kVanishes;
+    if (!(overflows || vanishes) || site.choice.computes_in == model_.output(node, 0).dtype) return;
     if (overflows ? std::ranges::find(kOnlyCompare, node.op) != kOnlyCompare.end()
                   : std::ranges::find(kTakeEpsilon, node.op) == kTakeEpsilon.end()) {
       return;
@@ -131,7 +169,7 @@ class Checker {
                    .severity = overflows ? Severity::kWarning : Severity::kNote,
                    .node = std::string(node.name),
                    .message = fmt::format("{} runs {} in float16, where the constant {:g} {}",
-                                          to_string(target_.mode), printable(node.op), misfit,
+                                          to_string(target_.mode), printable(node.op), peak,
                                           overflows ? "is beyond the limit of 65504" : "becomes 0"),
                    .hint = hint},
                   hint);
@@ -141,7 +179,8 @@ class Checker {
   const Target& target_;
   const Sites& sites_;
   Findings& findings_;
-  std::unordered_map<ValueId, double> misfits_;
+  std::unordered_map<ValueId, double> peaks_;
+  std::int64_t budget_ = kLargeElementBudget;
   std::int64_t constants_read_ = 0;
 };
 

@@ -43,6 +43,7 @@ class Checker {
     if (site.parser == nullptr || !site.live) return;
     if (node.op == "Resize") check_resize(node);
     if (node.op == "Mod") check_mod(node);
+    if (node.op == "Conv") check_bare_convolution(node);
     if (node.op == "AveragePool" || node.op == "MaxPool") check_same_lower(node);
     if (is_one_of(node.op, kDropNoop)) check_noop(node);
   }
@@ -179,6 +180,19 @@ class Checker {
              "write the padding out in the pads attribute");
       return;
     }
+  }
+
+  // The parser takes the number of spatial dims from these, not from the weights.
+  void check_bare_convolution(const Node& node) {
+    for (const std::string_view name : {"kernel_shape", "pads", "strides", "dilations"}) {
+      if (node.attribute(name) != nullptr) return;
+    }
+    findings_.add({.code = "missing-attribute",
+                   .severity = Severity::kWarning,
+                   .node = std::string(node.name),
+                   .message = "ATC's parser may refuse a Conv that has none of kernel_shape, pads, "
+                              "strides and dilations",
+                   .hint = "set kernel_shape to the spatial dims of the weights"});
   }
 
   void check_noop(const Node& node) {

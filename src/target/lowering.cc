@@ -63,22 +63,10 @@ std::size_t spatial_dims(const Node& node, const ModelView& model) {
   return rank > 2 ? rank - 2 : 0;
 }
 
-// The plugin itself sends these to an AI CPU kernel.
-bool has_large_window(const Node& node) {
-  constexpr std::int64_t kMostArea = 255;
-  constexpr std::int64_t kMostStride = 63;
-  std::int64_t area = 1;
-  for (const std::int64_t side : ints_attribute(node, "kernel_shape")) {
-    area = std::min(area * std::clamp<std::int64_t>(side, 1, kMostArea + 1), kMostArea + 1);
-  }
-  return area > kMostArea || std::ranges::any_of(ints_attribute(node, "strides"),
-                                                 [](std::int64_t s) { return s > kMostStride; });
-}
-
 // The name after the slash in data/onnx_parsers.txt; empty for the usual case.
 std::string_view variant_of(const Node& node, const ModelView& model) {
   if (spatial_dims(node, model) == 3) return "3d";
-  if (node.op == "MaxPool") return has_large_window(node) ? "large" : "";
+  if (node.op == "MaxPool") return has_large_window(node, model) ? "large" : "";
   if (node.op == "BitShift") return string_attribute(node, "direction") == "RIGHT" ? "right" : "";
   if (node.op == "ScatterND") return string_attribute(node, "reduction");
   if (node.op == "Pad") return string_attribute(node, "mode") == "reflect" ? "mirror" : "";
@@ -118,6 +106,11 @@ std::optional<Refusal> refused_attribute(const Node& node, const ModelView& mode
   if (op == "DepthToSpace" && int_attribute(node, "blocksize", 2) == 1) {
     return Refusal{"blocksize=1", "remove the node: it changes nothing"};
   }
+  if (op == "Conv" && spatial_dims(node, model) == 3 &&
+      string_attribute(node, "auto_pad").starts_with("SAME")) {
+    return Refusal{"auto_pad=SAME in 3 spatial dims",
+                   "write the padding out in the pads attribute"};
+  }
   if (spatial_dims(node, model) > 3) {
     return Refusal{"more than 3 spatial dims", "merge or loop over the extra dims"};
   }
@@ -142,6 +135,25 @@ Parser custom_parser(std::string_view name, const Kernel& kernel) {
 }
 
 }  // namespace
+
+bool has_large_window(const Node& node, const ModelView& model) {
+  constexpr std::int64_t kMostArea = 255;
+  constexpr std::int64_t kMostStride = 63;
+  if (node.op != "MaxPool" && node.op != "AveragePool") return false;
+  const std::vector<std::int64_t>& window = ints_attribute(node, "kernel_shape");
+  if (window.size() > 2) return false;
+  // An average over the whole image is a reduction, and we expect it to be rewritten as one.
+  const std::optional<Shape>& shape = model.input(node, 0).shape;
+  if (node.op == "AveragePool" && shape && shape->size() == window.size() + 2 &&
+      std::equal(window.begin(), window.end(), shape->begin() + 2,
+                 [&](std::int64_t side, Expr dim) { return model.fixed(dim) == side; })) {
+    return false;
+  }
+  std::int64_t area = 1;
+  for (const std::int64_t side : window) area *= std::clamp<std::int64_t>(side, 1, kMostArea + 1);
+  return area > kMostArea || std::ranges::any_of(ints_attribute(node, "strides"),
+                                                 [](std::int64_t s) { return s > kMostStride; });
+}
 
 Lowering::Lowering(const ModelView& model, const Target& target) : model_(model) {
   for (const Store* store : {&target.stores.ai_core, &target.stores.ai_cpu}) {

@@ -21,6 +21,9 @@ struct Lowered {
   std::optional<Diagnostic> refusal;
 };
 
+/// Whether the node pools in 1 or 2 dims with a window or stride beyond the AI Core's limits.
+bool has_large_window(const Node& node, const ModelView& model);
+
 /// Finds each node's parser. At an ai.onnx opset that ATC refuses as a whole, it answers for the
 /// model as it will be once that is fixed.
 class Lowering {

@@ -87,7 +87,7 @@ void check_function_bodies(const ModelView& model, const Lowering& lowering, Fin
     });
     if (!called) continue;
     for_each_node(function.body, [&](const Node& node) {
-      if (node.op == "Constant") return;
+      if (node.op == "Constant" && node.domain.empty()) return;
       Lowered lowered = lowering.lower(node, function.opsets);
       if (lowered.refusal) findings.add(std::move(*lowered.refusal));
     });

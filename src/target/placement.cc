@@ -83,7 +83,7 @@ class Placer {
 
   Site place(const Node& node, bool taken) {
     Site site{.node = &node, .live = taken && needed_[index_of(node.id)]};
-    if (node.op == "Constant") {
+    if (node.op == "Constant" && node.domain.empty()) {
       site.choice = fold(node, "a constant");
       return site;
     }
@@ -313,7 +313,9 @@ Sites place_nodes(const ModelView& model, const Target& target, const Lowering& 
 }
 
 Operands operands_of(const Node& node, const ModelView& model, const Sites& sites) {
-  Operands operands{.output = model.output(node, 0).dtype, .rest_is_constant = true};
+  Operands operands{.output = model.output(node, 0).dtype,
+                    .rest_is_constant = true,
+                    .large_window = has_large_window(node, model)};
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     const Value& input = model.input(node, i);
     operands.inputs.push_back(input.dtype);

@@ -193,6 +193,39 @@ def test_an_empty_input_needs_a_range(model_file: ModelFile) -> None:
     assert "--input_shape=x:0~4,3" in check(model, "--range", "n=0..4", status=0).json["atc"]
 
 
+@pytest.mark.parametrize(
+    ("attributes", "codes"),
+    [
+        ("", ["missing-attribute"]),
+        ('<kernel_shape = [1, 1, 1], auto_pad = "VALID">', []),
+        ('<kernel_shape = [1, 1, 1], auto_pad = "SAME_UPPER">', ["unsupported-attribute"]),
+    ],
+)
+def test_convolution_attributes(model_file: ModelFile, attributes: str, codes: list[str]) -> None:
+    text = f"g (float[1, 1, 4, 4, 4] x) => (y) {{ y = Conv {attributes} (x, w) }}"
+    model = model_file(text, weights={"w": np.ones((1, 1, 1, 1, 1), np.float32)})
+    assert check(model).codes() == codes
+
+
+def test_only_the_standard_constant_is_built_in(model_file: ModelFile) -> None:
+    model = model_file("g (float[n] x) => (y) { c = mine.Constant() y = Add(x, c) }")
+    assert "unsupported-op" in check(model, status=1).codes()
+
+
+def test_a_quantised_convolution_raises_no_alarm(model_file: ModelFile) -> None:
+    text = """g (int8[1, 3, 8, 8] x) => (y) {
+      c = Conv <kernel_shape = [1, 1]> (x, w) y = AscendDequant(c, scale) }"""
+    weights = {"w": np.ones((2, 3, 1, 1), np.int8), "scale": np.ones(2, np.uint64)}
+    assert engines(check(model_file(text, weights=weights)))["AscendDequant"] == "ai_core"
+
+
+def test_a_size_read_from_values_rules_out_gears(model_file: ModelFile) -> None:
+    text = """g (int64[4] x) => (y) {
+      n = ReduceSum <keepdims = 0> (x) r = Range(zero, n, one) y = Add(r, r) }"""
+    model = model_file(text, weights={"zero": np.array(0), "one": np.array(1)})
+    assert only(check(model, status=0), "data-dependent-shape")["node"].startswith("Range")
+
+
 def test_data_dependent_sizes_rule_out_gears(model_file: ModelFile) -> None:
     result = check(model_file("g (float[4] x) => (y) { y = NonZero(x) }"), status=0)
     assert "gears" in only(result, "data-dependent-shape")["message"]
@@ -210,6 +243,12 @@ def test_data_dependent_sizes_rule_out_gears(model_file: ModelFile) -> None:
         ("d = Sqrt(c) y = Add(x, d)", 1e6, []),
         ('y = Clip(x, "", c)', 3.4e38, []),
         ("s = Shape(x) y = ConstantOfShape <value = float[1] {1e9}> (s)", 0, ["fp16-overflow"]),
+        ("d = Constant <value_float = -1e9> () y = Add(x, d)", 0, ["fp16-overflow"]),
+        ("d = Constant <value_floats = [0.0, 1.0, -1e9]> () y = Add(x, d)", 0, ["fp16-overflow"]),
+        ("m = Sign(c) d = Mul(m, c) y = Add(x, d)", -1e9, ["fp16-overflow"]),
+        ("d = Mul(c, c) y = Add(x, d)", 300, ["fp16-overflow"]),
+        ("m = Constant <value_float = 1e-6> () d = Mul(m, c) y = Add(x, d)", -1e9, []),
+        ("s = Shape <start = 1> (x) d = Expand(c, s) y = Add(x, d)", 1e9, ["fp16-overflow"]),
         ("y = Add(x, c)", 1e-12, ["fp16-underflow"]),
     ],
 )
@@ -223,6 +262,19 @@ def test_constants_beyond_float16(
     for code in codes:
         assert "--precision_mode=allow_fp32_to_fp16" in only(result, code)["hint"]
         assert check(model, "--precision-mode", "allow_fp32_to_fp16").codes() == []
+
+
+@pytest.mark.parametrize(
+    ("before", "elements", "found"), [(15, 65536, True), (16, 65536, False), (16, 4096, True)]
+)
+def test_large_constants_share_a_budget(
+    model_file: ModelFile, before: int, elements: int, found: bool
+) -> None:
+    weights = {f"c{i}": np.ones((65536, 1), np.float32) for i in range(before)}
+    weights["mask"] = np.full(elements, -1e9, np.float32)
+    nodes = " ".join(f"x{i + 1} = Add(x{i}, c{i})" for i in range(before))
+    text = f"g (float[1] x0) => (y) {{ {nodes} y = Add(x{before}, mask) }}"
+    assert check(model_file(text, weights=weights), status=0).codes() == ["fp16-overflow"] * found
 
 
 def test_the_float16_hint_depends_on_the_kernel(model_file: ModelFile) -> None:

@@ -67,6 +67,24 @@ def test_the_precision_mode_moves_pooling(model_file: ModelFile) -> None:
     assert kept.json["atc"][-1] == "--precision_mode=must_keep_origin_dtype"
 
 
+@pytest.mark.parametrize(
+    ("node", "soc", "engine"),
+    [
+        ("MaxPool <kernel_shape = [15, 17]>", "Ascend310P3", "ai_core"),
+        ("MaxPool <kernel_shape = [16, 16]>", "Ascend310P3", "ai_cpu"),
+        ("MaxPool <kernel_shape = [2, 2], strides = [64, 1]>", "Ascend910B3", "ai_cpu"),
+        ("AveragePool <kernel_shape = [16, 16]>", "Ascend910B3", "ai_cpu"),
+        ("AveragePool <kernel_shape = [16, 16]>", "Ascend310P3", "ai_core"),
+        ("AveragePool <kernel_shape = [80, 80]>", "Ascend910B3", "ai_core"),
+    ],
+)
+def test_large_pooling_windows(model_file: ModelFile, node: str, soc: str, engine: str) -> None:
+    model = model_file(f"g (float[n, 3, 80, 80] x) => (y) {{ y = {node} (x) }}")
+    result = check(model, soc=soc, status=0)
+    assert engines(result) == [engine]
+    assert all("window" in d["message"] for d in result.json["diagnostics"])
+
+
 def test_a_blocked_format_spreads_both_ways(model_file: ModelFile) -> None:
     text = """g (float[n, 3, 8, 8] x) => (y) {
       a = Relu(x) b = Conv(a, w) c = Sigmoid(b) y = Mul(b, c) }"""

@@ -104,7 +104,8 @@ void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
     diagnostic.hint =
         inputs.has_sizes() || !inputs.stated_ranges.empty()
             ? "this fails with the sizes and ranges given; leave them out to see the legal sizes"
-            : "this fails whatever the input sizes are; check the model's fixed dims and constants";
+            : "this fails at every size that the nodes before it accept; check the model's fixed "
+              "dims and constants";
   }
 }
 

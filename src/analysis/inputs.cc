@@ -241,14 +241,12 @@ bool Inputs::has_sizes() const {
   return std::ranges::any_of(symbols, [](const SymbolInfo& s) { return s.value.has_value(); });
 }
 
-Expr Inputs::bind(Expr e, std::int32_t except) const {
-  return symbolic::substitute(e, [&](std::int32_t index) -> std::optional<Expr> {
-    if (index == except || index >= std::ssize(symbols)) return std::nullopt;
-    return symbols[static_cast<std::size_t>(index)].value;
-  });
-}
-
 std::vector<Value> Inputs::bound_values() const {
+  const auto bind = [&](Expr e) {
+    return symbolic::substitute(e, [&](std::int32_t index) -> std::optional<Expr> {
+      return symbols.at(static_cast<std::size_t>(index)).value;
+    });
+  };
   const auto bound = [&](Value value) {
     for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k)
       (*value.shape)[k] = bind((*value.shape)[k]);

@@ -20,8 +20,7 @@ struct Inputs {
   std::vector<Diagnostic> diagnostics;
 
   bool has_sizes() const;
-  /// Replaces the symbols that were given a size by it, all but the one with index `except`.
-  Expr bind(Expr e, std::int32_t except = -1) const;
+  /// `values`, with the sizes that were given in place of their symbols.
   std::vector<Value> bound_values() const;
 };
 

@@ -8,6 +8,18 @@
 
 namespace shapewright {
 
+/// The instructions that solving one condition may run. Only those with floats or products, which
+/// are tried size by size, come near it.
+inline constexpr std::int64_t kSolveBudget = 400'000;
+
+inline symbolic::Interval interval_of(const Range& range) {
+  return {range.min, range.max.value_or(kInt64Max)};
+}
+
+inline bool is_requirement(const Constraint& constraint) {
+  return constraint.kind == ConstraintKind::kRequirement;
+}
+
 /// Solves the requirements on each single symbol, and lists those that relate several.
 std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
                                           std::span<const Constraint> constraints);

@@ -20,6 +20,7 @@ namespace {
 // Visits beyond one per node. Loops within loops and functions that call functions multiply them.
 constexpr std::int64_t kUnrollBudget = 100'000;
 constexpr std::int64_t kVisitBudget = 2'000'000;
+constexpr std::int64_t kVisitsPerNest = 100'000;
 constexpr int kMaxNestedCases = 6;
 // Reading a constant maps the pages around it too.
 constexpr std::int64_t kVisitsPerRelease = 256;
@@ -74,7 +75,10 @@ class Pass : public RuleHost {
   bool can_unroll() const override { return visits_ < module_.node_count + kUnrollBudget; }
 
   std::vector<Value> run_graph(const Graph& graph, std::vector<Value> inputs) override {
-    if (visits_ > 8 * std::int64_t{module_.node_count} + kVisitBudget) {
+    const std::int64_t own = 16 * std::int64_t{module_.node_count};
+    const bool is_in_nest = !graph.inputs.empty() && frame_.prefix.empty();
+    if (visits_ > own + kVisitBudget ||
+        (is_in_nest && visits_ - nest_start_ > own + kVisitsPerNest + kUnrollBudget)) {
       RuleStop stop;
       stop.reason = shared("loops and functions nest too deeply to follow");
       throw std::move(stop);
@@ -86,7 +90,10 @@ class Pass : public RuleHost {
     }
     for (const Initializer& initializer : graph.initializers)
       at(initializer.value) = Value::of(initializer.constant);
-    for (const Node& node : graph.nodes) run_node(node);
+    for (const Node& node : graph.nodes) {
+      if (&graph == &module_.graph) nest_start_ = visits_;
+      run_node(node);
+    }
     std::vector<Value> outputs;
     outputs.reserve(graph.outputs.size());
     for (const Declaration& output : graph.outputs)
@@ -297,6 +304,8 @@ class Pass : public RuleHost {
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*>
       functions_;
   std::int64_t visits_ = 0;
+  /// `visits_` when the current node of the main graph began.
+  std::int64_t nest_start_ = 0;
 };
 
 // A dim named by a formula, such as "total - seq", limits its symbols.

@@ -101,6 +101,12 @@ std::string describe_sizes(std::string_view symbol, const SizeSet& sizes, Interv
   const std::string limit =
       sizes.exact_up_to == kInt64Max ? "" : fmt::format(" (checked up to {})", sizes.exact_up_to);
   if (hull.is_point()) return fmt::format("{} == {}", symbol, hull.lo);
+  if (hull.lo > sizes.exact_up_to) return fmt::format("no {} is legal{}", symbol, limit);
+  // The sizes that were not checked are members, but are no pattern.
+  if (pattern.start > sizes.exact_up_to) {
+    return fmt::format("{} is {}{}", symbol, list_runs(runs_up_to(sizes, sizes.exact_up_to)),
+                       limit);
+  }
   const std::vector<Interval> exceptions = runs_up_to(sizes, pattern.start - 1);
   if (exceptions.size() > kMaxListedRuns || (hull.hi - pattern.start < 2 * pattern.period() &&
                                              (pattern.period() > 1 || !exceptions.empty()))) {

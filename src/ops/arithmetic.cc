@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "symbolic/algebra.h"
+#include "symbolic/assumption.h"
 #include "tensor/dtype.h"
 
 namespace shapewright {
@@ -79,7 +80,8 @@ std::optional<Expr> fit(OpContext& op, DType dtype, Expr a) {
   const std::int64_t lowest = is_unsigned(dtype) ? 0 : -span / 2;
   if (!a.is_constant() && bit_width(dtype) == 32 && (lowest < 0 || op.proves(ge(a, 0)))) {
     const Condition fits = op.facts().simplify(ge(a, lowest) && lt(a, lowest + span));
-    if (!fits.is_false()) {
+    // The element count of an ordinary tensor must pass; a hash of a size must not.
+    if (symbolic::is_generous(fits, 32)) {
       op.assume(fits);
       return a;
     }
@@ -197,6 +199,20 @@ std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_
   if (!(*n >= 0 && *n <= (base.is_constant() ? 62 : 8)) || *n != std::floor(*n))
     return std::nullopt;
   return fit(op, dtype, element_count(Shape(static_cast<std::size_t>(*n), base)));
+}
+
+std::optional<Expr> choose(DType dtype, Condition condition, Expr if_true, Expr if_false) {
+  if (!is_float(dtype) || condition.value().is_constant() || if_true == if_false) {
+    return select(condition, if_true, if_false);
+  }
+  // 1*a + 0*b is exactly a, but only for finite numbers.
+  const auto is_finite = [](Expr bits) {
+    return std::isfinite(Real{bits}.constant().value_or(NAN));
+  };
+  if (!is_finite(if_true) || !is_finite(if_false)) return std::nullopt;
+  return (Real::of_integer(condition.value()) * Real{if_true} +
+          Real::of_integer((!condition).value()) * Real{if_false})
+      .bits;
 }
 
 std::optional<Expr> convert(OpContext& op, DType from, DType to, Expr a) {

@@ -47,6 +47,7 @@ std::optional<Expr> compute(OpContext& op, Unary what, DType dtype, Expr a);
 std::optional<Expr> compute(OpContext& op, Binary what, DType dtype, Expr a, Expr b);
 std::optional<Expr> power(OpContext& op, DType dtype, Expr base, DType exponent_dtype,
                           Expr exponent);
+std::optional<Expr> choose(DType dtype, Condition condition, Expr if_true, Expr if_false);
 std::optional<Expr> convert(OpContext& op, DType from, DType to, Expr a);
 
 /// A float rounded towards zero, with the assumptions that make it integer arithmetic.

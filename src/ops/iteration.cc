@@ -1,8 +1,10 @@
 #include "ops/iteration.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "base/text.h"
 #include "ops/join.h"
 #include "symbolic/algebra.h"
 
@@ -66,13 +68,20 @@ Value outline(OpContext& op, const Value& value) {
   return result;
 }
 
-/// One value that a loop carries, general enough for every trip seen so far.
+// By the index of a symbol that stands for a changing size.
+using Growth = std::map<std::int32_t, std::optional<Expr>>;
+
+/// One value that a loop carries, general enough for every trip after the first seen so far.
 class Carried {
  public:
-  Carried(OpContext& op, const Value& initial)
-      : value_(outline(op, initial)), start_(sizes_of(value_)), sizes_(start_), next_(start_) {}
+  Carried(OpContext& op, const Value& after_first_trip)
+      : value_(outline(op, after_first_trip)),
+        start_(sizes_of(value_)),
+        sizes_(start_),
+        next_(start_) {}
 
   Value current() const { return with_sizes(value_, sizes_); }
+  std::span<const Expr> next_sizes() const { return std::span(next_).first(sizes_.size()); }
 
   /// Generalises to hold `result` too, and says whether that changed anything.
   bool absorb(OpContext& op, const Value& result, const LocalSymbols& locals) {
@@ -91,21 +100,31 @@ class Carried {
     return changed;
   }
 
-  /// The value at the start of trip `index`, or after that many trips.
-  Value after(OpContext& op, Expr index, const LocalSymbols& locals) const {
+  /// Adds the symbol of each size that changes, with its formula after `index` trips if it grows
+  /// evenly.
+  void add_growth(Expr index, const LocalSymbols& locals, Growth& growth) const {
+    for (std::size_t k = 0; k < sizes_.size(); ++k) {
+      if (sizes_[k] == start_[k]) continue;
+      std::optional<Expr>& formula = growth[symbolic::summary_of(sizes_[k]).first_symbol];
+      if (const Expr step = next_[k] - sizes_[k]; !locals.occur_in(step))
+        formula = start_[k] + (index - 1) * step;
+    }
+  }
+
+  /// The value after one or more trips. `size_after` gives a changing size from its symbol, what a
+  /// trip makes of that, and its first value; `other_dim` stands in where it cannot.
+  template <class SizeAfter, class OtherDim>
+  Value after(const SizeAfter& size_after, const OtherDim& other_dim) const {
     Value value = value_;
     std::vector<Expr> sizes = start_;
     for (std::size_t k = 0; k < sizes.size(); ++k) {
       if (sizes_[k] == start_[k]) continue;
-      if (const Expr step = next_[k] - sizes_[k]; !locals.occur_in(step)) {
-        sizes[k] = start_[k] + index * step;
-      } else if (!locals.occur_in(next_[k])) {
-        sizes[k] = select(ge(index, 1), next_[k], start_[k]);
+      if (const std::optional<Expr> size = size_after(sizes_[k], next_[k], start_[k])) {
+        sizes[k] = *size;
       } else if (k >= dim_count(value_)) {
         value.elements.reset();
-        value.from_data = true;
       } else {
-        sizes[k] = next_[k].is_known() ? op.data_dim("loop_size", std::nullopt) : next_[k];
+        sizes[k] = next_[k].is_known() ? other_dim() : next_[k];
       }
     }
     return with_sizes(std::move(value), sizes);
@@ -146,41 +165,191 @@ class Carried {
   std::vector<Expr> next_;
 };
 
-// The number of trips, if a first one is made and the condition says when they end.
-std::optional<Expr> solve_trips(std::optional<Condition> goes_on, Expr index,
-                                std::optional<Expr> limit, const LocalSymbols& locals) {
-  if (!goes_on) return std::nullopt;
-  if (goes_on->is_false()) return min(limit.value_or(1), 1);
-  if (!locals.occur_in(goes_on->value())) {
-    return limit ? std::optional(select(*goes_on, *limit, min(*limit, 1))) : std::nullopt;
+// The index of the first trip, from `first` on, after which a loop stops.
+std::optional<Expr> stopping_trip(OpContext& op, Condition goes_on, Expr index, std::int64_t first,
+                                  std::optional<Expr> last, const LocalSymbols& locals) {
+  if (goes_on.is_false()) return first;
+  if (!locals.occur_in(goes_on.value())) {
+    return last ? std::optional(select(goes_on, *last, first)) : std::nullopt;
   }
-  // It goes on while room - k*index >= 0.
-  const symbolic::Atom* test = symbolic::as_atom(goes_on->value(), symbolic::Opcode::kNonNegative);
-  if (test == nullptr) return std::nullopt;
+  const symbolic::Atom* test = symbolic::as_atom(goes_on.value());
+  if (test->op == symbolic::Opcode::kAnd) {
+    std::optional<Expr> earliest;
+    for (const Expr part : test->args) {
+      const auto stop = stopping_trip(op, symbolic::as_condition(part), index, first, last, locals);
+      if (!stop) return std::nullopt;
+      earliest = min(earliest.value_or(*stop), *stop);
+    }
+    return earliest;
+  }
   const auto [room, slope] = symbolic::factor_out(test->args[0], symbolic::as_atom(index));
-  if (locals.occur_in(room) || slope.constant().value_or(0) >= 0) return std::nullopt;
-  const Expr trips = max(floor_div(room, -slope) + 2, 1);
-  return limit ? min(trips, *limit) : trips;
+  if (locals.occur_in(room) || locals.occur_in(slope)) return std::nullopt;
+  if (test->op == symbolic::Opcode::kNonNegative && op.proves(lt(slope, 0))) {
+    return max(floor_div(room, -slope) + 1, first);
+  }
+  if (test->op == symbolic::Opcode::kNonZero && (slope == 1 || slope == -1) &&
+      op.proves(ge(-room * slope, first))) {
+    return -room * slope;
+  }
+  return std::nullopt;
 }
 
-// What the first and the last trip demand; the conditions on other local symbols are run-time
-// checks.
-void adopt_ends(OpContext& op, Branch branch, Expr index, Expr trips, Condition runs,
-                const LocalSymbols& locals) {
-  std::vector<Constraint> at_ends;
-  for (const Constraint& constraint : branch.constraints) {
-    for (const Expr at : {Expr(0), trips - 1}) {
-      const Expr holds = symbolic::substitute(constraint.condition.value(), index, at);
-      if (locals.occur_in(holds)) continue;
-      const bool is_assumed = constraint.kind == ConstraintKind::kAssumption;
-      at_ends.push_back({symbolic::as_condition(holds),
-                         is_assumed ? constraint.kind : ConstraintKind::kRequirement,
-                         constraint.node});
+/// The trips that follow a first one.
+class LaterTrips {
+ public:
+  LaterTrips(OpContext& op, const Trip& first, std::optional<Expr> limit, const Body& body)
+      : op_(op),
+        ledger_(op.host().ledger()),
+        first_(first),
+        limit_(limit),
+        body_(body),
+        goes_on_(first.goes_on ? *first.goes_on : ne(op.data_dim("flag", 1), 0)),
+        runs_(op.facts().decide(goes_on_ && ge(limit.value_or(2), 2))),
+        locals_(op),
+        index_(ledger_.scope().add_symbol(
+            {.name = "trip",
+             .origin = Origin::kData,
+             .bound = limit ? std::optional(max(*limit, 2) - 1) : std::nullopt,
+             .node = std::string(op.label())})) {}
+
+  Iterated run() {
+    if (runs_.is_false()) return {1, first_};
+    carried_.reserve(first_.state.size());
+    for (const Value& value : first_.state) carried_.emplace_back(op_, value);
+    Trip trip;
+    Branch branch;
+    bool changed = true;
+    for (int pass = 0; changed; ++pass) {
+      if (pass == kMaxPasses) op_.give_up("the carried shapes do not settle");
+      changed = false;
+      branch = ledger_.explore(runs_, [&] {
+        std::vector<Value> state;
+        for (const Carried& value : carried_) state.push_back(value.current());
+        trip = run_trip(std::move(state));
+        // A trip that fails leaves nothing to carry on with.
+        for (std::size_t i = 0; i < carried_.size() && ledger_.current().failure() == nullptr;
+             ++i) {
+          changed = carried_[i].absorb(op_, trip.state[i], locals_) || changed;
+        }
+      });
+    }
+    for (const Carried& value : carried_) value.add_growth(index_, locals_, growth_);
+    note_data(trip);
+    if (!growth_.empty() && branch.failure() == nullptr) {
+      branch = ledger_.explore(runs_, [&] { trip = run_trip(state_after(index_)); });
+    }
+    const Expr trips = branch.failure() == nullptr ? count_trips(trip.goes_on) : 1;
+    adopt(std::move(branch), trips);
+    return {trips, {trips == 1 ? first_.state : state_after(trips), first_.rows}};
+  }
+
+ private:
+  Trip run_trip(std::vector<Value> state) {
+    Trip trip = body_(std::move(state), index_);
+    for (std::size_t r = 0; r < trip.rows.size(); ++r) {
+      try {
+        require_same_row(op_, first_.rows[r], trip.rows[r]);
+      } catch (const RuleStop& stop) {
+        if (stop.error) ledger_.report(*stop.error);
+      }
+    }
+    return trip;
+  }
+
+  // What the sizes decide, but no formula here can say, is unknown rather than data-dependent.
+  void note_data(const Trip& trip) {
+    const auto holds_data = [&](Expr e) {
+      if (symbolic::origin_of(e) == Origin::kInput) return false;
+      return std::ranges::any_of(symbolic::symbols_in(e), [&](std::int32_t index) {
+        const symbolic::Symbol& symbol = ledger_.scope().symbol_at(index);
+        return symbol.origin == Origin::kData && symbol.expr != index_ && !growth_.contains(index);
+      });
+    };
+    has_data_ =
+        (!trip.goes_on && trip.goes_on_by_data) || holds_data(trip.goes_on.value_or(true).value());
+    for (const Carried& value : carried_) {
+      has_data_ = has_data_ || std::ranges::any_of(value.next_sizes(), holds_data);
     }
   }
-  branch.constraints = std::move(at_ends);
-  op.host().ledger().adopt(branch, runs);
-}
+
+  Expr other_size(std::string_view stem, std::optional<Expr> bound, std::int64_t least) {
+    if (has_data_) return op_.data_dim(stem, bound, least);
+    return ledger_.scope().add_symbol(
+        {.name = "unknown",
+         .origin = Origin::kUnknown,
+         .range = {least, kInt64Max},
+         .reason = "no formula was found for what changes in the loop " + quote(op_.label())});
+  }
+
+  std::vector<Value> state_after(Expr trips) {
+    const auto formula_of = [&](std::int32_t symbol) {
+      const auto found = growth_.find(symbol);
+      return found == growth_.end() ? std::nullopt : found->second;
+    };
+    const auto size_after = [&](Expr symbol, Expr next, Expr start) -> std::optional<Expr> {
+      if (const std::optional<Expr> even = formula_of(symbolic::summary_of(symbol).first_symbol)) {
+        return symbolic::substitute(*even, index_, trips);
+      }
+      // It may follow from the trip's number and from the sizes that do grow evenly.
+      const Expr in_trip = symbolic::substitute(next, formula_of);
+      if (locals_.occur_in(symbolic::substitute(in_trip, index_, 1))) return std::nullopt;
+      return select(ge(trips, 2), symbolic::substitute(in_trip, index_, trips - 1), start);
+    };
+    std::vector<Value> state;
+    for (const Carried& value : carried_) {
+      state.push_back(
+          value.after(size_after, [&] { return other_size("loop_size", std::nullopt, 0); }));
+      state.back().from_data = state.back().from_data || has_data_;
+    }
+    return state;
+  }
+
+  Expr count_trips(std::optional<Condition> goes_on) {
+    if (goes_on) {
+      // One formula covers every trip if it also says what the first one did.
+      const Expr at_first = symbolic::substitute(goes_on->value(), index_, 0);
+      const bool covers_first = op_.simplify(at_first) == op_.simplify(goes_on_.value());
+      const std::optional<Expr> last = limit_ ? std::optional(*limit_ - 1) : std::nullopt;
+      if (const auto stop =
+              stopping_trip(op_, *goes_on, index_, covers_first ? 0 : 1, last, locals_)) {
+        const Expr trips = min(*stop, last.value_or(*stop)) + 1;
+        return op_.simplify(covers_first ? trips : select(goes_on_, trips, 1));
+      }
+    }
+    return other_size("trips", limit_, 1);
+  }
+
+  // Keeps what the second, third and last trip demand. Conditions on the data are left to run time.
+  void adopt(Branch branch, Expr trips) {
+    std::vector<Constraint> kept;
+    for (const Constraint& constraint : branch.constraints) {
+      const bool is_assumed = constraint.kind == ConstraintKind::kAssumption;
+      for (const Expr at : {trips - 1, Expr(1), Expr(2)}) {
+        const Expr holds = symbolic::substitute(constraint.condition.value(), index_, at);
+        const Condition needed = symbolic::as_condition(holds) || (at == 2 ? le(trips, 2) : false);
+        if (locals_.occur_in(needed.value())) continue;
+        kept.push_back(
+            {needed, is_assumed ? constraint.kind : ConstraintKind::kRequirement, constraint.node});
+      }
+    }
+    branch.constraints = std::move(kept);
+    ledger_.adopt(branch, runs_);
+  }
+
+  OpContext& op_;
+  Ledger& ledger_;
+  const Trip& first_;
+  std::optional<Expr> limit_;
+  const Body& body_;
+  Condition goes_on_;
+  /// Holds where there is a second trip.
+  Condition runs_;
+  LocalSymbols locals_;
+  Expr index_;
+  std::vector<Carried> carried_;
+  Growth growth_;
+  bool has_data_ = false;
+};
 
 }  // namespace
 
@@ -197,61 +366,35 @@ Sequence LocalSymbols::forget(Sequence summary) const {
   return summary;
 }
 
+void require_same_row(OpContext& op, const Value& before, const Value& now) {
+  if (!before.shape || !now.shape) return;
+  constexpr std::string_view kMessage = "a scan output is {} in one trip and {} in another";
+  op.check(before.shape->size() == now.shape->size(), kMessage, *before.shape, *now.shape);
+  for (std::size_t k = 0; k < now.shape->size(); ++k) {
+    op.require(eq((*before.shape)[k], (*now.shape)[k]), kMessage, *before.shape, *now.shape);
+  }
+}
+
 Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition starts,
                  std::optional<Expr> limit, const Body& body) {
   Ledger& ledger = op.host().ledger();
   const Condition runs = op.facts().decide(starts && ge(limit.value_or(1), 1));
-  const LocalSymbols locals(op);
-  const Expr index =
-      ledger.scope().add_symbol({.name = "trip",
-                                 .origin = Origin::kData,
-                                 .range = {0, kInt64Max},
-                                 .bound = limit ? std::optional(max(*limit, 1) - 1) : std::nullopt,
-                                 .node = std::string(op.label())});
-  std::vector<Carried> carried;
-  carried.reserve(initial.size());
-  for (const Value& value : initial) carried.emplace_back(op, value);
-  const auto state_by = [&](const auto& get) {
-    std::vector<Value> state;
-    state.reserve(carried.size());
-    for (const Carried& value : carried) state.push_back(get(value));
-    return state;
-  };
-
-  bool changed = !carried.empty();
-  for (int pass = 0; changed; ++pass) {
-    if (pass == kMaxPasses) op.give_up("the carried shapes do not settle");
-    changed = false;
-    ledger.explore(runs, [&] {
-      const Trip trip = body(state_by([](const Carried& c) { return c.current(); }), index);
-      for (std::size_t i = 0; i < carried.size(); ++i) {
-        changed = carried[i].absorb(op, trip.state[i], locals) || changed;
-      }
-    });
-  }
-
   Iterated result;
   const Branch branch = ledger.explore(runs, [&] {
-    result.last =
-        body(state_by([&](const Carried& c) { return c.after(op, index, locals); }), index);
+    // The first trip is run as it is: a state often starts smaller than it goes on.
+    result = {1, body(initial, 0)};
+    if (runs.is_false() || ledger.current().failure() != nullptr) return;
+    const Trip first = result.last;
+    result = LaterTrips(op, first, limit, body).run();
   });
-  const std::optional<Expr> solved = solve_trips(result.last.goes_on, index, limit, locals);
-  if (runs.is_false()) {
-    result.trips = 0;
-  } else if (solved) {
-    result.trips = op.simplify(select(starts, *solved, 0));
-  } else {
-    result.trips = op.data_dim("trips", limit, runs.is_true() ? 1 : 0);
-  }
-  adopt_ends(op, branch, index, result.trips, runs, locals);
-  result.last.state = result.trips == 0 ? initial : state_by([&](const Carried& c) {
-    return c.after(op, result.trips, locals);
-  });
-  for (Value& row : result.last.rows) {
-    // The rows must all have one shape, so it is that of the first.
-    for (std::size_t k = 0; row.shape && k < row.shape->size(); ++k) {
-      (*row.shape)[k] = symbolic::substitute((*row.shape)[k], index, 0);
-    }
+  ledger.adopt(branch, runs);
+  if (runs.is_true()) return result;
+  if (runs.is_false() || branch.failure() != nullptr) return {0, {initial, result.last.rows}};
+  result.trips = op.simplify(select(runs, result.trips, 0));
+  for (std::size_t i = 0; i < initial.size(); ++i) {
+    Value start = initial[i];
+    list_elements(start);
+    result.last.state[i] = join(op, runs, result.last.state[i], start);
   }
   return result;
 }

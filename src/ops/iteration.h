@@ -30,7 +30,11 @@ struct Trip {
   std::vector<Value> rows;
   /// Whether another trip follows; empty if that is not known.
   std::optional<Condition> goes_on = Condition(true);
+  bool goes_on_by_data = true;
 };
+
+/// Requires that two trips give a scan output the same shape.
+void require_same_row(OpContext& op, const Value& before, const Value& now);
 
 using Body = std::function<Trip(std::vector<Value> state, Expr index)>;
 
@@ -41,7 +45,8 @@ struct Iterated {
 };
 
 /// Runs `body` on ever more general states until one describes every trip. A size that grows by the
-/// same amount each time comes out as start + trips * step; any other that changes gets a symbol.
+/// same amount each time comes out as start + trips * step; any other that changes is
+/// data-dependent or unknown.
 Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition starts,
                  std::optional<Expr> limit, const Body& body);
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "ops/arithmetic.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
@@ -28,7 +29,10 @@ Expr join_dims(OpContext& op, Condition condition, Expr a, Expr b) {
   }
   const std::int64_t least =
       std::min(symbolic::declared_range(a).lo, symbolic::declared_range(b).lo);
-  return op.data_dim("branch_size", max(a, b), std::max<std::int64_t>(least, 0));
+  const Expr size = op.data_dim("branch_size", max(a, b), std::max<std::int64_t>(least, 0));
+  // The same choice, made again by another output or node, then gets the same symbol.
+  op.facts().learn(eq(dim, size));
+  return size;
 }
 
 Sequence join_sequences(OpContext& op, Condition condition, const Sequence& a, const Sequence& b) {
@@ -47,15 +51,14 @@ Sequence join_sequences(OpContext& op, Condition condition, const Sequence& a, c
 
 void join_elements(OpContext& op, Condition condition, const Value& a, const Value& b,
                    Value& joined) {
-  if (*a.elements == *b.elements) {
-    joined.elements = a.elements;
-  } else if (!is_float(a.dtype)) {
-    Elements elements;
-    for (std::size_t i = 0; i < a.elements->size(); ++i) {
-      elements.push_back(op.simplify(select(condition, (*a.elements)[i], (*b.elements)[i])));
-    }
-    joined.elements = std::make_shared<const Elements>(std::move(elements));
+  Elements elements;
+  for (std::size_t i = 0; i < a.elements->size(); ++i) {
+    const std::optional<Expr> element =
+        choose(a.dtype, condition, (*a.elements)[i], (*b.elements)[i]);
+    if (!element) return;
+    elements.push_back(op.simplify(*element));
   }
+  joined.elements = std::make_shared<const Elements>(std::move(elements));
 }
 
 void join_tensors(OpContext& op, Condition condition, const Value& a, const Value& b,
@@ -65,6 +68,10 @@ void join_tensors(OpContext& op, Condition condition, const Value& a, const Valu
     Shape& shape = joined.shape.emplace();
     for (std::size_t k = 0; k < a.shape->size(); ++k) {
       shape.push_back(join_dims(op, condition, (*a.shape)[k], (*b.shape)[k]));
+    }
+    if (a.pattern && b.pattern && a.pattern->extremes.min == b.pattern->extremes.min &&
+        a.pattern->extremes.max == b.pattern->extremes.max && a.shape == b.shape) {
+      joined.pattern = std::make_shared<const IndexPattern>(a.pattern->extremes);
     }
     const bool both_listed = a.elements && b.elements;
     if (both_listed && a.shape == b.shape) join_elements(op, condition, a, b, joined);
@@ -80,6 +87,29 @@ void join_tensors(OpContext& op, Condition condition, const Value& a, const Valu
         fmt::format("from {} {} on, the rank depends on {}", printable(op.node().op),
                     quote(op.label()), by_size ? "whether " + to_string(condition) : "the data"));
   }
+}
+
+// What holds whichever path is taken.
+void record_shared(Ledger& ledger, const Branch& first, const Branch& second, Condition condition) {
+  for (const Constraint& mine : first.constraints) {
+    if (std::ranges::count(second.constraints, mine.condition, &Constraint::condition) > 0) {
+      ledger.record(mine.condition, mine.kind, mine.node);
+    }
+  }
+  // When the data choose, the sizes must suit at least one of the paths.
+  if (symbolic::origin_of(condition.value()) == Origin::kInput) return;
+  std::string_view node;
+  const auto demands = [&](const Branch& branch) {
+    Condition all = true;
+    for (const Constraint& constraint : branch.constraints) {
+      if (constraint.kind != ConstraintKind::kRequirement) continue;
+      all = all && constraint.condition;
+      node = constraint.node;
+    }
+    return all;
+  };
+  const Condition either = demands(first) || demands(second);
+  ledger.record(either, ConstraintKind::kRequirement, node);
 }
 
 }  // namespace
@@ -123,12 +153,7 @@ void run_either(OpContext& op, Condition condition, const Path& if_true, const P
     op.check(results.size() == others.size(), "one branch has {} outputs and the other {}",
              results.size(), others.size());
     if (first.failure() == nullptr && second.failure() == nullptr) {
-      // What both paths demand is demanded whichever is taken.
-      for (const Constraint& mine : first.constraints) {
-        if (std::ranges::count(second.constraints, mine.condition, &Constraint::condition) > 0) {
-          ledger.record(mine.condition, mine.kind, mine.node);
-        }
-      }
+      record_shared(ledger, first, second, condition);
     }
     ledger.adopt(first, condition);
     ledger.adopt(second, !condition);
@@ -166,7 +191,10 @@ void share_items(OpContext& op, Sequence& summary, const Sequence& other) {
     for (std::size_t k = 0; k < summary.item_dims->size(); ++k) {
       std::optional<Expr>& mine = (*summary.item_dims)[k];
       const std::optional<Expr>& dim = (*theirs.item_dims)[k];
-      if (!mine || !dim || !op.proves(eq(*mine, *dim))) mine.reset();
+      if (mine == dim) continue;
+      const bool is_same = mine && dim && op.proves(eq(*mine, *dim));
+      if (is_same && symbolic::can_stand_for(*mine, *dim)) continue;
+      mine = is_same && symbolic::can_stand_for(*dim, *mine) ? dim : std::nullopt;
     }
   }
 }

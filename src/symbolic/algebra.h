@@ -45,8 +45,12 @@ Expr truncating_div(Expr a, Expr b);
 
 // choice.cc
 
-/// The size that two compatible dims broadcast to.
+/// The size that two dims broadcast to. It means something, and rewrites of it are right, only
+/// where the two are known to be compatible; so it must stay behind the choice that guards that
+/// knowledge.
 Expr broadcast(Expr a, Expr b);
+/// Whether `e` may stand for `other` where only `other` is known to mean something.
+bool can_stand_for(Expr e, Expr other);
 /// The operands of a min, max, broadcast, and, or or; just `e` if it is not that operation.
 std::vector<Expr> operands_of(Expr e, Opcode op);
 

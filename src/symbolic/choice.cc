@@ -46,6 +46,13 @@ std::vector<Expr> operands_of(Expr e, Opcode op) {
   return atom != nullptr ? atom->args : std::vector{e};
 }
 
+bool can_stand_for(Expr e, Expr other) {
+  const std::vector<const Atom*> theirs = atoms_in({&other, 1});
+  return std::ranges::all_of(atoms_in({&e, 1}), [&](const Atom* atom) {
+    return atom->op != Opcode::kBroadcast || std::ranges::count(theirs, atom) > 0;
+  });
+}
+
 Expr broadcast(Expr a, Expr b) {
   if (a == b || b == 1) return a;
   if (a == 1 || b.is_constant()) return b;

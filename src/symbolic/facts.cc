@@ -24,19 +24,24 @@ bool can_sweep(Expr e) {
          sum_of(e)->scope->symbol_at(summary.first_symbol).range.has_lo();
 }
 
-Facts Facts::given(Condition condition) const {
-  Facts copy;
-  copy.known_ = known_;
-  copy.nesting_ = nesting_ + 1;
-  copy.learn(condition);
-  return copy;
+Facts Facts::given(Condition condition) const { return layered(condition, false); }
+
+Facts Facts::supposing(Condition condition) const { return layered(condition, true); }
+
+Facts Facts::layered(Condition condition, bool is_trial) const {
+  Facts inner;
+  inner.known_->outer = known_;
+  inner.known_->clauses = known_->clauses;
+  inner.known_->has_inequalities = known_->has_inequalities;
+  inner.is_trial_ = is_trial;
+  inner.learn(condition);
+  return inner;
 }
 
 const SizeSet& Facts::domain_of(Expr e) {
   const std::int32_t symbol = summary_of(e).first_symbol;
-  const auto [entry, is_new] = known_.domains.try_emplace(symbol);
-  if (is_new) entry->second = SizeSet::of(sum_of(e)->scope->symbol_at(symbol).range);
-  return entry->second;
+  if (const SizeSet* domain = known_->find(&Knowledge::domains, symbol)) return *domain;
+  return known_->domains[symbol] = SizeSet::of(sum_of(e)->scope->symbol_at(symbol).range);
 }
 
 void Facts::learn(Condition condition) {
@@ -54,23 +59,23 @@ void Facts::learn(Condition condition) {
     if (is_non_negative(atom->args[0])) learn_non_negative(atom->args[0] - 1);
   }
   if (!is_solved) {
-    known_.replacements[atom] = 1;
-    if (const Atom* opposite = as_atom((!condition).value())) known_.replacements[opposite] = 0;
+    known_->replacements[atom] = 1;
+    if (const Atom* opposite = as_atom((!condition).value())) known_->replacements[opposite] = 0;
   }
   memo_ = {};
   revisit_clauses();
   if (atom->op != Opcode::kOr || can_sweep(atom->expr)) return;
-  if (known_.clauses.size() == kMaxClauses) known_.clauses.erase(known_.clauses.begin());
-  known_.clauses.push_back(atom);
+  if (known_->clauses.size() == kMaxClauses) known_->clauses.erase(known_->clauses.begin());
+  known_->clauses.push_back(atom);
 }
 
 void Facts::revisit_clauses() {
-  for (std::size_t i = 0; i < known_.clauses.size(); ++i) {
-    const Atom* clause = known_.clauses[i];
+  for (std::size_t i = 0; i < known_->clauses.size(); ++i) {
+    const Atom* clause = known_->clauses[i];
     std::vector<Expr> alternatives = clause->args;
     for (Expr& alternative : alternatives) alternative = simplify(alternative);
     if (alternatives == clause->args) continue;
-    known_.clauses.erase(known_.clauses.begin() + static_cast<std::ptrdiff_t>(i));
+    known_->clauses.erase(known_->clauses.begin() + static_cast<std::ptrdiff_t>(i));
     // A check on data must not be used to narrow the input sizes.
     const Condition rest = any_of(alternatives);
     if (origin_of(rest.value()) == clause->summary.origin) learn(rest);
@@ -84,15 +89,15 @@ bool Facts::learn_about_one_symbol(Condition condition) {
   // An empty domain would prove anything; whoever learns a contradiction gets no more from it.
   if (narrowed.empty()) return false;
   const bool is_exact = narrowed.exact_up_to == kInt64Max;
-  known_.domains[summary_of(condition.value()).first_symbol] = std::move(narrowed);
+  known_->domains[summary_of(condition.value()).first_symbol] = std::move(narrowed);
   return is_exact;
 }
 
 void Facts::learn_non_negative(Expr e) {
   if (e.is_constant() || offset_of(e) == kInt64Min) return;
   const auto tighten = [&](Expr sum, Interval range) {
-    const auto [entry, is_new] = known_.bounds.try_emplace(sum_of(sum), range);
-    if (!is_new) entry->second = intersect(entry->second, range);
+    const Interval* before = known_->find(&Knowledge::bounds, sum_of(sum));
+    known_->bounds[sum_of(sum)] = before != nullptr ? intersect(*before, range) : range;
   };
   tighten(e, {-offset_of(e), kInt64Max});
   tighten(-without_offset(e), {kInt64Min, offset_of(e)});
@@ -113,9 +118,12 @@ void Facts::learn_non_negative(Expr e) {
   for (const Term& term : terms_of(e)) {
     // A check on data must not be used to narrow the input sizes.
     if (origin_of(term_expr(term)) != origin_of(e)) continue;
-    std::vector<Expr>& list = known_.inequalities[term.monomial];
+    const std::vector<Expr>* before = known_->find(&Knowledge::inequalities, term.monomial);
+    std::vector<Expr> list = before != nullptr ? *before : std::vector<Expr>();
     if (list.size() == kInequalitiesPerMonomial) list.erase(list.begin());
     list.push_back(e);
+    known_->inequalities[term.monomial] = std::move(list);
+    known_->has_inequalities = true;
   }
 }
 
@@ -151,7 +159,7 @@ void Facts::learn_zero(Expr e) {
 
 void Facts::replace(const Atom* atom, Expr value) {
   const Interval range = range_of(atom);
-  known_.replacements[atom] = value;
+  known_->replacements[atom] = value;
   memo_ = {};
   if (atom->summary.origin != Origin::kInput) return;
   if (range.has_lo()) learn(ge(value, range.lo));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -17,9 +18,13 @@ namespace shapewright::symbolic {
 /// Work is limited by counting steps, never by time, so answers are repeatable.
 class Facts {
  public:
+  Facts() = default;
+  Facts(Facts&&) = default;
+  Facts& operator=(Facts&&) = default;
+
   /// Takes a condition as true from now on.
   void learn(Condition condition);
-  /// A copy that has also learned `condition`.
+  /// These facts and `condition`. What the result learns stays with it.
   Facts given(Condition condition) const;
 
   /// True only if the condition certainly holds; false may mean "cannot tell".
@@ -35,6 +40,8 @@ class Facts {
 
  private:
   // facts.cc
+  Facts supposing(Condition condition) const;
+  Facts layered(Condition condition, bool is_trial) const;
   bool learn_about_one_symbol(Condition condition);
   void learn_non_negative(Expr e);
   void learn_zero(Expr e);
@@ -61,7 +68,9 @@ class Facts {
   bool bound_atom(Expr e, const Atom* atom, int depth);
   Interval range_of(const Atom* atom);
 
+  /// A layer over the knowledge of the enclosing branch, so that entering a branch copies little.
   struct Knowledge {
+    std::shared_ptr<const Knowledge> outer;
     /// Solved symbols and atoms, and conditions that are known to be 0 or 1.
     std::unordered_map<const Atom*, Expr> replacements;
     std::unordered_map<std::int32_t, SizeSet> domains;
@@ -70,6 +79,17 @@ class Facts {
     std::unordered_map<const Monomial*, std::vector<Expr>> inequalities;
     /// The latest disjunctions over several symbols, which a new fact may leave one alternative.
     std::vector<const Atom*> clauses;
+    bool has_inequalities = false;
+
+    /// The innermost entry for a key in one of the maps, or null.
+    template <class Map>
+    const typename Map::mapped_type* find(Map Knowledge::* map, typename Map::key_type key) const {
+      for (const Knowledge* layer = this; layer != nullptr; layer = layer->outer.get()) {
+        if (const auto found = (layer->*map).find(key); found != (layer->*map).end())
+          return &found->second;
+      }
+      return nullptr;
+    }
   };
   struct Memo {
     std::unordered_map<const Sum*, Expr> sums;
@@ -80,10 +100,11 @@ class Facts {
     std::unordered_map<Expr, Condition, ExprHash> decisions;
   };
 
-  Knowledge known_;
+  std::shared_ptr<Knowledge> known_ = std::make_shared<Knowledge>();
   Memo memo_;
   int steps_left_ = 0;
-  int nesting_ = 0;
+  /// Made to try one thing against another. It makes no such trials itself, as they would multiply.
+  bool is_trial_ = false;
 };
 
 /// Instructions that one question about a single symbol may run.

@@ -30,8 +30,8 @@ Interval Facts::range_of(const Atom* atom) {
   }
   Interval range = atom->range;
   if (atom->op == Opcode::kSymbol) {
-    const auto domain = known_.domains.find(atom->summary.first_symbol);
-    if (domain != known_.domains.end()) range = intersect(range, domain->second.hull());
+    const SizeSet* domain = known_->find(&Knowledge::domains, atom->summary.first_symbol);
+    if (domain != nullptr) range = intersect(range, domain->hull());
   } else if (atom->op != Opcode::kCopy) {
     std::vector<Interval> operands;
     for (const Expr arg : atom->args) {
@@ -40,8 +40,8 @@ Interval Facts::range_of(const Atom* atom) {
     }
     range = intersect(range, range_after(atom->op, operands));
   }
-  if (const auto found = known_.bounds.find(sum_of(atom->expr)); found != known_.bounds.end()) {
-    range = intersect(range, found->second);
+  if (const Interval* bound = known_->find(&Knowledge::bounds, sum_of(atom->expr))) {
+    range = intersect(range, *bound);
   }
   memo_.atom_ranges.emplace(atom, range);
   return range;
@@ -66,8 +66,8 @@ Interval Facts::range_of(Expr e) {
   if (rises && falls && can_sweep(e)) {
     range = range_from(sweep_whole(without_offset(e), domain_of(e), kSweepBudget)).value_or(range);
   }
-  if (const auto found = known_.bounds.find(sum_of(e)); found != known_.bounds.end()) {
-    range = intersect(range, found->second);
+  if (const Interval* bound = known_->find(&Knowledge::bounds, sum_of(e))) {
+    range = intersect(range, *bound);
   }
   memo_.sum_ranges.emplace(sum_of(e), range);
   return range + offset;
@@ -99,14 +99,14 @@ bool Facts::search_non_negative(Expr e, int depth) {
     const Sweep swept = sweep_whole(ge(e, 0).value(), domain_of(e), kSweepBudget, fails);
     if (swept.is_complete) return true;
     // A size at which it fails settles the matter, unless a relation may rule that size out.
-    if (swept.pieces.back().value == 0 && known_.inequalities.empty()) return false;
+    if (swept.pieces.back().value == 0 && !known_->has_inequalities) return false;
   }
 
   // Subtract a known inequality, scaled so that a term cancels.
   for (const Term& term : terms_of(e)) {
-    const auto known = known_.inequalities.find(term.monomial);
-    if (known == known_.inequalities.end()) continue;
-    for (const Expr fact : known->second) {
+    const std::vector<Expr>* known = known_->find(&Knowledge::inequalities, term.monomial);
+    if (known == nullptr) continue;
+    for (const Expr fact : *known) {
       const std::int64_t k =
           std::ranges::find(terms_of(fact), term.monomial, &Term::monomial)->coefficient;
       if ((k > 0) != (term.coefficient > 0) || origin_of(fact) > origin_of(e)) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "symbolic/algebra.h"
+#include "symbolic/assumption.h"
 
 namespace shapewright::symbolic {
 namespace {
@@ -12,6 +13,7 @@ constexpr std::int64_t kExactInFloat32 = std::int64_t{1} << 24;
 constexpr std::int64_t kExactInFloat64 = std::int64_t{1} << 53;
 // A scale that needs more, such as the float nearest to 0.7, is not treated as a fraction.
 constexpr std::int64_t kMaxDenominator = 256;
+constexpr std::int64_t kOrdinarySize = 512;
 
 Real step(Opcode op, Real a) { return {make_atom(op, {a.bits})}; }
 
@@ -105,7 +107,8 @@ class FractionReader {
         x.is_exact && zeros < 32 ? scale_down(x.numerator, std::int64_t{1} << zeros) : x.numerator;
     const Condition fits = facts_.simplify(le(digits, limit) && ge(digits, -limit));
     // Formulas that hold only for some data would be a guess.
-    if (fits.is_false() || origin_of(fits.value()) != Origin::kInput) return std::nullopt;
+    if (origin_of(fits.value()) != Origin::kInput || !is_generous(fits, kOrdinarySize))
+      return std::nullopt;
     assumption_ = assumption_ && fits;
     return x;
   }

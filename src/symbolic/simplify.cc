@@ -7,8 +7,6 @@
 namespace shapewright::symbolic {
 namespace {
 
-// How deep a decision may assume one thing in order to settle another.
-constexpr int kMaxNesting = 8;
 constexpr std::size_t kMaxAlternatives = 6;
 
 bool is_real(const Atom* atom) {
@@ -31,11 +29,11 @@ Condition Facts::decide(Condition condition) {
   std::vector<Expr> parts = atom->args;
   if (atom->op == Opcode::kAnd) {
     for (Expr& part : parts) part = decide(as_condition(part)).value();
-  } else if (parts.size() <= kMaxAlternatives && nesting_ < kMaxNesting) {
+  } else if (parts.size() <= kMaxAlternatives && !is_trial_) {
     // An alternative matters only where the others fail.
     for (Expr& part : parts) {
       const Expr alternative = std::exchange(part, 0);
-      const Expr alone = given(!any_of(parts)).simplify(alternative);
+      const Expr alone = supposing(!any_of(parts)).simplify(alternative);
       part = alone.is_constant() ? alone : alternative;
       if (part == 1) break;
     }
@@ -61,8 +59,8 @@ Expr Facts::simplify_atom(const Atom* atom) {
   const auto [entry, is_new] = memo_.atoms.try_emplace(atom, atom->expr);
   if (!is_new) return entry->second;
   Expr result;
-  if (const auto found = known_.replacements.find(atom); found != known_.replacements.end()) {
-    result = simplify(found->second);
+  if (const Expr* replacement = known_->find(&Knowledge::replacements, atom)) {
+    result = simplify(*replacement);
   } else {
     try {
       result = simplify_operation(atom);
@@ -93,12 +91,20 @@ Expr Facts::simplify_operation(const Atom* atom) {
   if (atom->op == Opcode::kMin || atom->op == Opcode::kMax)
     result = drop_losers(atom->op, atom->args);
   if (atom->op == Opcode::kBroadcast) result = settle_broadcast(atom->args);
-  if (atom->op == Opcode::kSelect && nesting_ < kMaxNesting && atom->summary.size < 64) {
+  if (atom->op == Opcode::kSelect && !is_trial_ && atom->summary.full_size < 64) {
     // One arm may do for both, as in `1 if n == 1 else n`.
     const Condition chooser = as_condition(atom->args[0]);
-    const Condition same = eq(atom->args[1], atom->args[2]);
-    if (!same.is_false() && given(chooser).simplify(same).is_true()) return atom->args[2];
-    if (!same.is_false() && given(!chooser).simplify(same).is_true()) return atom->args[1];
+    const auto does_for = [&](Expr kept, Expr dropped, Condition where) {
+      const Condition same = eq(kept, dropped);
+      return !same.is_false() && can_stand_for(kept, dropped) &&
+             supposing(where).simplify(same).is_true();
+    };
+    if (does_for(atom->args[2], atom->args[1], chooser)) return atom->args[2];
+    if (does_for(atom->args[1], atom->args[2], !chooser)) return atom->args[1];
+  }
+  if (atom->op == Opcode::kFloorDiv && !atom->args[1].is_constant()) {
+    const Expr dividend = atom->args[0];
+    if (is_non_negative(dividend) && is_non_negative(atom->args[1] - dividend - 1)) return 0;
   }
   if (result != atom->expr) return simplify(result);
   if (const Interval range = range_of(atom); range.is_point()) return range.lo;

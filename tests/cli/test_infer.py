@@ -138,7 +138,9 @@ def test_a_data_dependent_dim_has_a_name_and_a_bound_and_limits_no_input(model_f
 
 
 def test_stated_shapes_are_compared_and_never_used(model_file):
-    model = parse_model("g (float[n, 4] x) => (float[n, 8] y) { a = Relu(x) y = Concat<axis=1>(a, a) }")
+    model = parse_model(
+        "g (float[n, 4] x) => (float[n, 8] y) { a = Relu(x) y = Concat<axis=1>(a, a) }"
+    )
     assert infer(model_file(model)).codes() == []
     model.graph.value_info.append(helper.make_tensor_value_info("a", 1, [1, 4]))
     result = infer(model_file(model), status=0)
@@ -209,3 +211,69 @@ def test_the_text_is_short_unless_verbose():
     assert len(run("infer", EXAMPLE, status=0).stdout.splitlines()) < 15
     verbose = run("infer", EXAMPLE, "--verbose", status=0).stdout
     assert all(name in verbose for name in infer(EXAMPLE).json["tensors"])
+
+
+def test_symbols_that_must_be_equal_move_together(model_file):
+    path = model_file("""g (float[a, 1] x, float[b, 1] y) => (float[] z, float[] r) {
+      z = Concat<axis = 1>(x, y)
+      rows = Constant<value = int64[2] {4, -1}>()
+      r = Reshape(y, rows)
+    }""")
+    for dims, hint in [
+        ("a=6,b=6", "try a=4,b=4 or a=8,b=8"),
+        ("a=4,b=6", "try b=4 or a=8,b=8"),
+        ("b=6", "try b=4 or b=8"),
+    ]:
+        assert infer(path, "--dims", dims, status=1).json["diagnostics"][0]["hint"] == hint
+
+
+def test_sizes_must_suit_one_of_the_branches_that_the_data_choose(model_file):
+    path = model_file("""g (float[n] x, bool k) => (float[] y, float[] z) {
+      four = Constant<value = int64 {4}>()
+      nine = Constant<value = int64 {9}>()
+      y, z = If<
+        then_branch = t () => (a, b) { unused = Gather(x, four) a = Relu(x) b = Relu(x) },
+        else_branch = e () => (c, d) { idle = Gather(x, nine) c = Concat<axis = 0>(x, x) d = Relu(c) }
+      >(k)
+    }""")
+    result = infer(path, status=0)
+    assert list(legal(result)) == ["n >= 5"]
+    assert result.shape("y") == result.shape("z") == ["branch_size"]
+
+
+def test_a_loop_body_that_always_fails_is_an_error(model_file):
+    path = model_file("""g (float[3] x, float[2] y, float[t] clock) => (float[] z) {
+      trips = Size(clock)
+      z = Loop<body = g (int64 i, bool go, state) => (go, next) { next = Add(state, y) }>(trips, "", x)
+    }""")
+    assert infer(path, status=1).codes() == ["illegal-size"]
+
+
+def test_what_a_loop_hides_from_us_is_not_blamed_on_the_data(model_file):
+    path = model_file("""g (float[n] x, float[t] clock) => (float[] z) {
+      trips = Size(clock)
+      z = Loop<body = g (int64 i, bool go, state) => (go, next) {
+        next = Concat<axis = 0>(state, state)
+      }>(trips, "", x)
+    }""")
+    result = infer(path, status=0)
+    assert result.shape("z") == [None]
+    assert "no formula" in result.json["tensors"]["z"]["reason"]
+    assert infer(path, "--dims", "t=5").shape("z") == ["32 * n"]
+
+
+def test_many_unnamed_dims_broadcast_together(model_file):
+    names = [f"x{i}" for i in range(12)]
+    inputs = ", ".join(f"float[?] {name}" for name in names)
+    path = model_file(f"g ({inputs}) => (float[] y) {{ y = Sum({', '.join(names)}) }}")
+    assert len(infer(path, status=0).json["constraints"]) == len(names) - 1
+
+
+def test_a_requirement_that_is_only_tried_is_shown_as_it_is(model_file):
+    path = model_file("""g (float[n] x) => (float[] y) {
+      seconds = Constant<value = int64[2] {-1, 16000}>()
+      y = Reshape(x, seconds)
+    }""")
+    (text,) = legal(infer(path, status=0))
+    assert text.startswith("n is 16000, 32000, ")
+    assert text.endswith("as n % 16000 == 0")

@@ -9,6 +9,7 @@ import pytest
 import cases_control
 import cases_layers
 import cases_microsoft
+import cases_reasoning
 import cases_tensor
 import test_rules_without_kernels
 from compare import Comparison, compare
@@ -17,7 +18,13 @@ from rule_cases import FIRST_OPSET, LAST_OPSET, Case, versions
 from runtime import CannotLoadError
 from support import infer
 
-CASES = [*cases_tensor.CASES, *cases_layers.CASES, *cases_control.CASES, *cases_microsoft.CASES]
+CASES = [
+    *cases_tensor.CASES,
+    *cases_layers.CASES,
+    *cases_control.CASES,
+    *cases_microsoft.CASES,
+    *cases_reasoning.CASES,
+]
 
 
 def compare_case(case: Case, opset: int, folder: Path, thorough: bool) -> Comparison:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "ops/arithmetic.h"
@@ -171,6 +172,21 @@ void infer_bit_shift(OpContext& op) {
   });
 }
 
+// Masks of low or of high bits, as in (n + 7) & -8.
+void infer_bitwise_and(OpContext& op) {
+  broadcast_all(op);
+  fold(op, 2, [&](std::span<const Expr> x) -> std::optional<Expr> {
+    const Expr value = x[x[1].is_constant() ? 0 : 1];
+    const std::optional<std::int64_t> mask = x[x[1].is_constant() ? 1 : 0].constant();
+    if (!mask) return std::nullopt;
+    if (const std::optional<std::int64_t> number = value.constant()) return *number & *mask;
+    const auto low_bits = static_cast<std::uint64_t>(*mask < 0 ? ~*mask : *mask);
+    if (!std::has_single_bit(low_bits + 1) || low_bits > INT32_MAX) return std::nullopt;
+    const Expr low = mod(value, static_cast<std::int64_t>(low_bits + 1));
+    return *mask < 0 ? value - low : low;
+  });
+}
+
 void infer_unary(OpContext& op, Unary what) {
   same_shape(op);
   if (fold(op, 1, [&](std::span<const Expr> x) { return compute(op, what, op.dtype(0), x[0]); }))
@@ -229,9 +245,7 @@ void infer_where(OpContext& op) {
   }
   fold(op, 3, [&](std::span<const Expr> x) -> std::optional<Expr> {
     const Condition chooser = op.facts().simplify(symbolic::as_condition(x[0]));
-    if (is_float(op.dtype(1)) && !chooser.value().is_constant() && x[1] != x[2])
-      return std::nullopt;
-    return select(chooser, x[1], x[2]);
+    return choose(op.dtype(1), chooser, x[1], x[2]);
   });
 }
 
@@ -291,7 +305,7 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"Atanh", 9, kUnary, same_shape},
     {"BitCast", 26, "input -> output", infer_bit_cast},
     {"BitShift", 11, kBinary, infer_bit_shift},
-    {"BitwiseAnd", 18, kBinary, broadcast_all},
+    {"BitwiseAnd", 18, kBinary, infer_bitwise_and},
     {"BitwiseNot", 18, kUnary, same_shape},
     {"BitwiseOr", 18, kBinary, broadcast_all},
     {"BitwiseXor", 18, kBinary, broadcast_all},

@@ -25,7 +25,8 @@ Value scalar_value(DType dtype, Expr value, const DeclaredType& declared) {
 
 // Puts `trips` rows of what one trip gives along an axis.
 Value stack(OpContext& op, const Value& row, Expr trips, std::int64_t axis) {
-  Value stacked{.dtype = row.dtype, .shape = row.shape, .reason = row.reason, .from_data = true};
+  Value stacked{
+      .dtype = row.dtype, .shape = row.shape, .reason = row.reason, .from_data = row.from_data};
   if (stacked.shape) {
     const std::size_t at = op.axis(axis, stacked.shape->size() + 1);
     stacked.shape->insert(stacked.shape->begin() + static_cast<std::ptrdiff_t>(at), trips);
@@ -60,6 +61,7 @@ class LoopRule {
       result.goes_on = op_.facts().decide(symbolic::as_condition(flag.elements->at(0)));
     } else {
       result.goes_on.reset();
+      result.goes_on_by_data = flag.from_data && !flag.reason;
     }
     // Without a condition input, the specification ignores this output but ONNX Runtime does not.
     if (!op_.has(1) && limit_ && result.goes_on != Condition(true)) result.goes_on.reset();
@@ -82,7 +84,7 @@ class LoopRule {
              op_.host().can_unroll()) {
         Trip next = trip(last.state, trips++);
         for (std::size_t r = 0; r < last.rows.size(); ++r)
-          require_same_row(last.rows[r], next.rows[r]);
+          require_same_row(op_, last.rows[r], next.rows[r]);
         last = std::move(next);
         has_ended = last.goes_on == Condition(false) || (limit_ && trips == most) ||
                     ledger.current().failure() != nullptr;
@@ -92,15 +94,6 @@ class LoopRule {
     ledger.adopt(branch, true);
     finish(last, trips);
     return true;
-  }
-
-  void require_same_row(const Value& before, const Value& now) {
-    if (!before.shape || !now.shape) return;
-    constexpr std::string_view kMessage = "a scan output is {} in one trip and {} in the next";
-    op_.check(before.shape->size() == now.shape->size(), kMessage, *before.shape, *now.shape);
-    for (std::size_t k = 0; k < now.shape->size(); ++k) {
-      op_.require(eq((*before.shape)[k], (*now.shape)[k]), kMessage, *before.shape, *now.shape);
-    }
   }
 
   void summarise() {
@@ -129,7 +122,10 @@ void infer_loop(OpContext& op) { LoopRule(op).run(); }
 // The input without one axis, whose dim must agree with `length`.
 Value without_axis(OpContext& op, const Value& input, std::int64_t axis,
                    std::optional<Expr>& length, std::string_view what) {
-  Value item{.dtype = input.dtype, .shape = input.shape, .reason = input.reason, .from_data = true};
+  Value item{.dtype = input.dtype,
+             .shape = input.shape,
+             .reason = input.reason,
+             .from_data = input.from_data};
   if (!item.shape) return item;
   const auto dim =
       item.shape->begin() + static_cast<std::ptrdiff_t>(op.axis(axis, item.shape->size()));

@@ -36,7 +36,7 @@ bool is_opaque(OpContext& op, Expr entry) {
 
 // The dim that an entry other than -1 stands for.
 Expr resolve_entry(OpContext& op, Expr entry, std::size_t axis, bool allows_zero) {
-  if (!entry.is_constant()) op.assume(ge(entry, 0) || Condition(!entry.is_known()));
+  op.assume(ge(entry, 0));
   if (allows_zero || op.proves(ge(entry, 1))) return entry;
   if (!op.has_shape(0)) return op.unknown_dim(0);
   const Shape& input = op.shape(0);

@@ -60,7 +60,13 @@ void infer_compress(OpContext& op) {
   const auto positions = non_zero_positions(op, 1);
   const bool is_fixed = positions && (positions->empty() || op.proves(lt(positions->back(), dim)));
   dim = is_fixed ? std::ssize(*positions) : op.data_dim("compress_count", reach);
+  const bool is_flat = shape.size() == 1;
   op.set_shape(0, std::move(shape));
+  if (!is_fixed || !is_flat || !op.has_elements(0)) return;
+  Elements kept;
+  for (const std::int64_t position : *positions)
+    kept.push_back(op.elements(0)->at(static_cast<std::size_t>(position)));
+  op.set_elements(0, std::move(kept));
 }
 
 void infer_unique(OpContext& op) {

@@ -5,6 +5,7 @@
 
 #include "ops/elements.h"
 #include "ops/families.h"
+#include "ops/index_pattern.h"
 #include "ops/iteration.h"
 #include "ops/join.h"
 #include "ops/onnx/reshape.h"
@@ -152,7 +153,16 @@ void infer_split_to_sequence(OpContext& op) {
   item_dims[axis].reset();
   if (op.has(1) && !op.shape(1).empty()) {
     sequence.length = op.shape(1, 1)[0];
-    if (!listable_dims(op.shape(1))) return set_sequence(op, 0, std::move(sequence));
+    if (!listable_dims(op.shape(1))) {
+      const IndexPattern* pattern = pattern_of(op, 1);
+      if (pattern != nullptr && pattern->extremes.min == pattern->extremes.max) {
+        const Expr each = pattern->extremes.min;
+        op.require(eq(each * sequence.length, dim), "{} parts of {} do not add up to {}",
+                   sequence.length, each, dim);
+        item_dims[axis] = each;
+      }
+      return set_sequence(op, 0, std::move(sequence));
+    }
     const Shape sizes = dims_in(op, 1);
     op.require(eq(std::accumulate(sizes.begin(), sizes.end(), Expr(0)), dim),
                "the sizes {} do not add up to {}", sizes, dim);

@@ -8,6 +8,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # When optimising, GCC 12 raises these on correct uses of std::string and std::optional.
   target_compile_options(sw_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # std::stable_sort in libstdc++ 12 calls a function that it has deprecated itself.
+  target_compile_options(sw_options INTERFACE -Wno-deprecated-declarations)
+endif()
 if(SHAPEWRIGHT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(sw_options INTERFACE ${sanitizers})

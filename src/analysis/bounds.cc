@@ -11,7 +11,7 @@ using symbolic::Atom;
 using symbolic::Opcode;
 using symbolic::Origin;
 
-constexpr int kMaxBoundSteps = 4096;
+constexpr int kMaxBoundSteps = 512;
 // A size that is not proven to stay below this counts as unbounded.
 constexpr std::int64_t kHuge = std::int64_t{1} << 40;
 

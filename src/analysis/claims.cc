@@ -119,7 +119,7 @@ void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnosti
                                        printable(name), nodes.size(), nodes.size() == 1 ? "" : "s"),
                            domain.empty() && opset < kOldestOpset
                                ? fmt::format("convert the model to opset {} or later", kOldestOpset)
-                               : "add a rule to a shapewright::Registry"});
+                               : "the C++ library takes rules of your own; see docs/library.md"});
   }
   if (opset > kNewestOpset) {
     diagnostics.push_back({"newer-opset", Severity::kWarning, "",

@@ -97,7 +97,7 @@ void drop_repeats(std::vector<Diagnostic>& diagnostics) {
 
 void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
   for (Diagnostic& diagnostic : diagnostics) {
-    if (!diagnostic.hint.empty()) continue;
+    if (!diagnostic.hint.empty() || diagnostic.severity != Severity::kError) continue;
     if (diagnostic.code == "invalid-node")
       diagnostic.hint = "the node breaks its operator's specification; export the model again";
     if (diagnostic.code != "illegal-size") continue;

@@ -29,6 +29,9 @@ LegalSizes solve_one(const SymbolInfo& symbol, std::span<const Constraint* const
     if (std::ranges::count(legal.nodes, constraint->node) == 0)
       legal.nodes.insert(legal.nodes.begin(), constraint->node);
   }
+  // Where a set is found size by size, one pass over all conditions gets further than several.
+  if (sizes.exact_up_to != kInt64Max)
+    sizes = narrow(SizeSet::of(interval_of(symbol.range)), all, kSolveBudget);
   if (sizes.empty()) {
     legal.text = "no " + symbol.name + " is legal";
     return legal;
@@ -104,8 +107,8 @@ void check_ranges(const Inputs& inputs, std::span<const LegalSizes> legal,
     } else if (stated != inputs.stated_ranges.end() && stated->second.max &&
                stated->second != *sizes.range) {
       diagnostics.push_back({"range-too-wide", Severity::kWarning, sizes.nodes.back(),
-                             fmt::format("the range of {} is {}..{}, but the model needs {}", name,
-                                         stated->second.min, *stated->second.max, sizes.text),
+                             fmt::format("the range of {} is {}..{}, but it is legal only where {}",
+                                         name, stated->second.min, *stated->second.max, sizes.text),
                              fmt::format("use --range {}={}..{}", name, sizes.range->min,
                                          sizes.range->max.value_or(0))});
     }

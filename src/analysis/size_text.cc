@@ -101,7 +101,8 @@ std::string describe_sizes(std::string_view symbol, const SizeSet& sizes, Interv
   const std::string limit =
       sizes.exact_up_to == kInt64Max ? "" : fmt::format(" (checked up to {})", sizes.exact_up_to);
   if (hull.is_point()) return fmt::format("{} == {}", symbol, hull.lo);
-  if (hull.lo > sizes.exact_up_to) return fmt::format("no {} is legal{}", symbol, limit);
+  if (hull.lo > sizes.exact_up_to)
+    return fmt::format("no {} up to {} is legal", symbol, sizes.exact_up_to);
   // The sizes that were not checked are members, but are no pattern.
   if (pattern.start > sizes.exact_up_to) {
     return fmt::format("{} is {}{}", symbol, list_runs(runs_up_to(sizes, sizes.exact_up_to)),

@@ -33,6 +33,21 @@ Condition real_less(OpContext& op, Real a, Real b) {
   return as_condition(accept(op, less(a, b, op.facts())));
 }
 
+// A formula has no infinity to give, so a divisor that some size makes 0 is assumed not to be.
+bool can_divide_by(OpContext& op, Real divisor) {
+  if (divisor.constant()) return divisor.constant() != 0.0;
+  const symbolic::Assuming below = less(divisor, Real::of(0), op.facts());
+  const symbolic::Assuming above = less(Real::of(0), divisor, op.facts());
+  const Condition is_nonzero =
+      op.facts().decide(as_condition(below.value) || as_condition(above.value));
+  if (is_nonzero.is_false()) return false;
+  const bool is_integer_test =
+      symbolic::as_atom(above.value, symbolic::Opcode::kRealLess) == nullptr;
+  if (is_integer_test && symbolic::origin_of(is_nonzero.value()) == symbolic::Origin::kInput)
+    op.assume(is_nonzero);
+  return true;
+}
+
 std::optional<Expr> compute_real(OpContext& op, Binary what, DType dtype, Real a, Real b) {
   if (is_nan(a) || is_nan(b)) return std::nullopt;
   switch (what) {
@@ -43,7 +58,7 @@ std::optional<Expr> compute_real(OpContext& op, Binary what, DType dtype, Real a
     case Binary::kMul:
       return rounded(dtype, a * b);
     case Binary::kDiv:
-      return b.constant() == 0.0 ? std::nullopt : rounded(dtype, a / b);
+      return can_divide_by(op, b) ? rounded(dtype, a / b) : std::nullopt;
     case Binary::kMin:
       return min(a, b).bits;
     case Binary::kMax:

@@ -328,6 +328,11 @@ class LaterTrips {
         const Expr holds = symbolic::substitute(constraint.condition.value(), index_, at);
         const Condition needed = symbolic::as_condition(holds) || (at == 2 ? le(trips, 2) : false);
         if (locals_.occur_in(needed.value())) continue;
+        if (needed.is_false() && !is_assumed && at.is_constant()) {
+          // That trip, run by itself, shows the numbers.
+          const Branch failing = ledger_.explore(runs_, [&] { body_(state_after(at), at); });
+          if (failing.failure() != nullptr) return ledger_.adopt(failing, runs_);
+        }
         kept.push_back(
             {needed, is_assumed ? constraint.kind : ConstraintKind::kRequirement, constraint.node});
       }

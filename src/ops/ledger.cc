@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
@@ -54,7 +55,7 @@ void Ledger::adopt(const Branch& branch, Condition guard) {
       }
       if (is_by_size) return;
       diagnostic.severity = Severity::kWarning;
-      diagnostic.message += " (in a branch that only some data take)";
+      diagnostic.message += " (in a branch that the sizes do not decide)";
       report(diagnostic);
       return;
     }
@@ -66,9 +67,10 @@ void Ledger::adopt(const Branch& branch, Condition guard) {
     if (!record(always ? constraint.condition : !guard || constraint.condition, constraint.kind,
                 constraint.node) &&
         constraint.kind != ConstraintKind::kAssumption) {
-      report({.code = "illegal-size",
-              .node = constraint.node,
-              .message = to_string(constraint.condition) + " cannot hold"});
+      report(
+          {.code = "illegal-size",
+           .node = constraint.node,
+           .message = quote(constraint.node) + ": its inputs do not fit in every trip or branch"});
     }
   }
 }

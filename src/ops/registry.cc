@@ -24,7 +24,12 @@ std::shared_ptr<const OpTable> built_in_table() {
         microsoft_ops::generation, microsoft_ops::quantization}) {
     table->add("com.microsoft", family());
   }
-  for (const OpDef& op : own_ops()) table->add(op, user_rule(op));
+  for (OpDef& op : own_ops()) {
+    table->add(op, user_rule(op));
+    // ATC takes one opset import only, so a model meant for it has them in the default domain.
+    op.domain.clear();
+    table->add(op, user_rule(op));
+  }
   return table;
 }
 

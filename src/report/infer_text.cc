@@ -86,7 +86,8 @@ Rows legal_rows(const InferResult& result) {
   }
   if (!ranges.empty()) {
     rows.emplace_back(
-        fmt::format("{} {}", rows.empty() ? "any with" : "within", list_some(ranges, 8)), "");
+        fmt::format("{} {}", rows.empty() ? "any with" : "within", list_some(ranges, 8)),
+        "--range changes these; 0 needs NAME=0..");
   }
   std::vector<std::string> assumptions;
   for (const Constraint& constraint : result.constraints) {

@@ -8,6 +8,7 @@ namespace shapewright::symbolic {
 namespace {
 
 constexpr std::size_t kMaxAlternatives = 6;
+constexpr std::size_t kMaxCompared = 3;
 
 bool is_real(const Atom* atom) {
   return atom->op >= Opcode::kRound32 || atom->op == Opcode::kToReal;
@@ -133,7 +134,9 @@ Expr Facts::drop_losers(Opcode op, std::vector<Expr> operands) {
 Expr Facts::settle_broadcast(std::vector<Expr> operands) {
   std::ranges::stable_sort(operands, is_simpler);
   for (const Expr operand : operands) {
-    // It is the result if, whenever it is 1, so are the others.
+    if (simplify(ne(operand, 1)).is_true()) return operand;
+    if (operands.size() > kMaxCompared) continue;
+    // It is also the result if, whenever it is 1, so are the others.
     Condition others_are_one = true;
     for (const Expr other : operands) others_are_one = others_are_one && eq(other, 1);
     if (proves(ne(operand, 1) || others_are_one)) return operand;

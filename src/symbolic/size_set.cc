@@ -191,11 +191,14 @@ Sweep sweep(Expr e, const SizeSet& domain, std::int64_t budget,
   SizeSet refined;
   const SizeSet* sizes = &domain;
   Sweep result{.period = domain.period};
+  std::int64_t allowance = 0;
   for (std::size_t index = 0; index < sizes->parts.size();) {
     const std::int64_t period = result.period;
     Progression rest = sizes->parts[index++];
     // Each residue gets its share, so that what was checked is every size up to some limit.
-    std::int64_t allowance = budget / evaluator.cost() / std::ssize(sizes->parts);
+    if (index == 1 || (rest.first - sizes->parts[index - 2].first) % period != 0) {
+      allowance = budget / evaluator.cost() / std::min(period, std::ssize(sizes->parts));
+    }
     for (; rest.first <= rest.last; --allowance) {
       if (allowance <= 0 || rest.first >= kFar) {
         result.pieces.push_back({.sizes = rest, .is_skipped = true});

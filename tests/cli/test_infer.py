@@ -233,7 +233,9 @@ def test_sizes_must_suit_one_of_the_branches_that_the_data_choose(model_file):
       nine = Constant<value = int64 {9}>()
       y, z = If<
         then_branch = t () => (a, b) { unused = Gather(x, four) a = Relu(x) b = Relu(x) },
-        else_branch = e () => (c, d) { idle = Gather(x, nine) c = Concat<axis = 0>(x, x) d = Relu(c) }
+        else_branch = e () => (c, d) {
+          idle = Gather(x, nine) c = Concat<axis = 0>(x, x) d = Relu(c)
+        }
       >(k)
     }""")
     result = infer(path, status=0)
@@ -244,7 +246,9 @@ def test_sizes_must_suit_one_of_the_branches_that_the_data_choose(model_file):
 def test_a_loop_body_that_always_fails_is_an_error(model_file):
     path = model_file("""g (float[3] x, float[2] y, float[t] clock) => (float[] z) {
       trips = Size(clock)
-      z = Loop<body = g (int64 i, bool go, state) => (go, next) { next = Add(state, y) }>(trips, "", x)
+      z = Loop<body = g (int64 i, bool go, state) => (go, next) {
+        next = Add(state, y)
+      }>(trips, "", x)
     }""")
     assert infer(path, status=1).codes() == ["illegal-size"]
 
@@ -277,3 +281,37 @@ def test_a_requirement_that_is_only_tried_is_shown_as_it_is(model_file):
     (text,) = legal(infer(path, status=0))
     assert text.startswith("n is 16000, 32000, ")
     assert text.endswith("as n % 16000 == 0")
+
+
+def test_a_late_trip_that_fails_shows_its_numbers(model_file):
+    path = model_file("""g (float[n] x, float[t] clock) => (float[] z) {
+      trips = Size(clock)
+      z = Loop<body = g (int64 i, bool go) => (go, row) { row = Gather(x, i) }>(trips, "")
+    }""")
+    assert list(legal(infer(path))) == ["n >= t"]
+    (error,) = infer(path, "--dims", "n=150,t=200", status=1).json["diagnostics"]
+    assert "index 199" in error["message"]
+    assert error["hint"] == "try n=200 or t=150"
+
+
+def test_a_float_divisor_is_assumed_not_to_be_zero(model_file):
+    path = model_file("""g (float[n] x) => (float[] q) {
+      size = Size(x)
+      real = Cast<to = 1>(size)
+      one = Constant<value = float {1}>()
+      gaps = Sub(real, one)
+      q = Div(one, gaps)
+    }""")
+    constraints = infer(path, status=0).json["constraints"]
+    assert [(c["expr"], c["kind"]) for c in constraints] == [("n >= 2", "assumption")]
+
+
+def test_operators_that_atc_needs_in_the_default_domain_have_rules(model_file):
+    path = model_file("""g (float[n, 8] x, int32[n, 8] sums, uint64[8] scale) => (float[] d) {
+      q = AscendQuant<scale = 2.0, offset = 0.0>(x)
+      y = AscendDequant(sums, scale)
+      d = Pdist(y)
+    }""")
+    tensors = infer(path, "--dims", "n=4", status=0).json["tensors"]
+    assert tensors["q"] == {"dtype": "int8", "shape": [4, 8]}
+    assert tensors["d"] == {"dtype": "float32", "shape": [6]}

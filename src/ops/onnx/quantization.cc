@@ -66,7 +66,19 @@ void infer_matmul_integer(OpContext& op) {
   op.set_shape(0, quantized_matmul_shape(op, 0, {2}, 1, {3}));
 }
 
+// AMCT, Huawei's quantiser, puts its operators in the default domain. Their attributes can choose
+// other dtypes, by CANN's numbering, which is not followed.
+template <DType kUsual>
+void infer_amct(OpContext& op) {
+  const bool is_usual = op.attribute("dst_type") == nullptr && op.attribute("dtype") == nullptr &&
+                        op.int_attr("quant_bit", 8) == 8;
+  op.set_dtype(0, is_usual ? kUsual : DType::kUnknown);
+  same_shape(op);
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
+    {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>},
+    {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>},
     {"QuantizeLinear", 10, "x y_scale y_zero_point?:Q -> y:Q", infer_quantize_linear},
     {"DequantizeLinear", 10, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear},
     {"DynamicQuantizeLinear", 11, "x:float32 -> y:uint8 y_scale:float32 y_zero_point:uint8",

@@ -13,10 +13,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
+using shapewright::or_null;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

@@ -124,7 +124,7 @@ std::string diagnostics_text(const CheckResult& result, bool verbose) {
       ++hidden[diagnostic.code];
       continue;
     }
-    text += text_of(diagnostic);
+    text += to_text(diagnostic);
   }
   if (!hidden.empty()) {
     text += fmt::format("More with --verbose: {}\n", counts_text(hidden, hidden.size()));

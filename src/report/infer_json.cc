@@ -8,11 +8,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json named(std::span<const TensorInfo> tensors) {
   Json list = Json::array();
   for (const TensorInfo& tensor : tensors) {

@@ -141,15 +141,13 @@ std::string sizes_text(const InferResult& result, std::span<const TensorInfo> sh
 
 }  // namespace
 
-std::string text_of(const Diagnostic& diagnostic) {
+std::string to_text(const Diagnostic& diagnostic) {
   std::string text = fmt::format("{}[{}]: {}\n", to_string(diagnostic.severity), diagnostic.code,
                                  printable(diagnostic.message));
   return diagnostic.hint.empty() ? text : fmt::format("{}  {}\n", text, printable(diagnostic.hint));
 }
 
 std::string sizes_text(const InferResult& result) { return sizes_text(result, result.outputs); }
-
-std::string to_text(const Diagnostic& diagnostic) { return text_of(diagnostic); }
 
 std::string to_text(const InferResult& result, bool verbose) {
   Rows all;
@@ -164,7 +162,7 @@ std::string to_text(const InferResult& result, bool verbose) {
   text += fmt::format(
       "{} tensors, {}\n", result.tensors.size(),
       unknown == 0 ? "every shape known" : fmt::format("{} with an unknown shape", unknown));
-  for (const Diagnostic& diagnostic : result.diagnostics) text += "\n" + text_of(diagnostic);
+  for (const Diagnostic& diagnostic : result.diagnostics) text += "\n" + to_text(diagnostic);
   return text;
 }
 

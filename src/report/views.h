@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <nlohmann/json_fwd.hpp>
@@ -9,6 +10,12 @@
 // The parts that the text and JSON of several commands share.
 
 namespace shapewright {
+
+/// `Json` is a parameter so that this header need not define it.
+template <class T, class Json = nlohmann::ordered_json>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 nlohmann::ordered_json json_of(const Diagnostic& diagnostic);
 /// {dtype, shape}, with `kind` and `reason` where they say something.
@@ -20,8 +27,6 @@ void add_sizes(nlohmann::ordered_json& object, const InferResult& result);
 /// One line. Bytes that are not UTF-8 are replaced.
 std::string dump(const nlohmann::ordered_json& json);
 
-/// Ends with a newline.
-std::string text_of(const Diagnostic& diagnostic);
 /// The inputs, outputs and legal sizes.
 std::string sizes_text(const InferResult& result);
 

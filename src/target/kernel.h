@@ -61,9 +61,4 @@ struct Stores {
   Store host;
 };
 
-inline const Kernel* find_kernel(const Store& store, std::string_view name) {
-  const auto found = store.find(name);
-  return found == store.end() ? nullptr : &found->second;
-}
-
 }  // namespace shapewright::target

@@ -29,11 +29,6 @@ std::string_view to_string(Format format) {
   return "ND";
 }
 
-bool is_blocked(Format format) {
-  return format != Format::kNd && format != Format::kNchw && format != Format::kNhwc &&
-         format != Format::kNcdhw;
-}
-
 std::int64_t block_length(DType dtype) {
   return is_integer(dtype) && bit_width(dtype) <= 8 ? 256 / bit_width(dtype) : 16;
 }

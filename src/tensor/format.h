@@ -27,8 +27,6 @@ enum class Format : std::uint8_t {
 
 /// CANN's name, such as "FRACTAL_NZ".
 std::string_view to_string(Format format);
-/// Whether the format cuts an axis into blocks, and so pads it.
-bool is_blocked(Format format);
 
 /// The rows in one fractal, whatever the dtype.
 inline constexpr std::int64_t kFractalRows = 16;

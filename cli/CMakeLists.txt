@@ -1,4 +1,5 @@
-add_executable(shapewright_cli main.cc commands.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(shapewright_cli ${sources})
 set_target_properties(shapewright_cli PROPERTIES OUTPUT_NAME shapewright)
 target_compile_definitions(shapewright_cli PRIVATE SHAPEWRIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shapewright_cli PRIVATE sw_report CLI11::CLI11)

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <exception>
+#include <map>
 #include <new>
 #include <span>
 #include <string>
@@ -8,28 +10,55 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
-#include "commands.h"
+#include "command.h"
+#include "output.h"
 #include "shapewright/error.h"
 
 namespace shapewright::cli {
+
+void Flags::text(const char* names, std::string& into, const char* form, const char* help,
+                 Need need) {
+  command_->add_option(names, into, help)->type_name(form)->required(need == kRequired);
+}
+
+void Flags::list(const char* names, std::vector<std::string>& into, const char* form,
+                 const char* help, Need need) {
+  command_->add_option(names, into, help)
+      ->type_name(form)
+      ->allow_extra_args(false)
+      ->required(need == kRequired);
+}
+
+void Flags::number(const char* names, std::optional<std::int64_t>& into, const char* form,
+                   const char* help, Need need) {
+  const auto read = [&into, names](const std::string& typed) {
+    into = parse_integer(trim(to_half_width(typed)));
+    if (!into) {
+      throw UsageError(std::string(split(names, ',')[0]) + " takes a whole number, not " +
+                       quote(typed));
+    }
+  };
+  command_->add_option_function<std::string>(names, read, help)
+      ->type_name(form)
+      ->required(need == kRequired);
+}
+
+void Flags::toggle(const char* names, bool& into, const char* help) {
+  command_->add_flag(names, into, help);
+}
+
 namespace {
 
-void add_model_flags(CLI::App& command, ModelFlags& flags) {
-  const auto add_list = [&](const char* name, std::vector<std::string>& into, const char* form,
-                            const char* help) {
-    command.add_option(name, into, help)->type_name(form)->allow_extra_args(false);
-  };
-  command.add_option("model", flags.model, "The ONNX file")->required()->type_name("FILE");
-  add_list("--input-shape,--input_shape", flags.input_shapes, "SHAPES",
-           "Input shapes as for ATC, with names allowed: \"x:n,3,h,w;y:-1,1~512\"");
-  add_list("--range", flags.ranges, "NAME=A..B",
-           "A symbol's range, such as past=0..; the default is 1 and up");
-  add_list("--dims", flags.dims, "NAME=N,...", "Concrete sizes, such as batch=1,height=512");
-  command.add_flag("--json", flags.json, "Print one JSON object");
-  command.add_flag("-v,--verbose", flags.verbose, "List everything rather than a summary");
-  command.add_flag("--log-rules", flags.log_rules,
-                   "Log and count each shape rule call on standard error");
-}
+struct Command {
+  const char* name;
+  Run (*declare)(Flags&);
+  const char* help;
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"check", check_command, "Shapes, legal sizes, what ATC will do, and its command"},
+    {"infer", infer_command, "Every shape as a formula, and the legal sizes"},
+});
 
 // CLI11 would report a mistyped --soc as a missing one, and offer no spelling.
 std::string explain(CLI::App& app, const CLI::ParseError& error) {
@@ -45,7 +74,7 @@ std::string explain(CLI::App& app, const CLI::ParseError& error) {
     known.push_back(other->get_name());
   const std::vector<std::string> extras = app.remaining(true);
   if (extras.empty())
-    return (chosen.empty() ? "give a command, check or infer" : error.what()) + help;
+    return (chosen.empty() ? "give a command, such as check" : error.what()) + help;
   const std::string word =
       extras[0].substr(0, extras[0].starts_with('-') ? extras[0].find('=') : std::string::npos);
   std::string what = chosen.empty() ? "unknown command " : "unexpected argument ";
@@ -60,34 +89,18 @@ int dispatch(int argc, char** argv, bool json) {
   app.set_version_flag("--version", "shapewright " SHAPEWRIGHT_VERSION);
   app.require_subcommand(1);
 
-  CheckFlags check;
-  CLI::App* check_command =
-      app.add_subcommand("check", "Shapes, legal sizes, what ATC will do, and its command");
-  add_model_flags(*check_command, check);
-  check_command->add_option("--soc,--soc_version", check.soc, "The chip, such as Ascend310P3")
-      ->required()
-      ->type_name("SOC");
-  check_command
-      ->add_option("--precision-mode,--precision_mode", check.precision_mode,
-                   "As for ATC; the default is force_fp16")
-      ->type_name("MODE");
-  check_command->add_option("--cann", check.cann, "Use the operator tables of this CANN install")
-      ->type_name("DIR");
-
-  InferFlags infer;
-  CLI::App* infer_command =
-      app.add_subcommand("infer", "Every shape as a formula, and the legal sizes");
-  add_model_flags(*infer_command, infer);
-  infer_command->add_option("-o,--output", infer.output, "Write the model with its shapes")
-      ->type_name("FILE");
-
+  std::map<std::string, Run> runs;
+  for (const Command& command : kCommands) {
+    Flags flags(*app.add_subcommand(command.name, command.help));
+    runs[command.name] = command.declare(flags);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return error.get_exit_code() == 0 ? app.exit(error)
                                       : refuse("bad-usage", explain(app, error), json);
   }
-  return check_command->parsed() ? run(check) : run(infer);
+  return runs.at(app.get_subcommands()[0]->get_name())();
 }
 
 }  // namespace

@@ -10,4 +10,6 @@
 #include "shapewright/model.h"
 #include "shapewright/op.h"
 #include "shapewright/program.h"
+#include "shapewright/progress.h"
 #include "shapewright/static_shape.h"
+#include "shapewright/traffic.h"

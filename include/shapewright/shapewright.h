@@ -7,6 +7,7 @@
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
 #include "shapewright/infer.h"
+#include "shapewright/memory.h"
 #include "shapewright/model.h"
 #include "shapewright/op.h"
 #include "shapewright/program.h"

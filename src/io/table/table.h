@@ -53,9 +53,13 @@ class Table {
   std::int64_t whole(std::size_t column) const;
   /// Finite.
   double real(std::size_t column) const;
+  /// Empty where real() would throw.
+  std::optional<double> try_real(std::size_t column) const;
   /// Appends the dims of "1x3x224x224" or "[1, 3, 224, 224]", or the one of a whole number.
   void shape(std::size_t column, std::vector<std::int64_t>& into) const;
 
+  /// Lists this row in notes() as not being data. `what` is a literal, such as "a total".
+  void skip(std::string_view what);
   /// Throws FileError: `"a.csv", line 7: <cause>`.
   [[noreturn]] void fail(std::string_view cause) const;
   /// Notes on the lines so far that held something and were not data, such as a title. Pass them

@@ -51,6 +51,14 @@ struct MemoryStep {
   std::int64_t live = 0;
 };
 
+/// A step that may be the peak at some size.
+struct PeakCandidate {
+  /// An index into ModelMemory::steps.
+  std::size_t step = 0;
+  /// The bytes live during it, in the syntax of to_string(Expr).
+  std::string formula;
+};
+
 struct GearMemory {
   Dims dims;
   std::int64_t peak_live = 0;
@@ -70,6 +78,8 @@ struct ModelMemory {
   std::vector<std::string> example_symbols;
   /// `peak_live` at every legal size, in the syntax of to_string(Expr). Empty if there is none.
   std::string peak_formula;
+  /// What the formula takes the maximum of, the largest at `dims` first.
+  std::vector<PeakCandidate> peak_candidates;
   /// The arena, at `dims`, of the one layout that is valid at every size.
   std::int64_t any_size_arena = 0;
   /// The bytes of constants, which lie outside the arena.

@@ -14,3 +14,4 @@
 #include "shapewright/progress.h"
 #include "shapewright/static_shape.h"
 #include "shapewright/traffic.h"
+#include "shapewright/traffic_report.h"

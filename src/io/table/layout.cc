@@ -143,7 +143,9 @@ struct Candidate {
   std::size_t explained = 0;  // rows of data that fit, and their header
 
   auto score() const {
-    return std::tuple(explained > 0 ? names : 0, explained, names, layout.names.size() > 1);
+    // With no row that fits, the widest header still gives the best message.
+    return std::tuple(explained > 0 ? names : 0, explained, names,
+                      explained > 0 ? 0 : layout.names.size());
   }
 };
 

@@ -1,0 +1,277 @@
+"""Each way of saving a log gives the clean file's result, or the line and the cause."""
+
+import gzip
+import json
+import random
+
+import pytest
+
+from support import run
+
+SHAPES = [(480, 640), (1080, 1920), (480, 640), (0, 32)]
+EXPECTED = [
+    {"sizes": [480, 640], "count": 2},
+    {"sizes": [0, 32], "count": 1},
+    {"sizes": [1080, 1920], "count": 1},
+]
+
+
+def rows(form, header=None):
+    lines = [form.format(h=h, w=w, i=i) for i, (h, w) in enumerate(SHAPES)]
+    return "".join(f"{line}\n" for line in ([header] if header else []) + lines)
+
+
+def read(content, columns=None, *flags, status=0):
+    data = content if isinstance(content, bytes) else content.encode()
+    named = ["--columns", columns] if columns else []
+    return run("traffic", "-", "--json", *named, *flags, stdin=data, status=status)
+
+
+def notes(result):
+    return "\n".join(d["message"] for d in result.json["diagnostics"])
+
+
+CLEAN = rows("2024-01-05 10:00:0{i},{h},{w}", "time,height,width")
+OBJECTS = [{"id": f"r{i}", "height": h, "width": w} for i, (h, w) in enumerate(SHAPES)]
+JSON_LINES = "".join(json.dumps(o) + "\n" for o in OBJECTS)
+CHINESE = rows("图片{i},{h},{w}", "名称,高度,宽度")
+FULL_WIDTH = {c: c + 0xFEE0 for c in range(0x21, 0x7F)}
+
+WITH_HEADER = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "no final newline": CLEAN.rstrip(),
+    "bom": rows("{h},{w}", "height,width").encode("utf-8-sig"),
+    **{e: CLEAN.encode(e) for e in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")},
+    "utf-16-be bom": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "latin-1": rows("café,{h},{w}", "légende,height,width").encode("latin-1"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "aligned": rows("  {i:<4} {h:6} {w:6}", "  id   height  width"),
+    "markdown": rows("| {h} | {w} |", "| height | width |\n|---|--:|"),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "case and spaces": rows("{w} , {h}", " WIDTH , Height "),
+    "all quoted": rows('"a","{h}","{w}"', '"x","height","width"'),
+    "awkward text": rows('{h},"a ""b"",\r\n# c\n\n1,2",{w}', "height,prompt,width"),
+    "semicolons in text": rows("a;b;{i},{h},{w}", "agent,height,width"),
+    "inch marks": rows('5" x 7,{h},{w}', "print,height,width"),
+    "full width": CLEAN.translate(FULL_WIDTH),
+    "full-width commas": rows("{h}，{w}", "height,width"),
+    "points": rows("{h}.0,{w}.000", "height,width"),
+    "decimal commas": rows("{h},0;{w},00", "height;width"),
+    "exponents": rows("{h:.2E},{w:.18e}", "height,width"),
+    "thousands": rows('"{h:,}","{w:,}"', "height,width"),
+    "thousands points": rows("1,5;{h:_};{w:_}", "t;height;width").replace("_", "."),
+    "thousands spaces": rows("{h:_};{w:_}", "height;width").replace("_", "\u00a0"),
+    "blank rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "trailing separators": rows("{h},{w},", "height,width"),
+    "index column": rows("{i},{h},{w}", ",height,width"),
+    "title": "2024 height report,,\nRows,4,\n,,\n" + CLEAN,
+    "comments": "# made today\n" + CLEAN.replace("1920\n", "1920\n# restart, 10:00\n"),
+    "numpy header": rows("{h} {w}", "# height width"),
+    "joined files": CLEAN.replace("1920\n", "1920\n\ufeffTime,Height,Width\n"),
+    "total": CLEAN + "Total,2040,3232\n",
+    "count": "height,width,Count\n480,640,2\n7,7,0\n1080,1920,1\n0,32,1\n",
+    "json lines": JSON_LINES,
+    "json utf-16": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "json title": "Export of today\n// v2\n" + JSON_LINES,
+    "json array": json.dumps(OBJECTS),
+    "json indented": json.dumps(OBJECTS, indent=2),
+    "json strings": rows('{{"Width": "{w}", "text": "}}\\"{{", "HEIGHT": {h}.0}}'),
+    "json nested": rows('{{"a": [{{"height": 1}}], "image": {{"height": {h}, "width": {w}}}}}'),
+    "json key order": JSON_LINES.replace('"height": 0, "width": 32', '"width": 32, "height": 0'),
+}
+
+
+@pytest.mark.parametrize("name", WITH_HEADER)
+def test_tables(name):
+    assert read(WITH_HEADER[name], "height,width").json["commonest"] == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-le"])
+def test_chinese_headers(encoding):
+    assert read(CHINESE.encode(encoding), "高度，宽度").json["commonest"] == EXPECTED
+
+
+def test_escaped_json_keys():
+    text = "".join(json.dumps({"高": h, "宽😀": w}) + "\n" for h, w in SHAPES)
+    assert read(text, "高,宽😀").json["commonest"] == EXPECTED
+
+
+@pytest.mark.parametrize("title", ["", "shape\n", "Sizes, as logged\n\nshape\n"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{h}x{w}",
+        "{h}X{w} ",
+        "{h} × {w}",
+        "{h}*{w}",
+        "[{h}, {w}]",
+        "({h},{w})",
+        "（{h}，{w}）",
+        "[{h:5} {w:5}]",
+        "torch.Size([{h}, {w}])",
+        '"[{h}, {w}]"',
+    ],
+)
+def test_a_shape_on_each_line(form, title):
+    assert read(title + rows(form)).json["commonest"] == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        (rows("{h},{w}"), None),
+        (rows("{h} {w}"), "height,width"),
+        (rows("{h}x{w}"), "height,width"),
+        (rows("1x3x{h}x{w}"), "height=3,width=4"),
+        (rows("img{i}.jpg,{w},{h}"), "3,2"),
+        (rows("{i},{h}x{w}", "id,size"), None),
+        (rows('{i},"{h},{w}"', "id,shape"), "shape"),
+        (rows("{i},[1, {h}, {w}],ok", "id,shape,status"), "h=shape[1],w=shape[-1]"),
+        (rows('{{"t": 1.5, "shape": [{h}, {w}]}}'), None),
+    ],
+)
+def test_ways_to_choose_the_sizes(content, columns):
+    assert read(content, columns).json["commonest"] == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("7\n1024\n", None),
+        ("7\n1024\n", "seq"),
+        ("count\n7\n1024\n", None),
+        ("# lengths\n7\n1024", "seq"),
+        ("Report, May\nseq\n7\n1024\n", None),
+        ("seq\n7\n1,024\n", "seq"),
+        ("seq,\n7,\n1024,\n", None),
+        (",seq\n0,7\n1,1024\n", None),
+        ("7\n1024\n".encode("utf-16-le"), None),
+    ],
+)
+def test_one_column(content, columns):
+    result = read(content, columns).json
+    assert (result["requests"], result["useful"]) == (2, 1031)
+
+
+def test_counts_are_noted_and_can_be_chosen_or_turned_off():
+    text = "seq,count,weight\n10,3,5\n20,1,5\n"
+    found = read(text, "seq")
+    assert found.json["requests"] == 4
+    assert "count-column" in found.codes("note")
+    assert read(text, "seq", "--no-count").json["requests"] == 2
+    assert read(text, "seq", "--count", "weight").json["requests"] == 10
+    assert read(text, "count").json["useful"] == 4
+    assert read("      3 10\n      1 20\n", None, "--count", "1").json["useful"] == 50
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("title", "lines 1, 2 as text above the table"),
+        ("comments", "line 5 as a comment"),
+        ("joined files", "line 4 as the header again"),
+        ("total", "line 6 as a total"),
+        ("json title", "line 1 as text above the table"),
+        ("thousands", '"1,080" on line 3 as 1080'),
+    ],
+)
+def test_nothing_is_skipped_or_guessed_silently(name, note):
+    assert note in notes(read(WITH_HEADER[name], "height,width"))
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "line", "cause"),
+    [
+        ("seq\n1\n-5\n", "seq", 3, '"-5" in column "seq" is negative'),
+        ("seq\r\n\r\n1.5\r\n", "seq", 3, "is not a whole number"),
+        ("a;seq\n1;512,5\n", "seq", 2, "is not a whole number"),
+        ("seq\n9007199254740993.5\n", "seq", 2, "is not a whole number"),
+        ("a;seq\n1;1.000\n", "seq", 2, "thousands or a fraction"),
+        ("seq\n1e19\n", None, 2, "too large"),
+        ("1\n2\nabc\n3\n", None, 3, "is not a number"),
+        ("1\n2\nseq\n3\n", "seq", 3, "is not a number"),
+        ("NaN\n1\n", None, 1, "is not a number"),
+        ("seq\n#N/A\n1\n", None, 2, "is not a number"),
+        ('seq\n1\n""\n', None, 3, "has no value"),
+        ("a,seq\nx,1\ny,\n", "seq", 3, "has no value"),
+        ("a,seq\n,tokens\nx,1\n", "seq", 2, "is not a number"),
+        ("seq,b\n1,2\n3\n", "seq", 3, "has 1 cell, but the header on line 1 has 2"),
+        ("seq,b\n1,2\n1,024,2\n", "seq", 3, "has 3 cells"),
+        ('a,seq\n"x\ny",1\n"z,2\nw,3\n', "seq", 4, "never closes"),
+        ('a,seq\nv,1\n"x,1\n"y,2\n', "seq", 3, "closes inside a cell on line 4"),
+        ("a,b\n1,2\nb,a\n2,1\n", "a", 3, "is not a number"),
+        ("1x3x8\n3x8\n", None, 2, "has 2 dims, but line 1 has 3"),
+        ("1x3\n-1x3\n", None, 2, "is negative"),
+        ("seq,count\n1,0.5\n", "seq", 2, "is not a whole number"),
+        ('{"seq": 1}\n{"other": 1}\n', "seq", 2, "has no value"),
+        ('{"seq": 1}\n{"seq": null}\n', "seq", 2, "is not a number"),
+        ('{"seq": 1}\n{"seq": 2\n{"seq": 3}\n', "seq", 2, "broken JSON"),
+        ('{"seq": 1}\n{"seq": 2', "seq", 2, "never ends"),
+        ('{"seq": 1}\nERROR timeout\n', "seq", 2, "not a JSON object"),
+        ('[{"seq": 1},\n{"seq": 2}', "seq", 2, "ends inside a JSON array"),
+        pytest.param('{"a": ' + "[" * 100_000, "a", 1, "nested too deeply", id="deep"),
+        ("seq\n1\n2".encode("utf-16")[:-1], None, 3, "cut short"),
+    ],
+)
+def test_a_bad_row_gives_its_line_and_the_cause(content, columns, line, cause):
+    error = read(content, columns, status=2).stderr
+    assert f"line {line}: " in error
+    assert cause in error
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "cause"),
+    [
+        (CLEAN, "hieght", 'did you mean "height"? It has "time", "height", "width"'),
+        (CLEAN, None, "say with --columns"),
+        ("1,2,3\n", "seq", "by position"),
+        ("1x3x8x8\n", "height,width", "by position"),
+        ("1x3\n", "5", "has no dim"),
+        ("shape\n1x3\n", "seq=shape", "seq=shape[1]"),
+        ("seq,seq\n1,2\n", "seq", "column 1"),
+        ("", None, "is empty"),
+        ("\ufeff\n \n", "seq", "is empty"),
+        ("time,seq\n", "seq", "no requests"),
+        ("seq,count\n5,0\n", "seq", "no requests"),
+        (gzip.compress(CLEAN.encode(), mtime=0), None, "gzip"),
+        (b"PK\x03\x04\x14\x00", None, "xlsx"),
+        (bytes(range(256)), None, "binary"),
+    ],
+)
+def test_a_file_that_will_not_do_says_why(content, columns, cause):
+    assert cause in read(content, columns, status=2).stderr
+
+
+def test_paths_that_cannot_be_read(tmp_path):
+    assert "No such file" in run("traffic", tmp_path / "gone.csv", status=2).stderr
+    assert "Is a directory" in run("traffic", tmp_path, status=2).stderr
+
+
+def test_a_line_cannot_take_all_memory():
+    assert "line 2: the line is longer" in read(b"1\n" + b"2" * 70_000_000, status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_rows_that_straddle_reads(encoding):
+    sizes = range(30_000)
+    text = "名称,长度\r\n" + "".join(f'"图\r\n{"片" * (n % 5)}",{n}\r\n' for n in sizes)
+    assert read(text.encode(encoding), "长度").json["useful"] == sum(sizes)
+    assert "line 60002: " in read(f"{text}x,y".encode(encoding), "长度", status=2).stderr
+
+
+def test_damaged_files_give_a_result_or_a_message():
+    rng = random.Random(0)
+    for content in WITH_HEADER.values():
+        for _ in range(3):
+            data = bytearray(content if isinstance(content, bytes) else content.encode())
+            for _ in range(rng.randint(1, 4)):
+                at = rng.randrange(len(data))
+                data[at : at + rng.randint(0, 3)] = [rng.choice(b'",;\n\\{}[]#x.e0 \xff\0')]
+            result = read(bytes(data), rng.choice(["height,width", None]), status=None)
+            assert result.status in (0, 2)
+            assert "internal error" not in result.stderr

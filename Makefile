@@ -34,6 +34,7 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli benchmark_driver
 	$(VENV)/python benchmarks/run.py $(MODELS) $(BENCHMARK_FLAGS)
+	$(VENV)/python benchmarks/traffic.py
 
 sanitize: venv ## Run every test under ASan and UBSan
 	@scripts/install-packages.sh clang

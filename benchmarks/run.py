@@ -14,22 +14,10 @@ from typing import Any
 
 import peers
 import synthetic
+from measure import ROOT, Target, report, row, table
 from synthetic import WeightLayout
 
-ROOT = Path(__file__).resolve().parents[1]
 PARTS = ("speed", "memory", "scaling")
-
-
-@dataclass(frozen=True)
-class Target:
-    what: str
-    measured: float
-    limit: float
-    is_floor: bool = False
-
-    @property
-    def is_met(self) -> bool:
-        return self.measured >= self.limit if self.is_floor else self.measured <= self.limit
 
 
 @dataclass(frozen=True)
@@ -40,16 +28,6 @@ class Settings:
     cap: float
     weight_bytes: int
     node_counts: list[int]
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    row(*columns)
-    row("---", *["--:"] * (len(columns) - 1))
 
 
 def drive(settings: Settings, *args: object) -> dict[str, Any]:
@@ -172,11 +150,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         targets += measure_memory(settings, Path(scratch)) if "memory" in parts else []
         targets += measure_scaling(settings, Path(scratch)) if "scaling" in parts else []
-    table("Targets", "Target", "Measured", "Limit", "Met")
-    for target in targets:
-        limit = f"{'≥' if target.is_floor else '≤'} {target.limit:,}"
-        row(target.what, f"{target.measured:,.1f}", limit, "yes" if target.is_met else "**no**")
-    return 0 if all(target.is_met for target in targets) else 1
+    return report(targets)
 
 
 if __name__ == "__main__":

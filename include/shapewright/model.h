@@ -7,6 +7,7 @@
 #include "shapewright/check.h"
 #include "shapewright/error.h"
 #include "shapewright/infer.h"
+#include "shapewright/padding.h"
 
 namespace shapewright {
 
@@ -24,6 +25,8 @@ class Model {
   InferResult infer(const InferOptions& options = {}) const;
   /// The same, and what ATC is expected to do with the model.
   CheckResult check(const CheckOptions& options) const;
+  /// Whether padding changes each output. Throws UsageError for options that do not fit.
+  PaddingResult padding(const PaddingOptions& options) const;
 
   /// Writes the model with the shapes in `result`, and everything else as it is. Returns warnings
   /// about the new file.

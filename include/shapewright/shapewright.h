@@ -10,6 +10,7 @@
 #include "shapewright/memory.h"
 #include "shapewright/model.h"
 #include "shapewright/op.h"
+#include "shapewright/padding.h"
 #include "shapewright/program.h"
 #include "shapewright/progress.h"
 #include "shapewright/static_shape.h"

@@ -9,7 +9,7 @@
 
 namespace shapewright {
 
-/// Constants with more elements than this are bulk weights, which nothing reads.
+/// Constants with more elements than this are bulk weights, which inference never reads.
 inline constexpr std::int64_t kMaxReadableElements = std::int64_t{1} << 16;
 
 /// A tensor stored in the model.
@@ -21,6 +21,8 @@ struct Constant {
   /// Exactly `count` little-endian elements, perhaps misaligned. Empty for bulk weights, for absent
   /// external data, and for dtypes that the two readers below do not take.
   std::optional<std::string_view> data;
+  /// Where bulk weights lie in the model's own file, in the same form. Reading them costs memory.
+  std::optional<std::string_view> bulk;
 
   /// An element of a bool or integer tensor of 8 bits or more; uint64 wraps.
   std::int64_t integer_at(std::int64_t index) const;

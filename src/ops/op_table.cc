@@ -78,15 +78,16 @@ void OpTable::add(std::string_view domain, std::span<const OpRow> rows) {
         ports->push_back(parse_port(word));
       }
     }
-    add(op, row.infer);
+    add(op, row.infer, row.roles);
   }
 }
 
-void OpTable::add(const OpDef& op, std::function<void(OpContext&)> rule) {
+void OpTable::add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRoles roles) {
   OpEntry entry{.domain = op.domain == "ai.onnx" ? "" : op.domain,
                 .name = op.name,
                 .since = op.since,
-                .infer = std::move(rule)};
+                .infer = std::move(rule),
+                .roles = roles};
   std::vector<std::string_view> variables;
   const auto slots_of = [&](const std::vector<Port>& ports) {
     std::vector<OpEntry::Slot> slots;

@@ -14,6 +14,24 @@
 
 namespace shapewright {
 
+namespace padding {
+class Context;
+}
+
+/// What an operator does along each axis, which decides what padding does to its outputs. Without
+/// roles, that is unknown.
+struct AxisRoles {
+  // NOLINTBEGIN(google-explicit-constructor)
+  constexpr AxisRoles() = default;
+  /// In the notation of padding::follow_letters().
+  constexpr AxisRoles(const char* text) : letters(text) {}
+  constexpr AxisRoles(void (*function)(padding::Context&)) : rule(function) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::string_view letters;
+  void (*rule)(padding::Context&) = nullptr;
+};
+
 /// A built-in operator from one opset until its next row.
 struct OpRow {
   std::string_view name;
@@ -23,6 +41,7 @@ struct OpRow {
   /// its dtype from the rule.
   std::string_view signature;
   void (*infer)(OpContext&) = nullptr;
+  AxisRoles roles;
 };
 
 struct OpEntry {
@@ -42,6 +61,7 @@ struct OpEntry {
   /// For each type variable, its dtypes; empty for any.
   std::vector<std::vector<DType>> allowed;
   std::function<void(OpContext&)> infer;
+  AxisRoles roles;
 
   /// Checks the node against the signature, sets the dtypes that follow from it, and runs the rule.
   void apply(OpContext& op) const;
@@ -53,7 +73,7 @@ class OpTable {
   static const OpTable& of(const Registry& registry) { return *registry.table_; }
 
   void add(std::string_view domain, std::span<const OpRow> rows);
-  void add(const OpDef& op, std::function<void(OpContext&)> rule);
+  void add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRoles roles = {});
   /// The latest definition that is not newer than `version`.
   const OpEntry* find(std::string_view domain, std::string_view name, std::int64_t version) const;
 

@@ -46,6 +46,9 @@ struct IndexPattern {
 struct Sequence;
 struct Maybe;
 struct Cases;
+namespace padding {
+struct State;
+}
 
 /// All that inference knows of one value of the graph.
 struct Value {
@@ -71,6 +74,9 @@ struct Value {
   std::shared_ptr<const Maybe> maybe;
   /// Set when the rank, or the number of `elements`, depends on the sizes.
   std::shared_ptr<const Cases> cases;
+
+  /// Only in a pass that follows padding: how the value differs when the inputs are padded.
+  std::shared_ptr<const padding::State> padding;
 
   static Value tensor(DType dtype, Shape shape);
   static Value of(const Constant& constant);

@@ -166,6 +166,8 @@ NamedConstant TensorParser::parse(std::string_view message) {
     constant.data = external_data(tensor);
   } else {
     constant.data = tensor.raw.empty() ? typed_data(tensor) : raw_data(tensor);
+    if (!constant.data && !tensor.raw.empty() && is_readable(constant.dtype))
+      constant.bulk = tensor.raw;
   }
   if (constant.count == 0 && is_readable(constant.dtype)) constant.data = std::string_view();
   return {tensor.name, std::move(constant)};

@@ -42,6 +42,7 @@ using Run = std::function<ExitStatus()>;
 // Each declares its flags, in the file of its name.
 Run check_command(Flags& flags);
 Run infer_command(Flags& flags);
+Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
 
 }  // namespace shapewright::cli

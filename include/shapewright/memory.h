@@ -150,6 +150,11 @@ MemoryResult plan_memory(const Model& model, const InferOptions& sizes = {},
 /// UsageError for a negative size, a lifetime that ends before it starts or an id used twice, and
 /// OverflowError.
 MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> capacity = {});
+/// Either of the two, by what the file holds: an ONNX model, or a text table with the columns id,
+/// lower, upper and size, and perhaps alignment. "-" is a table on standard input. Throws
+/// FileError.
+MemoryResult plan_memory_file(const std::string& path, const InferOptions& sizes = {},
+                              const MemoryOptions& options = {});
 
 /// What the `memory` command prints, with and without `--json`. `verbose` lists every buffer.
 std::string to_json(const MemoryResult& result);

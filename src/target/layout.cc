@@ -41,6 +41,7 @@ class Estimator {
         stored_(sites.residence.size(), kPlain),
         converted_(sites.residence.size()) {
     layout_.origin.assign(stored_.size(), Format::kNd);
+    layout_.input_formats.resize(sites.nodes.size());
     layout_.node_formats.assign(sites.nodes.size(), kPlain);
   }
 
@@ -57,6 +58,7 @@ class Estimator {
       if (outputs.empty() || outputs[0] == kNoValue) continue;
       layout_.node_formats[i] = label(outputs[0], layout_.node_formats[i]);
     }
+    layout_.stored = std::move(stored_);
     return std::move(layout_);
   }
 
@@ -216,10 +218,10 @@ class Estimator {
 
   void convert_inputs(std::size_t index) {
     const Site& site = sites_.nodes[index];
-    if (!reads_data(site)) return;
     for (std::size_t input = 0; input < site.node->inputs.size(); ++input) {
       const ValueId id = site.node->inputs[input];
-      if (id != kNoValue) convert(id, input_format(index, input), &site);
+      const Format format = layout_.input_formats[index].emplace_back(input_format(index, input));
+      if (id != kNoValue && reads_data(site)) convert(id, format, &site);
     }
   }
 

@@ -14,6 +14,11 @@ struct Layout {
   std::vector<Format> origin;
   /// The format that each node computes in, in the order of Sites::nodes.
   std::vector<Format> node_formats;
+  /// By ValueId: the format that its producer leaves it in. Here and below, every format without
+  /// blocks is kNd.
+  std::vector<Format> stored;
+  /// The format in which each node reads each of its inputs, in the order of Sites::nodes.
+  std::vector<std::vector<Format>> input_formats;
   std::vector<Conversion> conversions;
   std::vector<Conversion> weight_conversions;
 };

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "symbolic/scope.h"
 
 namespace shapewright::target {
 namespace {
@@ -45,11 +46,13 @@ void mark_needed(const Graph& graph, std::vector<bool>& values, std::vector<bool
 
 class Placer {
  public:
-  Placer(const ModelView& model, const Target& target, const Lowering& lowering, Findings& findings)
+  Placer(const ModelView& model, const Target& target, const Lowering& lowering, Findings& findings,
+         Compilation compilation)
       : model_(model),
         target_(target),
         lowering_(lowering),
         findings_(findings),
+        compilation_(compilation),
         needed_(index_of(model.module().node_count)),
         lowered_(model.module().value_names.size()) {
     std::vector<bool> needed_values(lowered_.size());
@@ -176,6 +179,7 @@ class Placer {
     }
     Operands operands = operands_of(node, model_, sites_);
     operands.after_lowered = follows_lowered(node);
+    if (compilation_ == Compilation::kGears) fix_input_sizes(node, operands);
     if (candidates.front().kernel == "Cast" && operands.output != DType::kUnknown &&
         model_.input(node, 0).dtype == operands.output) {
       Choice choice = place_view(node);
@@ -202,6 +206,23 @@ class Placer {
     note_vendor(node, choice);
     report(node, choice);
     return choice;
+  }
+
+  // Within a gear, only what depends on data still varies.
+  void fix_input_sizes(const Node& node, Operands& operands) const {
+    const auto varies = [&](ValueId id) {
+      const std::optional<Shape>& shape = model_.analysis().value(id).shape;
+      return shape && std::ranges::any_of(*shape, [](Expr dim) {
+               return symbolic::origin_of(dim) == symbolic::Origin::kData;
+             });
+    };
+    operands.dynamic = std::ranges::any_of(present(node.inputs), varies) ||
+                       std::ranges::any_of(present(node.outputs), varies);
+    operands.rest_is_constant =
+        operands.rest_is_constant ||
+        std::ranges::none_of(node.inputs | std::views::drop(1), [&](ValueId id) {
+          return id != kNoValue && model_.analysis().value(id).from_data;
+        });
   }
 
   bool lacks_dtype(const Node& node, const Candidate& candidate) const {
@@ -298,6 +319,7 @@ class Placer {
   const Target& target_;
   const Lowering& lowering_;
   Findings& findings_;
+  Compilation compilation_;
   // By Node::id.
   std::vector<bool> needed_;
   // By ValueId: computed in 16 bits.
@@ -308,8 +330,8 @@ class Placer {
 }  // namespace
 
 Sites place_nodes(const ModelView& model, const Target& target, const Lowering& lowering,
-                  Findings& findings) {
-  return Placer(model, target, lowering, findings).run();
+                  Findings& findings, Compilation compilation) {
+  return Placer(model, target, lowering, findings, compilation).run();
 }
 
 Operands operands_of(const Node& node, const ModelView& model, const Sites& sites) {

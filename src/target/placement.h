@@ -33,10 +33,13 @@ struct Sites {
   Residence residence_of(ValueId value) const { return residence[index_of(value)]; }
 };
 
+/// Whether a model whose inputs vary is compiled once for all sizes, or once for each gear.
+enum class Compilation : std::uint8_t { kRange, kGears };
+
 /// Folds constants and picks an engine for every other node. Reports the nodes that ATC refuses
 /// and those that miss the AI Core.
 Sites place_nodes(const ModelView& model, const Target& target, const Lowering& lowering,
-                  Findings& findings);
+                  Findings& findings, Compilation compilation = Compilation::kRange);
 
 /// A node's dtypes and kind of shape, given where its inputs reside.
 Operands operands_of(const Node& node, const ModelView& model, const Sites& sites);

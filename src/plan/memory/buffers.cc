@@ -1,0 +1,62 @@
+#include "plan/memory/buffers.h"
+
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "plan/memory/arena.h"
+#include "plan/memory/validate.h"
+
+namespace shapewright {
+namespace {
+
+constexpr std::int64_t kSearchSteps = 1'000'000'000;
+
+void check_buffers(const std::vector<Buffer>& buffers) {
+  std::unordered_set<std::string_view> ids;
+  for (const Buffer& buffer : buffers) {
+    const auto refuse = [&](std::string_view problem) {
+      throw UsageError(fmt::format("buffer {} {}", quote(buffer.id), problem));
+    };
+    if (buffer.size < 0) refuse("has a negative size");
+    if (buffer.alignment < 1) refuse("has an alignment below 1");
+    if (buffer.upper < buffer.lower) refuse("ends before it starts");
+    if (!ids.insert(buffer.id).second) refuse("is listed twice");
+  }
+}
+
+}  // namespace
+
+void memory::check_capacity(MemoryResult& result, std::int64_t bound,
+                            std::optional<std::int64_t> capacity) {
+  if (!capacity || result.arena <= *capacity) return;
+  result.diagnostics.insert(
+      result.diagnostics.begin(),
+      {"over-capacity", Severity::kError, "",
+       fmt::format("the arena takes {} bytes, and the capacity is {}", result.arena, *capacity),
+       bound > *capacity ? fmt::format("no layout takes less than {} bytes", bound)
+                         : "a layout that fits may exist, but the search found none"});
+}
+
+MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> capacity) {
+  if (capacity.value_or(0) < 0) throw UsageError("the capacity must not be negative");
+  check_buffers(buffers);
+  std::vector<memory::Block> blocks;
+  for (const Buffer& buffer : buffers)
+    blocks.push_back({buffer.lower, buffer.upper, buffer.size, buffer.alignment});
+  const memory::Arena arena = memory::pack(blocks, {kSearchSteps, capacity.value_or(0)});
+  for (std::size_t b = 0; b < buffers.size(); ++b) buffers[b].offset = arena.offsets[b];
+  memory::validate(buffers, arena.height);
+
+  MemoryResult result{.arena = arena.height,
+                      .peak_live = arena.peak_live,
+                      .optimal = arena.height == arena.bound,
+                      .buffers = std::move(buffers)};
+  memory::check_capacity(result, arena.bound, capacity);
+  return result;
+}
+
+}  // namespace shapewright

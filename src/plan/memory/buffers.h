@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "shapewright/memory.h"
+
+namespace shapewright::memory {
+
+/// Adds an error if the result's arena is beyond `capacity`. `bound` is the least possible arena.
+void check_capacity(MemoryResult& result, std::int64_t bound, std::optional<std::int64_t> capacity);
+
+}  // namespace shapewright::memory

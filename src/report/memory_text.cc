@@ -10,7 +10,7 @@ namespace shapewright {
 namespace {
 
 constexpr std::size_t kMostAtPeak = 5;
-constexpr std::size_t kMostCandidates = 4;
+constexpr std::size_t kMostCandidates = 3;
 constexpr std::size_t kLongestFormula = 400;
 
 // "1,536 bytes (1.5 KiB)".

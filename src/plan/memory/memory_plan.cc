@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <mutex>
-#include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,6 +12,7 @@
 #include "plan/memory/schedule.h"
 #include "plan/memory/size_picker.h"
 #include "plan/memory/stacking.h"
+#include "plan/memory/stacking_search.h"
 #include "plan/memory/validate.h"
 #include "shapewright/memory.h"
 #include "symbolic/print.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <random>
 
 #include "analysis/analysis.h"
@@ -15,6 +16,7 @@ using program::kUndefined;
 
 constexpr std::int64_t kFurthestTry = 512;
 constexpr std::int64_t kLargestWish = std::int64_t{1} << 40;
+constexpr int kMostAttempts = 18;
 constexpr int kSamples = 16;
 // By Role.
 constexpr std::array<std::int64_t, 3> kExample{1, 224, 128};
@@ -52,8 +54,11 @@ SizePicker::SizePicker(const InferResult& inference) {
   const auto add = [&](Condition condition, const std::string& node, bool is_assumption) {
     formulas.push_back(condition.value());
     rules_.push_back({node, symbolic::to_short_string(condition), is_assumption});
-    if (const symbolic::Atom* equation = symbolic::as_atom(formulas.back(), program::Opcode::kZero))
-      differences.push_back(equation->args[0]);
+    const symbolic::Atom* test = symbolic::as_atom(condition.value());
+    if (test != nullptr && !test->summary.has_one_symbol() &&
+        (test->op == program::Opcode::kZero || test->op == program::Opcode::kNonNegative)) {
+      differences.push_back(test->args[0]);
+    }
   };
   for (const symbolic::Symbol& symbol : inference.analysis->scope->symbols()) {
     if (symbol.origin != symbolic::Origin::kInput) continue;
@@ -100,35 +105,42 @@ bool SizePicker::settle(Sizes& sizes, std::size_t symbol, std::int64_t wish) con
   };
   const Range& range = ranges_[symbol];
   wish = std::min(std::max(std::min(wish, range.max.value_or(wish)), range.min), kLargestWish);
-  if (is_legal(wish)) return true;
-  // An equation such as total == past + seq may ask for a size far from the wish.
+  // A relation such as total >= past + seq is usually meant to hold exactly, however far that is.
+  sizes[symbol] = wish;
   const std::vector<std::int64_t> here = results_at(sizes);
   sizes[symbol] = wish + 1;
   const std::vector<std::int64_t> next = results_at(sizes);
+  std::vector<std::int64_t> tries{wish};
   for (std::size_t e = rules_.size(); e < here.size(); ++e) {
     const auto is_tame = [](std::int64_t n) { return n > -kLargestWish && n < kLargestWish; };
-    if (is_tame(here[e]) && is_tame(next[e]) && next[e] != here[e] &&
-        is_legal(wish - here[e] / (next[e] - here[e]))) {
-      return true;
-    }
+    if (!is_tame(here[e]) || !is_tame(next[e]) || next[e] == here[e]) continue;
+    const std::int64_t slope = next[e] - here[e];
+    tries.insert(slope == 1 ? tries.begin() : tries.end(),
+                 wish - (slope > 0 ? div_down(here[e], slope) : div_up(here[e], slope)));
   }
+  if (std::ranges::any_of(tries, is_legal)) return true;
   for (std::int64_t distance = 1; distance <= kFurthestTry; ++distance) {
     if (is_legal(wish + distance) || (wish >= distance && is_legal(wish - distance))) return true;
   }
   return false;
 }
 
-// Where an early symbol leaves a later one no size, smaller wishes usually do.
+// A symbol that the others leave no size goes first the next time. If that does not help, smaller
+// wishes usually do.
 std::optional<Sizes> SizePicker::near(const Sizes& given, Sizes wishes) const {
-  while (true) {
+  std::vector<std::size_t> order(given.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (int attempt = 1; attempt <= kMostAttempts; ++attempt) {
     Sizes sizes = given;
-    bool is_legal = true;
-    for (std::size_t s = 0; is_legal && s < sizes.size(); ++s)
-      is_legal = sizes[s] != kUndefined || settle(sizes, s, wishes[s]);
-    if (is_legal) return sizes;
-    if (std::ranges::max(wishes) == 0) return std::nullopt;
+    const auto stuck = std::ranges::find_if(order, [&](std::size_t s) {
+      return sizes[s] == kUndefined && !settle(sizes, s, wishes[s]);
+    });
+    if (stuck == order.end()) return sizes;
+    std::rotate(order.begin(), stuck, stuck + 1);
+    if (attempt % 3 != 0) continue;
     for (std::int64_t& wish : wishes) wish /= 4;
   }
+  return std::nullopt;
 }
 
 std::optional<Sizes> SizePicker::complete(const Sizes& given) const {
@@ -144,8 +156,9 @@ std::vector<Sizes> SizePicker::samples() const {
     if (sizes && std::ranges::find(samples, *sizes) == samples.end()) samples.push_back(*sizes);
   };
   add(complete(blank));
+  add(near(blank, Sizes(blank.size(), 1)));
   std::mt19937 random;
-  for (int n = 1; n < kSamples && !samples.empty(); ++n) {
+  for (int n = 2; n < kSamples && !samples.empty(); ++n) {
     Sizes wishes;
     for (const Role role : roles_) {
       const auto r = static_cast<std::size_t>(role);

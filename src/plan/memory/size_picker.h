@@ -49,7 +49,7 @@ class SizePicker {
   std::vector<Range> ranges_;
   std::vector<Role> roles_;
   std::vector<Rule> rules_;
-  // Whether each rule holds, and then the differences that the equations among them want to be 0.
+  // Whether each rule holds, and then the difference between the two sides of each relation.
   symbolic::Compiled program_;
 };
 

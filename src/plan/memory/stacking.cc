@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "base/checked.h"
-#include "plan/memory/arena.h"
 
 namespace shapewright::memory {
 
@@ -40,14 +38,6 @@ Offsets Stacking::offsets(std::span<const Block> blocks) const {
       offsets[b] = std::max(offsets[b], checked_add(offsets[other], blocks[other].size));
   }
   return offsets;
-}
-
-Stacking choose_stacking(std::span<const std::vector<Block>> samples) {
-  const Arena arena = pack(samples[0], {10000000});
-  std::vector<std::size_t> order(samples[0].size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t b) { return arena.offsets[b]; });
-  return Stacking(samples[0], order);
 }
 
 }  // namespace shapewright::memory

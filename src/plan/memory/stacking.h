@@ -26,8 +26,4 @@ class Stacking {
   std::vector<std::vector<std::size_t>> below_;
 };
 
-/// A stacking that is low for every sample: the same blocks, ordered by `lower`, at other sizes.
-/// Each has a lifetime that starts at 0 or later, and no alignment.
-Stacking choose_stacking(std::span<const std::vector<Block>> samples);
-
 }  // namespace shapewright::memory

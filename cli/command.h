@@ -41,6 +41,7 @@ using Run = std::function<ExitStatus()>;
 
 // Each declares its flags, in the file of its name.
 Run check_command(Flags& flags);
+Run gears_command(Flags& flags);
 Run infer_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);

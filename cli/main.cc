@@ -57,6 +57,7 @@ struct Command {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"check", check_command, "Shapes, legal sizes, what ATC will do, and its command"},
+    {"gears", gears_command, "The best gears for some traffic, and their ATC flags"},
     {"infer", infer_command, "Every shape as a formula, and the legal sizes"},
     {"memory", memory_command, "Peak memory and an arena layout, for a model or a list of buffers"},
     {"traffic", traffic_command, "Describe a request log: shapes, cache hits, padding and paths"},

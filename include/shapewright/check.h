@@ -9,7 +9,11 @@
 #include "shapewright/dtype.h"
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
+#include "shapewright/gears.h"
 #include "shapewright/infer.h"
+#include "shapewright/memory.h"
+#include "shapewright/padding.h"
+#include "shapewright/traffic.h"
 
 // What ATC is expected to do with a model. All of it is modelled from CANN's operator tables and
 // open sources; none of it comes from running ATC.
@@ -24,6 +28,13 @@ struct CheckOptions {
   std::string precision_mode;
   /// A CANN install whose operator tables to use instead of the built-in ones.
   std::string cann;
+  /// With traffic, gears are chosen for it and the model is checked as a geared build. Without,
+  /// `gears.current` may give the gears to check.
+  std::optional<Traffic> traffic;
+  /// Its `soc` is not used.
+  GearOptions gears;
+  /// What the inputs are padded with, where that is not 0.
+  Fills fills;
 };
 
 struct TargetInfo {
@@ -62,6 +73,8 @@ struct Placement {
   /// The storage format it is estimated to compute in; empty unless it runs on the device.
   std::string format;
   std::string reason;
+  /// Of the node's outputs, in the symbols of CheckResult::inference. Empty for an unknown rank.
+  std::vector<std::optional<Shape>> shapes;
 };
 
 /// A TransData that ATC is expected to insert. An estimate: fusion may remove or move it.
@@ -106,6 +119,18 @@ struct CheckResult {
   std::vector<AclOutput> outputs;
   /// The words of the command, unquoted. Empty when no command would work.
   std::optional<std::vector<std::string>> atc;
+
+  /// These two come with CheckOptions::traffic. The diagnostics of every part from here on are also
+  /// in `diagnostics`.
+  std::optional<Traffic> traffic;
+  std::optional<GearResult> gears;
+  /// The rest describe a geared build: the size of every input symbol in each gear, and the model
+  /// at the largest. Placement, conversions and outputs are that gear's, with static kernels.
+  std::vector<Dims> gear_dims;
+  std::optional<InferResult> largest_gear;
+  /// For the symbols that the gears pad. Empty if they pad none.
+  std::optional<PaddingResult> padding;
+  std::optional<MemoryResult> memory;
 };
 
 std::string_view to_string(Engine engine);

@@ -6,6 +6,7 @@
 
 #include "shapewright/check.h"
 #include "shapewright/error.h"
+#include "shapewright/gears.h"
 #include "shapewright/infer.h"
 #include "shapewright/padding.h"
 
@@ -27,6 +28,11 @@ class Model {
   CheckResult check(const CheckOptions& options) const;
   /// Whether padding changes each output. Throws UsageError for options that do not fit.
   PaddingResult padding(const PaddingOptions& options) const;
+
+  /// choose_gears() among the sizes at which the model runs. Each column gives the symbol of its
+  /// name, and `sizes` may fix or limit the others.
+  GearResult gears(const Traffic& traffic, const GearOptions& options = {},
+                   const InferOptions& sizes = {}) const;
 
   /// Writes the model with the shapes in `result`, and everything else as it is. Returns warnings
   /// about the new file.

@@ -6,6 +6,7 @@
 #include "shapewright/dtype.h"
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
+#include "shapewright/gears.h"
 #include "shapewright/infer.h"
 #include "shapewright/memory.h"
 #include "shapewright/model.h"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
+#include "plan/gears/choose.h"
 #include "report/check.h"
 
 namespace shapewright {
@@ -49,6 +50,14 @@ InferResult Model::infer(const InferOptions& options) const {
 
 CheckResult Model::check(const CheckOptions& options) const {
   return shapewright::check(module_, options);
+}
+
+GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
+                        const InferOptions& sizes) const {
+  // Without a chip, one that takes every kind of build stands in.
+  const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
+  const target::Target target = target::load_target({.soc = soc});
+  return gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
 }
 
 std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {

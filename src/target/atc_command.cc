@@ -23,15 +23,6 @@ std::string output_name(const std::string& path) {
   return std::ranges::any_of(name, is_alphanumeric) ? name : "model";
 }
 
-// ATC splits --input_shape at semicolons and trims each name. A command line ends at a NUL, and
-// JSON cannot carry broken UTF-8.
-bool is_expressible(std::string_view name) {
-  std::string visible(name);
-  std::ranges::replace_if(visible, [](char c) { return c > 0 && c < ' '; }, '_');
-  return !name.empty() && name == trim(name) && name.find(';') == std::string_view::npos &&
-         printable(visible) == visible;
-}
-
 bool is_fixed_in_file(const Declaration& input, const Shape& shape) {
   const auto same = [](const DeclaredDim& declared, Expr dim) {
     return declared.value && declared.value == dim.constant();
@@ -91,6 +82,15 @@ std::optional<std::string> input_shape(const ModelView& model, Findings& finding
 
 }  // namespace
 
+// ATC splits --input_shape at semicolons and trims each name. A command line ends at a NUL, and
+// JSON cannot carry broken UTF-8.
+bool is_expressible(std::string_view name) {
+  std::string visible(name);
+  std::ranges::replace_if(visible, [](char c) { return c > 0 && c < ' '; }, '_');
+  return !name.empty() && name == trim(name) && name.find(';') == std::string_view::npos &&
+         printable(visible) == visible;
+}
+
 std::optional<std::vector<std::string>> atc_command(const ModelView& model, const Target& target,
                                                     Findings& findings) {
   const std::optional<std::string> shapes = input_shape(model, findings);
@@ -111,6 +111,13 @@ std::optional<std::vector<std::string>> atc_command(const ModelView& model, cons
     words.push_back(fmt::format("--precision_mode={}", to_string(target.mode)));
   }
   return words;
+}
+
+void use_gears(std::vector<std::string>& command, std::span<const std::string> flags) {
+  std::erase_if(command, [](const std::string& word) {
+    return word.starts_with("--input_format=") || word.starts_with("--input_shape=");
+  });
+  command.insert(command.end(), flags.begin(), flags.end());
 }
 
 std::string shell_word(std::string_view word) {
@@ -134,6 +141,12 @@ std::string shell_word(std::string_view word) {
     }
   }
   return text + '\'';
+}
+
+std::string shell_line(std::span<const std::string> words) {
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
+  return fmt::to_string(fmt::join(quoted, " "));
 }
 
 }  // namespace shapewright::target

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <utility>
+
+#include <fmt/core.h>
 
 #include "target/acl_outputs.h"
 #include "target/atc_command.h"
 #include "target/float16_range.h"
+#include "target/gear_rules.h"
 #include "target/ignored_attributes.h"
 #include "target/layout.h"
 #include "target/opset_rules.h"
@@ -16,7 +20,7 @@
 namespace shapewright::target {
 namespace {
 
-std::vector<Placement> to_placements(Sites sites, const Layout& layout) {
+std::vector<Placement> to_placements(Sites sites, const Layout& layout, const Analysis& shown) {
   std::vector<Placement> placements;
   placements.reserve(sites.nodes.size());
   for (std::size_t i = 0; i < sites.nodes.size(); ++i) {
@@ -30,13 +34,15 @@ std::vector<Placement> to_placements(Sites sites, const Layout& layout) {
                           .kernel = std::string(site.choice.kernel_name),
                           .format = std::string(computes ? to_string(layout.node_formats[i]) : ""),
                           .reason = std::move(site.choice.reason)});
+    for (const ValueId id : site.node->outputs) {
+      if (id != kNoValue) placements.back().shapes.push_back(shown.value(id).shape);
+    }
   }
   return placements;
 }
 
-}  // namespace
-
-CheckResult judge(InferResult inference, const Target& target) {
+// `shown` has the shapes that the placements list.
+CheckResult judge(InferResult inference, const Target& target, const Analysis& shown) {
   CheckResult result{.inference = std::move(inference),
                      .target = {.soc = target.soc.name,
                                 .precision_mode = std::string(to_string(target.mode)),
@@ -57,7 +63,7 @@ CheckResult judge(InferResult inference, const Target& target) {
 
   Layout layout = estimate_layout(model, sites);
   result.outputs = describe_outputs(model, layout);
-  result.placement = to_placements(std::move(sites), layout);
+  result.placement = to_placements(std::move(sites), layout, shown);
   result.conversions = std::move(layout.conversions);
   result.weight_conversions = std::move(layout.weight_conversions);
 
@@ -67,6 +73,48 @@ CheckResult judge(InferResult inference, const Target& target) {
   std::ranges::stable_sort(result.diagnostics, std::greater(), &Diagnostic::severity);
   if (has_errors(result.diagnostics)) result.atc.reset();
   return result;
+}
+
+}  // namespace
+
+CheckResult judge(InferResult inference, const Target& target) {
+  const Analysis& shown = *inference.analysis;
+  return judge(std::move(inference), target, shown);
+}
+
+CheckResult judge_geared(InferResult inference, const InferOptions& options,
+                         std::vector<Dims> gears, const Target& target) {
+  const auto judge_at = [&](const Dims& gear) {
+    return judge(infer_at(inference, options, gear), target, *inference.analysis);
+  };
+  const std::size_t largest = largest_gear(inference, gears);
+  CheckResult result = judge_at(gears[largest]);
+
+  // Some findings depend on the sizes. A huge model is judged at evenly spread gears only.
+  constexpr std::size_t kMostNodesJudged = 60'000;
+  const std::size_t stride = 1 + gears.size() * result.placement.size() / kMostNodesJudged;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Diagnostic& found : result.diagnostics) seen.emplace(found.code, found.node);
+  for (std::size_t i = 0; i < gears.size(); i += stride) {
+    if (i == largest) continue;
+    for (Diagnostic& found : judge_at(gears[i]).diagnostics) {
+      if (!seen.emplace(found.code, found.node).second) continue;
+      found.message = fmt::format("in gear {}, {}", i + 1, found.message);
+      result.diagnostics.push_back(std::move(found));
+    }
+  }
+  result.largest_gear = std::exchange(result.inference, std::move(inference));
+  result.gear_dims = std::move(gears);
+  return result;
+}
+
+std::vector<Diagnostic> obstacles_to_gears(InferResult gear, const Target& target) {
+  std::vector<Diagnostic> diagnostics = judge(std::move(gear), target).diagnostics;
+  std::erase_if(diagnostics, [](const Diagnostic& d) {
+    return d.code != "data-dependent-shape" && d.code != "inexpressible-input" &&
+           d.code != "zero-dim" && (d.code != "illegal-size" || d.severity != Severity::kError);
+  });
+  return diagnostics;
 }
 
 }  // namespace shapewright::target

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "shapewright/check.h"
 #include "shapewright/infer.h"
 #include "target/target.h"
@@ -8,5 +10,13 @@ namespace shapewright::target {
 
 /// Everything that ATC is expected to do with an analysed model.
 CheckResult judge(InferResult inference, const Target& target);
+
+/// The same for a build with these legal gears, each a static graph. `options` gave `inference`.
+/// The command is that of the largest gear alone.
+CheckResult judge_geared(InferResult inference, const InferOptions& options,
+                         std::vector<Dims> gears, const Target& target);
+
+/// The findings on the model at one gear's sizes that stand in the way of a geared build.
+std::vector<Diagnostic> obstacles_to_gears(InferResult gear, const Target& target);
 
 }  // namespace shapewright::target

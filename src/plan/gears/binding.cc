@@ -1,0 +1,318 @@
+#include "plan/gears/binding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/analysis.h"
+#include "analysis/flags.h"
+#include "base/text.h"
+#include "symbolic/algebra.h"
+
+namespace shapewright::gears {
+namespace {
+
+using symbolic::Opcode;
+
+std::optional<std::size_t> as_symbol(Expr expr) {
+  const symbolic::Atom* atom = symbolic::as_atom(expr, Opcode::kSymbol);
+  if (atom == nullptr) return std::nullopt;
+  return static_cast<std::size_t>(atom->summary.first_symbol);
+}
+
+bool only_grows(Expr expr) {
+  return std::ranges::all_of(symbolic::terms_of(expr),
+                             [](const symbolic::Term& term) { return term.coefficient > 0; });
+}
+
+// Solves `difference == 0` for each symbol that stands alone in it. `seq + past <= 256` is a limit
+// and no tie: its symbols are all on one side.
+void add_ties(Expr difference, std::vector<Tie>& ties) {
+  if (only_grows(difference) || only_grows(-difference)) return;
+  for (const symbolic::Term& term : symbolic::terms_of(difference)) {
+    const symbolic::Atom* atom = term.atom();
+    if (atom == nullptr || atom->op != Opcode::kSymbol || std::abs(term.coefficient) != 1) continue;
+    const Expr value = atom->expr - difference * term.coefficient;
+    const std::int32_t symbol = atom->summary.first_symbol;
+    if (std::ranges::count(symbolic::symbols_in(value), symbol) > 0) continue;
+    ties.push_back({static_cast<std::size_t>(symbol), value});
+  }
+}
+
+// An equality among alternatives counts, as in `history == mask or mask == 1`: the other way out is
+// broadcasting, which nobody means.
+void find_ties(Expr condition, std::vector<Tie>& equal, std::vector<Tie>& at_least) {
+  const symbolic::Atom* atom = symbolic::as_atom(condition);
+  if (atom == nullptr || atom->summary.origin != symbolic::Origin::kInput) return;
+  if (atom->op == Opcode::kZero) add_ties(atom->args[0], equal);
+  if (atom->op == Opcode::kNonNegative) add_ties(atom->args[0], at_least);
+  if (atom->op != Opcode::kAnd && atom->op != Opcode::kOr) return;
+  std::vector<Tie> ignored;
+  for (const Expr operand : atom->args) {
+    find_ties(operand, equal, atom->op == Opcode::kAnd ? at_least : ignored);
+  }
+}
+
+class Binder {
+ public:
+  Binder(const InferResult& inference, std::span<const TrafficColumn> columns)
+      : inference_(inference), columns_(columns) {
+    for (const SymbolInfo& symbol : inference.symbols) {
+      if (symbol.kind != SymbolKind::kInput) continue;
+      names_.push_back(symbol.name);
+      values_.emplace_back(symbol.value);
+    }
+    std::vector<Tie> at_least;
+    for (const Constraint& constraint : inference.constraints) {
+      if (constraint.kind != ConstraintKind::kRequirement) continue;
+      find_ties(constraint.condition.value(), ties_, at_least);
+    }
+    ties_.insert(ties_.end(), at_least.begin(), at_least.end());
+    binding_.columns.resize(columns.size());
+  }
+
+  Binding run() && {
+    match_names();
+    match_shape();
+    match_in_order();
+    for (const Tie& tie : ties_) {
+      if (is_column(tie.symbol) && only_grows(tie.value)) binding_.ties.push_back(tie);
+    }
+    while (derive_one() || assume_one()) {
+    }
+    for (const std::optional<Expr>& value : values_) binding_.values.push_back(*value);
+    std::erase_if(binding_.ties, [&](Tie& tie) {
+      tie.value = binding_.bound(tie.value);
+      return tie.value == symbol_expr(tie.symbol);
+    });
+    return std::move(binding_);
+  }
+
+ private:
+  Expr symbol_expr(std::size_t symbol) const {
+    return inference_.analysis->scope->symbol_at(static_cast<std::int32_t>(symbol)).expr;
+  }
+
+  bool is_column(std::size_t symbol) const {
+    return std::ranges::count(binding_.columns, symbol, &Binding::Column::symbol) > 0;
+  }
+
+  std::vector<std::size_t> unmatched() const {
+    std::vector<std::size_t> columns;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (!binding_.columns[i].symbol && !binding_.columns[i].fixed) columns.push_back(i);
+    }
+    return columns;
+  }
+
+  void note(Severity severity, std::string message, std::string hint) {
+    binding_.diagnostics.push_back(
+        {"assumed-size", severity, "", std::move(message), std::move(hint)});
+  }
+
+  void match(std::size_t column, std::size_t symbol) {
+    if (const std::optional<std::int64_t> size = inference_.symbols[symbol].value) {
+      binding_.columns[column].fixed = size;
+      return;
+    }
+    binding_.columns[column].symbol = symbol;
+    values_[symbol] = symbol_expr(symbol);
+  }
+
+  void match_names() {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::string& name = columns_[i].symbol;
+      auto found = std::ranges::find(names_, name);
+      if (found == names_.end()) found = std::ranges::find(names_, to_lower(name), to_lower);
+      if (found != names_.end()) {
+        match(i, static_cast<std::size_t>(found - names_.begin()));
+      } else if (to_lower(name) != to_lower(columns_[i].column)) {
+        refuse(i);
+      }
+    }
+  }
+
+  [[noreturn]] void refuse(std::size_t column) const {
+    if (names_.empty()) {
+      throw UsageError(
+          "the model's input sizes are all fixed, so it has no use for gears; "
+          "--input-shape can open some");
+    }
+    const TrafficColumn& entry = columns_[column];
+    throw UsageError(fmt::format("--columns: the model has no symbol {}{} (write SYMBOL={})",
+                                 quote(entry.symbol), suggest(entry.symbol, names_, "symbols"),
+                                 printable(entry.column)));
+  }
+
+  // The distinct shapes that vary among the inputs of this rank, after `skipped` leading dims.
+  std::vector<Shape> input_shapes(std::size_t rank, std::size_t skipped) const {
+    std::vector<Shape> shapes;
+    for (const TensorInfo& input : inference_.inputs) {
+      if (!input.shape || input.shape->size() != rank + skipped) continue;
+      const Shape shape(input.shape->begin() + static_cast<std::ptrdiff_t>(skipped),
+                        input.shape->end());
+      const bool varies = !std::ranges::all_of(shape, &Expr::is_constant);
+      if (varies && std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
+    }
+    return shapes;
+  }
+
+  // Whole shapes are those of an input, with or else without its batch axis.
+  void match_shape() {
+    const std::vector<std::size_t> columns = unmatched();
+    if (columns.size() < 2) return;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (dim_of_shape(columns_[columns[i]]) != i) return;
+    }
+    std::vector<Shape> shapes = input_shapes(columns.size(), 0);
+    if (shapes.empty()) shapes = input_shapes(columns.size(), 1);
+    if (shapes.empty()) return;
+    const auto is_plain = [](Expr dim) { return dim.is_constant() || as_symbol(dim); };
+    if (shapes.size() > 1 || !std::ranges::all_of(shapes[0], is_plain)) {
+      throw UsageError(fmt::format(
+          "it is not clear which of the model's sizes the traffic's shapes give; name them with "
+          "--columns SYMBOL={}, from {}",
+          printable(columns_[columns.back()].column), list_some(names_, names_.size())));
+    }
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Expr dim = shapes[0][i];
+      binding_.columns[columns[i]].fixed = dim.constant();
+      if (!dim.is_constant()) match(columns[i], *as_symbol(dim));
+    }
+  }
+
+  // It is only ever the first of an input's dims, and not that of a lone vector.
+  bool is_batch(std::size_t symbol) const {
+    bool leads = false;
+    for (const TensorInfo& input : inference_.inputs) {
+      for (std::size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+        if ((*input.shape)[axis] != symbol_expr(symbol)) continue;
+        if (axis > 0) return false;
+        leads = leads || input.shape->size() > 1;
+      }
+    }
+    return leads;
+  }
+
+  // Whether a tie gives it from symbols that come earlier, or as a sum of several.
+  bool is_follower(std::size_t symbol) const {
+    return std::ranges::any_of(ties_, [&](const Tie& tie) {
+      const std::vector<std::int32_t> others = symbolic::symbols_in(tie.value);
+      return tie.symbol == symbol && only_grows(tie.value) &&
+             (others.size() > 1 || std::cmp_less(others.at(0), symbol));
+    });
+  }
+
+  void match_in_order() {
+    std::vector<std::size_t> columns = unmatched();
+    if (columns.empty()) return;
+    std::vector<std::size_t> open;
+    for (std::size_t symbol = 0; symbol < names_.size(); ++symbol) {
+      if (!values_[symbol] && !is_follower(symbol)) open.push_back(symbol);
+    }
+    const auto says = [&](std::size_t column, std::string_view word) {
+      return to_lower(columns_[column].symbol).find(word) != std::string::npos;
+    };
+    std::ranges::stable_partition(columns, [&](std::size_t i) { return !says(i, "width"); });
+    std::ranges::stable_partition(columns, [&](std::size_t i) { return says(i, "batch"); });
+    if (open.size() != columns.size()) {
+      const bool only_batch = columns.size() == 1 && says(columns[0], "batch");
+      std::erase_if(open, [&](std::size_t symbol) { return is_batch(symbol) != only_batch; });
+    }
+    if (open.size() != columns.size()) refuse(columns[0]);
+    std::vector<std::string> pairs;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      match(columns[i], open[i]);
+      pairs.push_back(fmt::format("{}={}", names_[open[i]], columns_[columns[i]].column));
+    }
+    note(Severity::kNote, fmt::format("the columns are taken as {}", fmt::join(pairs, ",")),
+         "--columns SYMBOL=COLUMN says otherwise");
+  }
+
+  bool derive_one() {
+    for (const Tie& tie : ties_) {
+      const auto is_known = [&](std::int32_t symbol) {
+        return values_[static_cast<std::size_t>(symbol)].has_value();
+      };
+      if (values_[tie.symbol] || !std::ranges::all_of(symbolic::symbols_in(tie.value), is_known)) {
+        continue;
+      }
+      const Expr value = symbolic::substitute(tie.value, [&](std::int32_t symbol) {
+        return values_[static_cast<std::size_t>(symbol)];
+      });
+      const std::string tied = fmt::format("{} = {}", names_[tie.symbol], to_string(tie.value));
+      if (!only_grows(value)) {
+        throw UsageError(fmt::format(
+            "{} would shrink as a gear grows, so a larger gear would not hold a smaller request; "
+            "give {} a column in place of the sum",
+            tied, names_[tie.symbol]));
+      }
+      values_[tie.symbol] = value;
+      binding_.diagnostics.push_back({.code = "tied-size",
+                                      .severity = Severity::kNote,
+                                      .message = fmt::format("{} in every gear", tied)});
+      return true;
+    }
+    return false;
+  }
+
+  bool assume_one() {
+    std::optional<std::size_t> chosen;
+    for (std::size_t symbol = 0; symbol < names_.size(); ++symbol) {
+      if (!values_[symbol] && (!chosen || (is_follower(*chosen) && !is_follower(symbol)))) {
+        chosen = symbol;
+      }
+    }
+    if (!chosen) return false;
+    const std::string& name = names_[*chosen];
+    Range range = inference_.symbols[*chosen].range;
+    for (const LegalSizes& legal : inference_.legal_sizes) {
+      if (legal.range && legal.symbols == std::vector{name}) range = *legal.range;
+    }
+    // ATC takes no empty input.
+    const std::int64_t size = range.max == 0 ? 0 : std::max<std::int64_t>(range.min, 1);
+    values_[*chosen] = size;
+    if (range.max == range.min) return true;
+    const bool is_obvious = is_batch(*chosen) && size == 1;
+    note(is_obvious ? Severity::kNote : Severity::kWarning,
+         fmt::format("the traffic does not give {}, so every gear has {}={}{}", name, name, size,
+                     is_obvious ? "" : ", the least that runs"),
+         fmt::format("set it with --dims {}=N, or give it a column", name));
+    return true;
+  }
+
+  const InferResult& inference_;
+  std::span<const TrafficColumn> columns_;
+  std::vector<std::string> names_;
+  std::vector<std::optional<Expr>> values_;
+  std::vector<Tie> ties_;
+  Binding binding_;
+};
+
+}  // namespace
+
+Expr Binding::bound(Expr expr) const {
+  return symbolic::substitute(expr, [&](std::int32_t symbol) -> std::optional<Expr> {
+    if (symbol >= std::ssize(values)) return std::nullopt;
+    return values[static_cast<std::size_t>(symbol)];
+  });
+}
+
+Binding bind(const InferResult& inference, std::span<const TrafficColumn> columns) {
+  return Binder(inference, columns).run();
+}
+
+std::optional<std::size_t> dim_of_shape(const TrafficColumn& column) {
+  const std::string_view name = column.symbol;
+  if (name != column.column) return std::nullopt;
+  // "shape[2]" counts from 0. A file of bare shapes has positions for names, from 1.
+  std::int64_t dim = parse_integer(name).value_or(0) - 1;
+  if (const std::size_t open = name.rfind('['); open != std::string_view::npos) {
+    dim = parse_integer(name.substr(open + 1, name.size() - open - 2)).value_or(-1);
+  }
+  return dim >= 0 ? std::optional(static_cast<std::size_t>(dim)) : std::nullopt;
+}
+
+}  // namespace shapewright::gears

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/gears/search.h"
+#include "shapewright/traffic.h"
+
+namespace shapewright::gears {
+
+/// Measured times by size, as whole costs. A size measured several times has its median.
+class Latencies {
+ public:
+  struct Row {
+    Sizes sizes;
+    std::int64_t cost = 0;
+  };
+
+  /// Throws FileError, and UsageError if its columns cannot be told.
+  Latencies(const std::string& path, std::span<const TrafficColumn> columns);
+
+  /// In ascending order of sizes.
+  std::span<const Row> rows() const { return rows_; }
+  /// The one column in which the rows differ, if there is only one.
+  std::optional<std::size_t> line() const { return line_; }
+  /// The table's unit of time that one cost stands for.
+  double unit() const { return unit_; }
+  /// How the table was read.
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
+
+  /// Along a line: interpolated, and the first row's before it. Otherwise that of the cheapest row
+  /// that holds the sizes. Empty if no row does.
+  std::optional<std::int64_t> at(std::span<const std::int64_t> sizes) const;
+
+ private:
+  std::vector<Row> rows_;
+  std::optional<std::size_t> line_;
+  double unit_ = 1;
+  std::vector<Diagnostic> diagnostics_;
+};
+
+}  // namespace shapewright::gears

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "base/text.h"
@@ -91,7 +92,10 @@ std::optional<std::size_t> named_header(const Sample& sample,
   std::size_t most = 0;
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const SampleRow& row = sample[i];
-    if (std::ranges::count(row.values, false) == 0) break;  // never take numbers for a title
+    // A date may stand above the header, but a whole row of numbers is data.
+    if (std::ranges::count(row.values, false) == 0 &&
+        row.cells.size() >= sample.back().cells.size())
+      break;
     const bool heads_data = i + 1 < sample.size() && sample[i + 1].has_value() &&
                             sample[i + 1].cells.size() == row.cells.size();
     const std::size_t names = row.is_comment && !heads_data ? 0 : count_names(row, expected);
@@ -128,13 +132,13 @@ bool is_one_value(const std::string& cell) {
 
 DecimalMark find_mark(std::span<const SampleRow> rows, char separator) {
   if (separator == ',') return DecimalMark::kPoint;
+  std::set<DecimalMark> marks;
   for (const SampleRow& row : rows) {
-    for (const std::string& cell : row.cells) {
-      if (const DecimalMark mark = decimal_mark_of(cell); mark != DecimalMark::kUnknown)
-        return mark;
-    }
+    for (const std::string& cell : row.cells) marks.insert(decimal_mark_of(cell));
   }
-  return separator == ';' ? DecimalMark::kUnknown : DecimalMark::kPoint;
+  marks.erase(DecimalMark::kUnknown);
+  if (marks.size() == 1) return *marks.begin();
+  return marks.empty() && separator != ';' ? DecimalMark::kPoint : DecimalMark::kUnknown;
 }
 
 struct Candidate {

@@ -43,13 +43,14 @@ class Chooser {
 
   ColumnChoice choose() {
     const std::vector<TrafficColumn>& asked = options_->columns;
-    const bool names_only = std::ranges::none_of(asked, [](const TrafficColumn& entry) {
-      return parse_integer(parse_reference(entry.column).name).has_value();
+    const bool names_only = std::ranges::none_of(asked, [&](const TrafficColumn& entry) {
+      const std::string name = parse_reference(entry.column).name;
+      return parse_integer(name) || table_->find(name);
     });
     if (asked.empty()) {
       find_count();
       take_the_obvious();
-    } else if (!table_->has_header() && names_only) {
+    } else if (names_only && (!table_->has_header() || lists_shapes_of(asked.size()))) {
       name_in_order();
     } else {
       for (const TrafficColumn& entry : asked) take_asked(entry);
@@ -80,6 +81,10 @@ class Chooser {
     std::vector<std::int64_t> dims;
     table_->shape(column, dims);
     return dims.size();
+  }
+
+  bool lists_shapes_of(std::size_t rank) const {
+    return table_->columns().size() == 1 && holds_shape(0) && rank_of(0) == rank;
   }
 
   void take_count(std::size_t column) {
@@ -153,7 +158,7 @@ class Chooser {
     take(column, static_cast<std::size_t>(dim), entry.symbol);
   }
 
-  // With no header, names go to the sizes in order, if there are as many.
+  // Where the file does not name them, names go to the sizes in order, if there are as many.
   void name_in_order() {
     const std::vector<TrafficColumn>& asked = options_->columns;
     const std::vector<std::size_t> free = free_columns();

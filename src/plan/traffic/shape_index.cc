@@ -30,7 +30,9 @@ std::uint32_t& ShapeIndex::slot_of(std::span<const std::int64_t> shape) {
   }
   for (hash = hash * kGoldenRatio >> 31U;; ++hash) {
     std::uint32_t& slot = slots_[hash & (slots_.size() - 1)];
-    if (slot == 0 || std::ranges::equal((*this)[slot - 1], shape)) return slot;
+    // Not equal(), whose call to memcmp costs more than comparing a size or two.
+    if (slot == 0 || std::ranges::mismatch(shape, (*this)[slot - 1]).in1 == shape.end())
+      return slot;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/control.h"
 
 #include "symbolic/algebra.h"
+#include "symbolic/facts.h"
 
 namespace shapewright {
 namespace {
@@ -31,7 +32,7 @@ std::optional<Expr> loop_trips(const Analysis& analysis, const Node& node) {
     if (const std::optional<Expr> rows = dim_of(analysis, node.outputs[o], 0)) return rows;
   }
   const std::optional<Expr> limit = scalar_input(analysis, node);
-  return limit ? upper_bound(max(*limit, 0)) : std::nullopt;
+  return limit ? upper_bound(symbolic::Facts().simplify(max(*limit, 0))) : std::nullopt;
 }
 
 std::optional<Expr> scan_trips(const Analysis& analysis, const Node& node) {

@@ -12,6 +12,7 @@
 #include "analysis/inline.h"
 #include "base/text.h"
 #include "plan/memory/device_size.h"
+#include "symbolic/facts.h"
 #include "target/layout.h"
 #include "target/placement.h"
 
@@ -177,6 +178,10 @@ class Scheduler {
     for (const ValueId id : node.outputs) {
       if (id != kNoValue) define(id, form_at(site, id, Format::kNd));
     }
+    for (const ValueId id : node.inputs) {
+      if (id != kNoValue && is_weight_[index_of(id)])
+        add_weight(id, form_at(site, id, Format::kNd));
+    }
     timeline_.enter();
     for (const std::vector<ValueId>& ids : {node.inputs, node.outputs}) {
       for (const ValueId id : ids) read(id);
@@ -292,7 +297,7 @@ class Scheduler {
   std::size_t add_slot(ValueId id, const Form& form, std::string name) {
     std::optional<Expr> size = sizes_.of(value(id), form);
     // A subgraph's formulas mean nothing at sizes where it does not run.
-    if (size && depth_ > 0) size = select(runs_, max(*size, 0), 0);
+    if (size && depth_ > 0) size = select(runs_, facts_.simplify(max(*size, 0)), 0);
     return timeline_.add(std::move(name), size,
                          {{std::string(module_.name_of(id))},
                           form.dtype,
@@ -314,6 +319,7 @@ class Scheduler {
   const target::Layout layout_;
   target::PrecisionMode mode_;
   DeviceSizes sizes_;
+  symbolic::Facts facts_;
   TimelineBuilder timeline_;
 
   // By Node::id: its place in Sites::nodes.

@@ -17,7 +17,7 @@ using program::kUndefined;
 constexpr std::int64_t kFurthestTry = 512;
 constexpr std::int64_t kLargestWish = std::int64_t{1} << 40;
 constexpr int kMostAttempts = 18;
-constexpr int kSamples = 16;
+constexpr int kSamples = 32;
 // By Role.
 constexpr std::array<std::int64_t, 3> kExample{1, 224, 128};
 constexpr std::array<std::int64_t, 3> kSmallest{1, 32, 1};

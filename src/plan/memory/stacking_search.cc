@@ -18,13 +18,13 @@
 namespace shapewright::memory {
 namespace {
 
-constexpr std::size_t kLanes = 16;
+constexpr std::size_t kLanes = 32;
 // Sizes are in this fraction of their sample's peak, so that a chain fits in 32 bits.
 constexpr std::int32_t kPeak = 1 << 16;
 constexpr std::size_t kMostBlocks = 30'000;
 constexpr std::int64_t kMostPairs = 2'000'000;
 // A step is a visit to a pair of blocks.
-constexpr std::int64_t kSteps = 25'000'000;
+constexpr std::int64_t kSteps = 20'000'000;
 constexpr int kMostIdleRounds = 400;
 constexpr std::int64_t kStepsPerSeed = 5'000'000;
 

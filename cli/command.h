@@ -43,6 +43,7 @@ using Run = std::function<ExitStatus()>;
 Run check_command(Flags& flags);
 Run gears_command(Flags& flags);
 Run infer_command(Flags& flags);
+Run padding_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
 

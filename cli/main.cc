@@ -61,6 +61,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"infer", infer_command, "Every shape as a formula, and the legal sizes"},
     {"memory", memory_command, "Peak memory and an arena layout, for a model or a list of buffers"},
     {"traffic", traffic_command, "Describe a request log: shapes, cache hits, padding and paths"},
+    {"padding", padding_command, "Whether padding the inputs changes the outputs"},
 });
 
 // CLI11 would report a mistyped --soc as a missing one, and offer no spelling.

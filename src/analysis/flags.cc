@@ -1,11 +1,14 @@
 #include "analysis/flags.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "analysis/dim_name.h"
 #include "base/text.h"
+#include "shapewright/padding.h"
 
 namespace shapewright {
 namespace {
@@ -45,6 +48,18 @@ Range parse_range(std::string_view flag, std::string_view item, std::string_view
 }
 
 // Reads "a=..., b=..." into a map, refusing a name that is given two different values.
+double parse_fill(std::string_view flag, std::string_view item, std::string_view text) {
+  std::string word = to_lower(trim(text));
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  if (word.starts_with('+')) word.erase(0, 1);
+  double value = 0;
+  const char* const end = word.data() + word.size();
+  const std::from_chars_result read = std::from_chars(word.data(), end, value);
+  if (read.ec != std::errc() || read.ptr != end || std::isnan(value))
+    reject(flag, item, "the value must be a number, such as 1, 0.5 or -inf");
+  return value;
+}
+
 template <class Map, class Parse>
 void parse_assignments(std::string_view flag, std::string_view example, std::string_view text,
                        Map& map, const Parse& parse) {
@@ -78,6 +93,21 @@ DimFlag parse_dim(std::string_view item, std::string_view text) {
 }
 
 }  // namespace
+
+void parse_fills(std::string_view text, Fills& fills) {
+  parse_assignments("--fill", "input_ids=1,mask=0", text, fills, parse_fill);
+}
+
+void parse_pad(std::string_view text, PaddingOptions& options) {
+  std::string plain = to_half_width(text);
+  std::ranges::replace(plain, ';', ',');
+  for (const std::string_view item : split(plain, ',')) {
+    const std::size_t equals = item.rfind('=');
+    if (equals != std::string_view::npos)
+      parse_assignments("--pad", "seq or height=256", item, options.to, parse_size);
+    if (!item.empty()) options.pad.emplace_back(trim(item.substr(0, equals)));
+  }
+}
 
 void parse_dims(std::string_view text, Dims& dims) {
   parse_assignments("--dims", "batch=1,height=512", text, dims, parse_size);

@@ -242,11 +242,14 @@ bool Inputs::has_sizes() const {
 }
 
 std::vector<Value> Inputs::bound_values() const {
-  const auto bind = [&](Expr e) {
-    return symbolic::substitute(e, [&](std::int32_t index) -> std::optional<Expr> {
-      return symbols.at(static_cast<std::size_t>(index)).value;
-    });
-  };
+  return values_with([&](std::int32_t index) -> std::optional<Expr> {
+    return symbols.at(static_cast<std::size_t>(index)).value;
+  });
+}
+
+std::vector<Value> Inputs::values_with(
+    const std::function<std::optional<Expr>(std::int32_t)>& size_of) const {
+  const auto bind = [&](Expr e) { return symbolic::substitute(e, size_of); };
   const auto bound = [&](Value value) {
     for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k)
       (*value.shape)[k] = bind((*value.shape)[k]);

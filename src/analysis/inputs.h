@@ -22,6 +22,9 @@ struct Inputs {
   bool has_sizes() const;
   /// `values`, with the sizes that were given in place of their symbols.
   std::vector<Value> bound_values() const;
+  /// The same for the symbols, by index, for which `size_of` gives something.
+  std::vector<Value> values_with(
+      const std::function<std::optional<Expr>(std::int32_t)>& size_of) const;
 };
 
 /// Adds the input symbols to an empty scope. Throws UsageError.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "ops/join.h"
 #include "ops/op_table.h"
+#include "ops/padding/follow.h"
 #include "symbolic/algebra.h"
 #include "symbolic/print.h"
 
@@ -46,11 +47,12 @@ struct Frame {
 class Pass : public RuleHost {
  public:
   Pass(Analysis& analysis, const OpTable& table,
-       const std::function<void(const RuleCall&)>& on_rule)
+       const std::function<void(const RuleCall&)>& on_rule, padding::Runs* runs)
       : analysis_(analysis),
         module_(*analysis.module),
         table_(table),
         on_rule_(on_rule),
+        runs_(runs),
         ledger_(*analysis.scope),
         frame_{module_.opsets} {
     analysis.values.resize(module_.value_names.size());
@@ -151,6 +153,13 @@ class Pass : public RuleHost {
     const std::optional<std::int64_t> opset = opset_version(frame_.opsets, node.domain);
     OpContext op(*this, node, long_name.empty() ? node.name : long_name, opset.value_or(1), inputs,
                  outputs);
+    // A shape rule may run a subgraph on values that it has made up. Only a function's body, which
+    // runs once on the node's own inputs, is followed as it goes.
+    padding::Runs* const runs = runs_;
+    const bool is_call = runs != nullptr && !with_cases &&
+                         functions_.contains({node.domain, node.op, node.overload});
+    if (!is_call) runs_ = nullptr;
+    const std::size_t first_symbol = ledger_.scope().symbols().size();
     guarded(op, [&] {
       if (with_cases) {
         split_cases(op, inputs, *with_cases, nested_cases);
@@ -159,6 +168,12 @@ class Pass : public RuleHost {
       }
       for (Value& output : outputs) finish(op, output);
     });
+    runs_ = runs;
+    if (runs != nullptr && !is_call) {
+      const OpEntry* entry = table_.find(node.domain, node.op, op.opset());
+      padding::follow_node(*runs, op, entry != nullptr ? entry->roles : AxisRoles(),
+                           analysis_.values, first_symbol);
+    }
     if (on_rule_ && !with_cases) log(op);
     return outputs;
   }
@@ -299,6 +314,8 @@ class Pass : public RuleHost {
   const Module& module_;
   const OpTable& table_;
   const std::function<void(const RuleCall&)>& on_rule_;
+  /// Null unless padding is being followed.
+  padding::Runs* runs_;
   Ledger ledger_;
   Frame frame_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*>
@@ -335,10 +352,10 @@ void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger
 
 PassResult run_pass(std::shared_ptr<const Module> module, std::shared_ptr<symbolic::Scope> scope,
                     std::vector<Value> inputs, const Registry& registry,
-                    const std::function<void(const RuleCall&)>& on_rule) {
+                    const std::function<void(const RuleCall&)>& on_rule, padding::Runs* runs) {
   auto analysis = std::make_shared<Analysis>(std::move(module), std::move(scope));
   const Graph& graph = analysis->module->graph;
-  Pass pass(*analysis, OpTable::of(registry), on_rule);
+  Pass pass(*analysis, OpTable::of(registry), on_rule, runs);
   check_inputs(*analysis->module, inputs, pass.ledger());
   pass.run_graph(graph, std::move(inputs));
   for (const Node& node : graph.nodes) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "analysis/padding.h"
 #include "base/text.h"
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
@@ -58,6 +59,10 @@ GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
   const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
   const target::Target target = target::load_target({.soc = soc});
   return gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
+}
+
+PaddingResult Model::padding(const PaddingOptions& options) const {
+  return check_padding(module_, options);
 }
 
 std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {

@@ -6,9 +6,12 @@
 
 #include "ops/families.h"
 #include "ops/onnx/quantization.h"
+#include "ops/padding/attend.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 struct Projection {
   Expr heads;
@@ -322,15 +325,77 @@ void infer_q_ordered_attention(OpContext& op) {
   op.set_shape(0, {x[0], x[1], op.shape(7, 2)[1]});
 }
 
+constexpr std::size_t kNone = SIZE_MAX;
+
+// Inputs `mask` and `bias` as expect_mask() and expect_attention_bias() read them.
+State attend_with(Context& pad, Attention attention, std::size_t mask, std::size_t bias) {
+  OpContext& op = pad.op;
+  attention.closed = op.float_attr("mask_filter_value", -10000);
+  if (op.flag("unidirectional"))
+    attention.causal_offset = attention.scores()[kKey] - attention.scores()[kQuery];
+  if (op.has(bias)) attention.add_bias(pad, over_scores(pad.input(bias)));
+  const std::size_t rank = op.has(mask) ? op.shape(mask).size() : 0;
+  if (rank == 1 && pad.equal(op.shape(mask)[0], attention.scores()[kBatch])) {
+    attention.add_lengths(pad, pad.input(mask));
+  } else if (rank == 2) {
+    attention.add_mask(pad, {&pad.input(mask), {kBatch, kKey}});
+  } else if (rank == 3) {
+    attention.add_mask(pad, kept(pad.input(mask), 3));
+  } else if (rank != 0) {
+    give_up("has a kind of mask that is not followed");
+  }
+  return from_tokens(pad, attend(pad, std::move(attention)), pad.shape(0), 1);
+}
+
+void follow_self_attention(Context& pad, std::size_t mask, std::size_t past, std::size_t bias) {
+  if (pad.op.has(past)) give_up("has a merged cache, which is not followed");
+  const State x = varying(tokens(pad, pad.input(0), 1));
+  pad.set(0, attend_with(pad, {x, x, x}, mask, bias));
+}
+
+void pad_attention(Context& pad) { follow_self_attention(pad, 3, 4, 5); }
+
+void pad_q_attention(Context& pad) { follow_self_attention(pad, 5, 8, kNone); }
+
+void pad_multi_head_attention(Context& pad) {
+  OpContext& op = pad.op;
+  if (op.has(8)) give_up("shares its cache's buffer, which is not followed");
+  const auto given = [&](std::size_t i) {
+    while (!op.has(i)) --i;
+    return tokens(pad, pad.input(i), op.shape(i).size() == 4 ? 2 : 1);
+  };
+  Attention attention{given(0), given(1), given(2)};
+  if (op.has(6)) {
+    attention.key = after_cache(pad, tokens(pad, pad.input(6), 2), attention.key);
+    attention.value = after_cache(pad, tokens(pad, pad.input(7), 2), attention.value);
+  }
+  for (const std::size_t i : {4U, 5U}) {
+    if (op.has(i)) pad.input(i);
+  }
+  pad.attempt(0, [&] { return attend_with(pad, attention, 4, 5); });
+  pad.attempt(1, [&] { return from_tokens(pad, attention.key, pad.shape(1), 2); });
+  pad.attempt(2, [&] { return from_tokens(pad, attention.value, pad.shape(2), 2); });
+}
+
+// Where its tokens go in the cache follows from the data, so only the batch is followed.
+void pad_group_query_attention(Context& pad) {
+  const auto is_padded = [](const Axis& axis) { return !is_plain(axis); };
+  for (const std::size_t i : {0U, 3U}) {
+    if (pad.op.has(i) && std::ranges::any_of(std::span(pad.input(i).axes).subspan(1), is_padded))
+      give_up("is followed only along the batch");
+  }
+  follow_letters(pad, "b~, b~, b~, b~, b~, b~, , , , b~, b~ -> b~, b~, b~");
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
     {"Attention", 1,
      "input:T weights:T bias?:T mask_index?:int32 past?:T attention_bias?:T"
      " past_sequence_length?:int32 -> output:T present?:T",
-     infer_attention},
+     infer_attention, pad_attention},
     {"QAttention", 1,
      "input:A weight:W bias:T input_scale:T weight_scale:T mask_index?:int32 input_zero_point?:A"
      " weight_zero_point?:W past?:T -> output:T present?:T",
-     infer_q_attention},
+     infer_q_attention, pad_q_attention},
     {"QOrderedAttention", 1,
      "input:int8 scale_input scale_Q_gemm scale_K_gemm scale_V_gemm Q_weight K_weight V_weight"
      " parameters* -> output:int8",
@@ -344,7 +409,7 @@ constexpr auto kRows = std::to_array<OpRow>({
      "query:T key?:T value?:T bias?:T key_padding_mask?:int32 attention_bias?:T past_key?:T"
      " past_value?:T past_sequence_length?:int32 cache_indirection?:int32"
      " -> output:T present_key?:T present_value?:T qk?",
-     infer_multi_head_attention},
+     infer_multi_head_attention, pad_multi_head_attention},
     {"DecoderMaskedMultiHeadAttention", 1,
      "query:T key?:T value?:T mask_index?:int32 attention_bias?:T past_key?:T past_value?:T"
      " past_sequence_length?:int32 beam_width?:int32 cache_indirection?:int32 bias?:T"
@@ -354,7 +419,7 @@ constexpr auto kRows = std::to_array<OpRow>({
      "query:T key?:T value?:T past_key?:T past_value?:T seqlens_k:int32"
      " total_sequence_length:int32 cos_cache?:T sin_cache?:T position_ids?:int64"
      " attention_bias?:T head_sink?:T -> output:T present_key:T present_value:T output_qk?:T",
-     infer_group_query_attention},
+     infer_group_query_attention, pad_group_query_attention},
     {"SparseAttention", 1,
      "query:T key?:T value?:T past_key:T past_value:T block_row_indices:int32"
      " block_col_indices:int32 total_sequence_length:int32 key_total_sequence_lengths:int32"

@@ -5,9 +5,12 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/attention.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 // The ports that the float and the quantised operator share.
 void embed_tokens(OpContext& op, bool has_position_ids) {
@@ -85,19 +88,38 @@ void infer_gated_relative_position_bias(OpContext& op) {
   op.set_shape(0, {tokens[0], heads, tokens[1], tokens[1]});
 }
 
+// The second output counts the ones in each row of the mask.
+void pad_embed_layer_normalization(Context& pad) {
+  follow_letters(pad, "bs, bs, , , , , , , bs -> bs_, , bs_");
+  if (pad.op.has(7)) pad.input(7);
+  pad.attempt(1, [&] {
+    if (!pad.op.has(7)) return flat(pad.runs, pad.shape(1), Bounds::of(0));
+    State lengths = reduce(pad, pad.input(7), {false, true}, Reduction::kNorm);
+    lengths.counts_valid = true;
+    return lengths;
+  });
+}
+
+// The positions are one for each token, or a single one to count from.
+void pad_rotary_embedding(Context& pad) {
+  if (pad.op.flag("is_packed_batching")) give_up("has a packed batch, which is not followed");
+  const std::string x = pad.op.shape(0).size() == 4 ? "b_s_" : "bs_";
+  follow_letters(pad, x + (pad.op.shape(1).size() == 2 ? ", bs -> " : " -> ") + x);
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
     {"EmbedLayerNormalization", 1,
      "input_ids:int32 segment_ids?:int32 word_embedding:T position_embedding:T"
      " segment_embedding?:T gamma:T beta:T mask?:int32 position_ids?:int32"
      " -> output:T mask_index?:int32 embedding_sum?:T",
-     infer_embed_layer_normalization},
+     infer_embed_layer_normalization, pad_embed_layer_normalization},
     {"QEmbedLayerNormalization", 1,
      "input_ids:int32 segment_ids?:int32 word_embedding:Q position_embedding:Q"
      " segment_embedding?:Q gamma:Q beta:Q mask?:int32 scales_and_zero_points*"
      " -> output:float32 mask_index:int32",
      infer_q_embed_layer_normalization},
     {"RotaryEmbedding", 1, "input:T position_ids:int64 cos_cache:T sin_cache:T -> output:T",
-     infer_rotary_embedding},
+     infer_rotary_embedding, pad_rotary_embedding},
     {"GemmaRotaryEmbedding", 1, "emb q:T q_rot:T k:T k_rot:T -> output1:T output2:T",
      infer_gemma_rotary_embedding},
     {"RelativePositionBias", 1, "bias_table:T query_length:int64 key_length:int64 -> output:T",

@@ -2,15 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "ops/families.h"
 #include "ops/microsoft/channels_last.h"
 #include "ops/onnx/linear.h"
 #include "ops/onnx/window.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/pointwise.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void infer_biased_activation(OpContext& op) {
   if (op.has(1)) op.expect_shape(1, {op.shape_of_min_rank(0, 1).back()});
@@ -102,8 +108,8 @@ void infer_gemm_float8(OpContext& op) {
   infer_fused_gemm(op);
 }
 
-Shape matmul_operand(OpContext& op, std::size_t i, bool is_transposed, bool has_rows_first) {
-  Shape x = op.shape(i);
+template <class Axes>
+Axes as_multiplied(Axes x, bool is_transposed, bool has_rows_first) {
   if (x.size() < 2) return x;
   if (has_rows_first) std::rotate(x.begin(), x.begin() + 1, x.end() - 1);
   if (is_transposed) std::swap(x[x.size() - 2], x.back());
@@ -111,10 +117,25 @@ Shape matmul_operand(OpContext& op, std::size_t i, bool is_transposed, bool has_
 }
 
 void infer_fused_matmul(OpContext& op) {
-  const Shape a = matmul_operand(op, 0, op.flag("transA"), op.flag("transBatchA"));
-  const Shape b = matmul_operand(op, 1, op.flag("transB"), op.flag("transBatchB"));
+  const Shape a = as_multiplied(op.shape(0), op.flag("transA"), op.flag("transBatchA"));
+  const Shape b = as_multiplied(op.shape(1), op.flag("transB"), op.flag("transBatchB"));
   op.set_shape(0, matmul_shape(op, a, b));
 }
+
+void pad_fused_matmul(Context& pad) {
+  const auto operand = [&](std::size_t i, bool is_transposed, bool has_rows_first) {
+    std::vector<std::size_t> order(pad.input(i).axes.size());
+    std::iota(order.begin(), order.end(), 0);
+    return permuted(pad.input(i), as_multiplied(std::move(order), is_transposed, has_rows_first));
+  };
+  OpContext& op = pad.op;
+  State product = multiply(pad, pad.shape(0), operand(0, op.flag("transA"), op.flag("transBatchA")),
+                           operand(1, op.flag("transB"), op.flag("transBatchB")));
+  std::ranges::transform(product.bounds, product.bounds.begin(), mixed);
+  pad.set(0, std::move(product));
+}
+
+void pad_fused_conv(Context& pad) { follow_conv(pad, 1); }
 
 void infer_gemm_fast_gelu(OpContext& op) {
   const Shape& weights = op.shape_of_min_rank(1, 2);
@@ -142,12 +163,12 @@ void infer_unfold_tensor(OpContext& op) {
 constexpr std::string_view kConv = "X:T W:T B?:T Z?:T -> Y:T";
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Gelu", 1, "X:T -> Y:T", same_shape},
-    {"QuickGelu", 1, "X:T -> Y:T", same_shape},
-    {"BiasGelu", 1, "A:T B:T -> C:T", infer_biased_activation},
-    {"FastGelu", 1, "X:T bias?:T -> Y:T", infer_biased_activation},
-    {"BiasAdd", 1, "X:T bias:T skip:T -> Y:T", infer_bias_add},
-    {"BiasSplitGelu", 1, "X:T bias:T -> Y:T", infer_bias_split_gelu},
+    {"Gelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
+    {"QuickGelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
+    {"BiasGelu", 1, "A:T B:T -> C:T", infer_biased_activation, finite_function},
+    {"FastGelu", 1, "X:T bias?:T -> Y:T", infer_biased_activation, finite_function},
+    {"BiasAdd", 1, "X:T bias:T skip:T -> Y:T", infer_bias_add, finite_function},
+    {"BiasSplitGelu", 1, "X:T bias:T -> Y:T", infer_bias_split_gelu, "*_ -> *_"},
     {"BiasSoftmax", 1, "data:T bias:T -> output:T", same_shape},
     {"BiasDropout", 1,
      "data:T bias:T residual?:T ratio? training_mode?:bool -> output:T mask?:bool",
@@ -155,23 +176,23 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"SkipLayerNormalization", 1,
      "input:T skip:T gamma:T beta?:T bias?:T"
      " -> output:T mean?:float32 inv_std_var?:float32 input_skip_bias_sum?:T",
-     infer_skip_layer_normalization},
+     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_"},
     {"SkipSimplifiedLayerNormalization", 1,
      "input:T skip:T gamma:T bias?:T"
      " -> output:T mean?:float32 inv_std_var?:float32 input_skip_bias_sum?:T",
-     infer_skip_layer_normalization},
-    {"GroupNorm", 1, "X:T gamma:M beta:M -> Y:T", infer_group_norm},
+     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_"},
+    {"GroupNorm", 1, "X:T gamma:M beta:M -> Y:T", infer_group_norm, "b~ -> b~"},
     {"SkipGroupNorm", 1, "X:T gamma:M beta:M skip:T bias?:T -> Y:T S?:T", infer_group_norm},
-    {"FusedConv", 1, kConv, infer_fused_conv},
-    {"NhwcConv", 1, "X:T W:T B?:T -> Y:T", infer_nhwc_conv},
+    {"FusedConv", 1, kConv, infer_fused_conv, pad_fused_conv},
+    {"NhwcConv", 1, "X:T W:T B?:T -> Y:T", infer_nhwc_conv, "b~ -> b~"},
     {"NhwcFusedConv", 1, kConv, infer_nhwc_fused_conv},
-    {"NhwcMaxPool", 1, "x:T -> y:T", infer_nhwc_max_pool},
-    {"FusedGemm", 1, "A:T B:T C?:T -> Y:T", infer_fused_gemm},
+    {"NhwcMaxPool", 1, "x:T -> y:T", infer_nhwc_max_pool, "b~ -> b~"},
+    {"FusedGemm", 1, "A:T B:T C?:T -> Y:T", infer_fused_gemm, pad_gemm},
     {"GemmFloat8", 1, "A B C? scaleA? scaleB? scaleY? -> Y", infer_gemm_float8},
-    {"FusedMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul},
+    {"FusedMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul},
     {"FusedMatMulActivation", 1, "A:T B:T -> Y:T", infer_fused_matmul},
-    {"TransposeMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul},
-    {"GemmFastGelu", 1, "X:T W:T bias?:T -> Y:T", infer_gemm_fast_gelu},
+    {"TransposeMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul},
+    {"GemmFastGelu", 1, "X:T W:T bias?:T -> Y:T", infer_gemm_fast_gelu, "*_ -> *_"},
     {"MoE", 1, "input:T router_probs:T fc1_experts_weights:T parameters*:T -> output:T",
      infer_mixture_of_experts},
     {"QMoE", 1, "input:T router_probs:T fc1_experts_weights parameters* -> output:T",

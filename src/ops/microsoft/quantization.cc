@@ -10,9 +10,12 @@
 #include "ops/onnx/linear.h"
 #include "ops/onnx/recurrent.h"
 #include "ops/onnx/window.h"
+#include "ops/padding/roles.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void infer_unary(OpContext& op) {
   expect_per_tensor(op, {1, 2, 3, 4});
@@ -134,39 +137,58 @@ constexpr std::string_view kBinary =
     "A:T A_scale:float32 A_zero_point?:T B:T B_scale:float32 B_zero_point?:T"
     " C_scale:float32 C_zero_point?:T -> C:T";
 
+void pad_conv(Context& pad) {
+  if (!pad.op.flag("channels_last")) return follow_conv(pad, 3);
+  follow_letters(pad, "b~ -> b~");
+}
+
+void pad_matmul_integer_to_float(Context& pad) { follow_quantized_matmul(pad, 0, 1); }
+
+void pad_quantized_gemm(Context& pad) {
+  follow_letters(pad, pad.op.flag("transA") ? "_m -> m_" : "m_ -> m_");
+}
+
+void pad_gather_block_quantized(Context& pad) {
+  if (pad.op.int_attr("gather_axis", 0) != 0 || pad.op.shape(0).size() != 2)
+    give_up("is followed only as an embedding table");
+  follow_letters(pad, ", * -> *_");
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"QuantizeLinear", 1, "x:T y_scale:T y_zero_point?:Q -> y:Q", infer_quantize_linear},
-    {"DequantizeLinear", 1, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear},
-    {"QLinearSigmoid", 1, kUnary, infer_unary},
-    {"QLinearLeakyRelu", 1, kUnary, infer_unary},
+    {"QuantizeLinear", 1, "x:T y_scale:T y_zero_point?:Q -> y:Q", infer_quantize_linear,
+     pad_quantize_linear},
+    {"DequantizeLinear", 1, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear,
+     pad_dequantize_linear},
+    {"QLinearSigmoid", 1, kUnary, infer_unary, "* -> *"},
+    {"QLinearLeakyRelu", 1, kUnary, infer_unary, "* -> *"},
     {"QLinearSoftmax", 1, kUnary, infer_softmax},
-    {"QLinearAveragePool", 1, kUnary, infer_average_pool},
-    {"QLinearGlobalAveragePool", 1, kUnary, infer_global_average_pool},
-    {"QLinearAdd", 1, kBinary, infer_binary},
-    {"QLinearMul", 1, kBinary, infer_binary},
+    {"QLinearAveragePool", 1, kUnary, infer_average_pool, "b~ -> b~"},
+    {"QLinearGlobalAveragePool", 1, kUnary, infer_global_average_pool, "b~ -> b~"},
+    {"QLinearAdd", 1, kBinary, infer_binary, "*, , , * -> *"},
+    {"QLinearMul", 1, kBinary, infer_binary, "*, , , * -> *"},
     {"QLinearWhere", 1,
      "condition:bool X:T x_scale:float32 x_zero_point:T Y:T y_scale:float32 y_zero_point:T"
      " z_scale:float32 z_zero_point:T -> Z:T",
-     infer_where},
+     infer_where, "*, *, , , * -> *"},
     {"QLinearConcat", 1, "Y_scale:float32 Y_zero_point:T inputs* -> Y:T", infer_concat},
     {"QLinearConv", 1,
      "x:X x_scale:float32 x_zero_point:X w:W w_scale:float32 w_zero_point:W"
      " y_scale:float32 y_zero_point:Y B?:int32 -> y:Y",
-     infer_conv},
+     infer_conv, pad_conv},
     {"QGemm", 1,
      "A:A a_scale:float32 a_zero_point:A B:B b_scale:float32 b_zero_point:B C?:int32"
      " y_scale?:float32 y_zero_point? -> Y",
-     infer_gemm},
+     infer_gemm, pad_quantized_gemm},
     {"DynamicQuantizeMatMul", 1, "A:T B:Q b_scale:T b_zero_point?:Q bias?:T -> Y:T",
-     infer_dynamic_quantize_matmul},
+     infer_dynamic_quantize_matmul, "~ -> ~"},
     {"MatMulIntegerToFloat", 1,
      "A:A B:B a_scale:T b_scale:T a_zero_point?:A b_zero_point?:B bias?:T -> Y:T",
-     infer_matmul_integer_to_float},
+     infer_matmul_integer_to_float, pad_matmul_integer_to_float},
     {"MatMulNBits", 1, "A:T B:uint8 scales:T zero_points? g_idx?:int32 bias?:T -> Y:T",
-     infer_matmul_n_bits},
-    {"MatMulBnb4", 1, "A:T B:uint8 absmax:T -> Y:T", infer_matmul_bnb4},
+     infer_matmul_n_bits, "*_ -> *_"},
+    {"MatMulBnb4", 1, "A:T B:uint8 absmax:T -> Y:T", infer_matmul_bnb4, "*_ -> *_"},
     {"GatherBlockQuantized", 1, "data:Q indices scales:T zero_points?:Q -> output:T",
-     infer_gather_block_quantized},
+     infer_gather_block_quantized, pad_gather_block_quantized},
     {"DynamicQuantizeLSTM", 1,
      "X:T W:Q R:Q B?:T sequence_lens?:int32 initial_h?:T initial_c?:T P?:T W_scale:T"
      " W_zero_point:Q R_scale:T R_zero_point:Q -> Y?:T Y_h?:T Y_c?:T",

@@ -4,9 +4,12 @@
 
 #include "ops/families.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/attend.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void expect_attention_mask(OpContext& op, std::size_t i, Shape scores) {
   if (!op.has_shape(i)) return;
@@ -47,6 +50,40 @@ void infer_attention(OpContext& op) {
   op.set_shape(1, {batch, k.count, total, k.size});
   op.set_shape(2, {batch, k.count, total, v.size});
   op.set_shape(3, scores);
+}
+
+void pad_attention(Context& pad) {
+  OpContext& op = pad.op;
+  const std::size_t along = op.shape(0).size() == 4 ? 2 : 1;
+  Attention attention{tokens(pad, pad.input(0), along), tokens(pad, pad.input(1), along),
+                      tokens(pad, pad.input(2), along)};
+  if (op.has(4)) {
+    attention.key = after_cache(pad, tokens(pad, pad.input(4), 2), attention.key);
+    attention.value = after_cache(pad, tokens(pad, pad.input(5), 2), attention.value);
+  }
+  if (op.flag("is_causal")) attention.causal_offset = op.has(4) ? op.shape(4)[2] : 0;
+  if (op.has(3) && !op.shape(3).empty() &&
+      !pad.equal(op.shape(3).back(), attention.scores()[kKey]) && op.opset() >= 24)
+    give_up("has a mask that may be shorter than its keys");
+  // Runtimes differ on whether the mask comes before the cap, which would undo it.
+  if (op.float_attr("softcap", 0) != 0 && !is_plain(attention.key.axes[1]))
+    give_up("caps its scores, which is not followed");
+  if (op.has(3) && op.dtype(3) == DType::kBool) {
+    attention.add_mask(pad, over_scores(pad.input(3)));
+  } else if (op.has(3)) {
+    attention.add_bias(pad, over_scores(pad.input(3)));
+  }
+  if (op.has(6) && attention.causal_offset && !is_plain(attention.query.axes[1]))
+    give_up("aligns its causal mask with nonpad_kv_seqlen, which is not followed");
+  if (op.has(6)) attention.add_lengths(pad, pad.input(6));
+  pad.attempt(0, [&] { return from_tokens(pad, attend(pad, attention), pad.shape(0), along); });
+  pad.attempt(1, [&] { return from_tokens(pad, attention.key, pad.shape(1), 2); });
+  pad.attempt(2, [&] { return from_tokens(pad, attention.value, pad.shape(2), 2); });
+}
+
+void pad_rotary_embedding(Context& pad) {
+  const std::string x = pad.op.shape(0).size() == 4 ? "b_s_" : "bs_";
+  follow_letters(pad, x + (pad.op.has(3) ? ", , , bs -> " : ", bs_, bs_ -> ") + x);
 }
 
 void infer_rotary_embedding(OpContext& op) {
@@ -125,13 +162,13 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"Attention", 23,
      "Q:T K:T V:U attn_mask? past_key?:T past_value?:U"
      " -> Y:T present_key?:T present_value?:U qk_matmul_output?:T",
-     infer_attention},
+     infer_attention, pad_attention},
     {"Attention", 24,
      "Q:T K:T V:U attn_mask? past_key?:T past_value?:U nonpad_kv_seqlen?:int64"
      " -> Y:T present_key?:T present_value?:U qk_matmul_output?:T",
-     infer_attention},
+     infer_attention, pad_attention},
     {"RotaryEmbedding", 23, "X:T cos_cache:T sin_cache:T position_ids?:int64 -> Y:T",
-     infer_rotary_embedding},
+     infer_rotary_embedding, pad_rotary_embedding},
     {"LinearAttention", 27,
      "query:T key:T value:T past_state?:S decay?:T beta?:T -> output:T present_state:S",
      infer_linear_attention},

@@ -6,10 +6,14 @@
 #include "ops/declared.h"
 #include "ops/families.h"
 #include "ops/join.h"
+#include "ops/padding/loops.h"
+#include "ops/padding/moves.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void infer_if(OpContext& op) {
   const auto path = [&](std::string_view name) -> Path {
@@ -20,6 +24,29 @@ void infer_if(OpContext& op) {
   const Path if_true = path("then_branch");
   const Path if_false = path("else_branch");
   run_either(op, op.condition(0), if_true, if_false);
+}
+
+void pad_if(Context& pad) {
+  OpContext& op = pad.op;
+  require_same_flag(op.input(0), "may take another branch at the padded size");
+  pad.skip(0);
+  const Condition condition = op.facts().decide(op.condition(0));
+  std::vector<std::vector<Value>> branches;
+  for (const bool is_then : {true, false}) {
+    const Condition given = is_then ? condition : !condition;
+    if (given.is_false() || pad.runs.proves(!given)) continue;
+    auto outputs =
+        run_subgraph(pad, op.graph_attr(is_then ? "then_branch" : "else_branch"), {}, given);
+    if (outputs) branches.push_back(*std::move(outputs));
+  }
+  for (std::size_t o = 0; o < op.output_count(); ++o) {
+    pad.attempt(o, [&] {
+      const State state =
+          either_item(pad, *state_of(branches.at(0).at(o)), *state_of(branches.back().at(o)));
+      const bool needs_no_shape = op.output(o).sequence || state.lost || state.is_identical();
+      return needs_no_shape && !op.output(o).shape ? state : fitted(pad, state, pad.shape(o));
+    });
+  }
 }
 
 void infer_optional(OpContext& op) {
@@ -54,7 +81,7 @@ void infer_optional_get_element(OpContext& op) {
 }
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"If", 1, "cond:bool -> outputs*", infer_if},
+    {"If", 1, "cond:bool -> outputs*", infer_if, pad_if},
     {"Optional", 15, "input? -> output", infer_optional},
     {"OptionalGetElement", 15, "input -> output", infer_optional_get_element},
     {"OptionalHasElement", 15, "input? -> output:bool", infer_optional_has_element},

@@ -7,11 +7,14 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/pointwise.h"
 #include "symbolic/algebra.h"
 #include "tensor/dtype.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void broadcast_all(OpContext& op) {
   Shape shape = op.shape(0);
@@ -287,6 +290,16 @@ void infer_prelu(OpContext& op) {
   same_shape(op);
 }
 
+template <Unary kWhat>
+void pad_unary(Context& pad) {
+  follow_unary(pad, kWhat);
+}
+
+template <Binary kWhat>
+void pad_binary(Context& pad) {
+  follow_binary(pad, kWhat);
+}
+
 constexpr std::string_view kUnary = "X:T -> Y:T";
 constexpr std::string_view kBinary = "A:T B:T -> C:T";
 constexpr std::string_view kVariadic = "data:T more*:T -> result:T";
@@ -294,81 +307,82 @@ constexpr std::string_view kCompare = "A:T B:T -> C:bool";
 constexpr std::string_view kLogic = "A:bool B:bool -> C:bool";
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Abs", 6, kUnary, unary<Unary::kAbs>},
-    {"Acos", 7, kUnary, same_shape},
-    {"Acosh", 9, kUnary, same_shape},
-    {"Add", 7, kBinary, binary<Binary::kAdd>},
-    {"And", 7, kLogic, binary<Binary::kAnd>},
-    {"Asin", 7, kUnary, same_shape},
-    {"Asinh", 9, kUnary, same_shape},
-    {"Atan", 7, kUnary, same_shape},
-    {"Atanh", 9, kUnary, same_shape},
-    {"BitCast", 26, "input -> output", infer_bit_cast},
-    {"BitShift", 11, kBinary, infer_bit_shift},
-    {"BitwiseAnd", 18, kBinary, infer_bitwise_and},
-    {"BitwiseNot", 18, kUnary, same_shape},
-    {"BitwiseOr", 18, kBinary, broadcast_all},
-    {"BitwiseXor", 18, kBinary, broadcast_all},
-    {"Cast", 6, "input -> output", infer_cast},
-    {"CastLike", 15, "input target_type:T -> output:T", infer_cast_like},
-    {"Ceil", 6, kUnary, unary<Unary::kCeil>},
-    {"Celu", 12, kUnary, same_shape},
-    {"Clip", 6, kUnary, infer_clip_by_attributes},
-    {"Clip", 11, "input:T min?:T max?:T -> output:T", infer_clip},
-    {"Cos", 7, kUnary, same_shape},
-    {"Cosh", 9, kUnary, same_shape},
-    {"Div", 7, kBinary, binary<Binary::kDiv>},
-    {"Elu", 6, kUnary, same_shape},
-    {"Equal", 7, kCompare, binary<Binary::kEqual>},
-    {"Erf", 9, kUnary, same_shape},
-    {"Exp", 6, kUnary, same_shape},
-    {"Floor", 6, kUnary, unary<Unary::kFloor>},
-    {"Gelu", 20, kUnary, same_shape},
-    {"Greater", 7, kCompare, binary<Binary::kGreater>},
-    {"GreaterOrEqual", 12, kCompare, binary<Binary::kGreaterOrEqual>},
-    {"HardSigmoid", 6, kUnary, same_shape},
-    {"HardSwish", 14, kUnary, same_shape},
-    {"IsInf", 10, "X -> Y:bool", same_shape},
-    {"IsNaN", 9, "X -> Y:bool", same_shape},
-    {"LeakyRelu", 6, kUnary, same_shape},
-    {"Less", 7, kCompare, binary<Binary::kLess>},
-    {"LessOrEqual", 12, kCompare, binary<Binary::kLessOrEqual>},
-    {"Log", 6, kUnary, same_shape},
-    {"Max", 6, kVariadic, without_broadcast<binary<Binary::kMax>>},
-    {"Max", 8, kVariadic, binary<Binary::kMax>},
-    {"Mean", 6, kVariadic, without_broadcast<broadcast_all>},
-    {"Mean", 8, kVariadic, broadcast_all},
-    {"Min", 6, kVariadic, without_broadcast<binary<Binary::kMin>>},
-    {"Min", 8, kVariadic, binary<Binary::kMin>},
-    {"Mish", 18, kUnary, same_shape},
-    {"Mod", 10, kBinary, infer_mod},
-    {"Mul", 7, kBinary, binary<Binary::kMul>},
-    {"Neg", 6, kUnary, unary<Unary::kNeg>},
-    {"Not", 1, "X:bool -> Y:bool", unary<Unary::kNot>},
-    {"Or", 7, kLogic, binary<Binary::kOr>},
-    {"PRelu", 7, "X:T slope:T -> Y:T", infer_prelu},
-    {"Pow", 7, "X:T Y -> Z:T", infer_pow},
-    {"Reciprocal", 6, kUnary, unary<Unary::kReciprocal>},
-    {"Relu", 6, kUnary, unary<Unary::kRelu>},
-    {"Round", 11, kUnary, unary<Unary::kRound>},
-    {"Selu", 6, kUnary, same_shape},
-    {"Shrink", 9, kUnary, same_shape},
-    {"Sigmoid", 6, kUnary, same_shape},
-    {"Sign", 9, kUnary, unary<Unary::kSign>},
-    {"Sin", 7, kUnary, same_shape},
-    {"Sinh", 9, kUnary, same_shape},
-    {"Softplus", 1, kUnary, same_shape},
-    {"Softsign", 1, kUnary, same_shape},
-    {"Sqrt", 6, kUnary, unary<Unary::kSqrt>},
-    {"Sub", 7, kBinary, binary<Binary::kSub>},
-    {"Sum", 6, kVariadic, without_broadcast<binary<Binary::kAdd>>},
-    {"Sum", 8, kVariadic, binary<Binary::kAdd>},
-    {"Swish", 24, kUnary, same_shape},
-    {"Tan", 7, kUnary, same_shape},
-    {"Tanh", 6, kUnary, same_shape},
-    {"ThresholdedRelu", 1, kUnary, same_shape},
-    {"Where", 9, "condition:bool X:T Y:T -> output:T", infer_where},
-    {"Xor", 7, kLogic, binary<Binary::kXor>},
+    {"Abs", 6, kUnary, unary<Unary::kAbs>, pad_unary<Unary::kAbs>},
+    {"Acos", 7, kUnary, same_shape, wild_function},
+    {"Acosh", 9, kUnary, same_shape, wild_function},
+    {"Add", 7, kBinary, binary<Binary::kAdd>, pad_binary<Binary::kAdd>},
+    {"And", 7, kLogic, binary<Binary::kAnd>, pad_binary<Binary::kAnd>},
+    {"Asin", 7, kUnary, same_shape, wild_function},
+    {"Asinh", 9, kUnary, same_shape, keeps_zero},
+    {"Atan", 7, kUnary, same_shape, keeps_zero},
+    {"Atanh", 9, kUnary, same_shape, wild_function},
+    {"BitCast", 26, "input -> output", infer_bit_cast, wild_function},
+    {"BitShift", 11, kBinary, infer_bit_shift, finite_function},
+    {"BitwiseAnd", 18, kBinary, infer_bitwise_and, finite_function},
+    {"BitwiseNot", 18, kUnary, same_shape, finite_function},
+    {"BitwiseOr", 18, kBinary, broadcast_all, finite_function},
+    {"BitwiseXor", 18, kBinary, broadcast_all, finite_function},
+    {"Cast", 6, "input -> output", infer_cast, follow_cast},
+    {"CastLike", 15, "input target_type:T -> output:T", infer_cast_like, follow_cast},
+    {"Ceil", 6, kUnary, unary<Unary::kCeil>, pad_unary<Unary::kCeil>},
+    {"Celu", 12, kUnary, same_shape, keeps_zero},
+    {"Clip", 6, kUnary, infer_clip_by_attributes, follow_clip},
+    {"Clip", 11, "input:T min?:T max?:T -> output:T", infer_clip, follow_clip},
+    {"Cos", 7, kUnary, same_shape, finite_function},
+    {"Cosh", 9, kUnary, same_shape, finite_function},
+    {"Div", 7, kBinary, binary<Binary::kDiv>, pad_binary<Binary::kDiv>},
+    {"Elu", 6, kUnary, same_shape, keeps_zero},
+    {"Equal", 7, kCompare, binary<Binary::kEqual>, pad_binary<Binary::kEqual>},
+    {"Erf", 9, kUnary, same_shape, squashes},
+    {"Exp", 6, kUnary, same_shape, follow_exp},
+    {"Floor", 6, kUnary, unary<Unary::kFloor>, pad_unary<Unary::kFloor>},
+    {"Gelu", 20, kUnary, same_shape, keeps_zero},
+    {"Greater", 7, kCompare, binary<Binary::kGreater>, pad_binary<Binary::kGreater>},
+    {"GreaterOrEqual", 12, kCompare, binary<Binary::kGreaterOrEqual>,
+     pad_binary<Binary::kGreaterOrEqual>},
+    {"HardSigmoid", 6, kUnary, same_shape, gates},
+    {"HardSwish", 14, kUnary, same_shape, keeps_zero},
+    {"IsInf", 10, "X -> Y:bool", same_shape, follow_is_inf},
+    {"IsNaN", 9, "X -> Y:bool", same_shape, follow_is_nan},
+    {"LeakyRelu", 6, kUnary, same_shape, keeps_zero},
+    {"Less", 7, kCompare, binary<Binary::kLess>, pad_binary<Binary::kLess>},
+    {"LessOrEqual", 12, kCompare, binary<Binary::kLessOrEqual>, pad_binary<Binary::kLessOrEqual>},
+    {"Log", 6, kUnary, same_shape, follow_log},
+    {"Max", 6, kVariadic, without_broadcast<binary<Binary::kMax>>, pad_binary<Binary::kMax>},
+    {"Max", 8, kVariadic, binary<Binary::kMax>, pad_binary<Binary::kMax>},
+    {"Mean", 6, kVariadic, without_broadcast<broadcast_all>, finite_function},
+    {"Mean", 8, kVariadic, broadcast_all, finite_function},
+    {"Min", 6, kVariadic, without_broadcast<binary<Binary::kMin>>, pad_binary<Binary::kMin>},
+    {"Min", 8, kVariadic, binary<Binary::kMin>, pad_binary<Binary::kMin>},
+    {"Mish", 18, kUnary, same_shape, keeps_zero},
+    {"Mod", 10, kBinary, infer_mod, pad_binary<Binary::kMod>},
+    {"Mul", 7, kBinary, binary<Binary::kMul>, pad_binary<Binary::kMul>},
+    {"Neg", 6, kUnary, unary<Unary::kNeg>, pad_unary<Unary::kNeg>},
+    {"Not", 1, "X:bool -> Y:bool", unary<Unary::kNot>, pad_unary<Unary::kNot>},
+    {"Or", 7, kLogic, binary<Binary::kOr>, pad_binary<Binary::kOr>},
+    {"PRelu", 7, "X:T slope:T -> Y:T", infer_prelu, keeps_zero},
+    {"Pow", 7, "X:T Y -> Z:T", infer_pow, follow_pow},
+    {"Reciprocal", 6, kUnary, unary<Unary::kReciprocal>, pad_unary<Unary::kReciprocal>},
+    {"Relu", 6, kUnary, unary<Unary::kRelu>, pad_unary<Unary::kRelu>},
+    {"Round", 11, kUnary, unary<Unary::kRound>, pad_unary<Unary::kRound>},
+    {"Selu", 6, kUnary, same_shape, keeps_zero},
+    {"Shrink", 9, kUnary, same_shape, finite_function},
+    {"Sigmoid", 6, kUnary, same_shape, gates},
+    {"Sign", 9, kUnary, unary<Unary::kSign>, pad_unary<Unary::kSign>},
+    {"Sin", 7, kUnary, same_shape, keeps_zero},
+    {"Sinh", 9, kUnary, same_shape, keeps_zero},
+    {"Softplus", 1, kUnary, same_shape, finite_function},
+    {"Softsign", 1, kUnary, same_shape, keeps_zero},
+    {"Sqrt", 6, kUnary, unary<Unary::kSqrt>, pad_unary<Unary::kSqrt>},
+    {"Sub", 7, kBinary, binary<Binary::kSub>, pad_binary<Binary::kSub>},
+    {"Sum", 6, kVariadic, without_broadcast<binary<Binary::kAdd>>, pad_binary<Binary::kAdd>},
+    {"Sum", 8, kVariadic, binary<Binary::kAdd>, pad_binary<Binary::kAdd>},
+    {"Swish", 24, kUnary, same_shape, keeps_zero},
+    {"Tan", 7, kUnary, same_shape, keeps_zero},
+    {"Tanh", 6, kUnary, same_shape, squashes},
+    {"ThresholdedRelu", 1, kUnary, same_shape, finite_function},
+    {"Where", 9, "condition:bool X:T Y:T -> output:T", infer_where, follow_where},
+    {"Xor", 7, kLogic, binary<Binary::kXor>, pad_binary<Binary::kXor>},
 });
 
 }  // namespace

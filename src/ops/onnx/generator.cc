@@ -9,10 +9,13 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/positions.h"
+#include "ops/padding/roles.h"
 
 namespace shapewright {
 namespace {
 
+using namespace padding;
 using Kind = Attribute::Kind;
 using symbolic::Real;
 
@@ -176,18 +179,48 @@ void infer_multinomial(OpContext& op) {
   op.set_shape(0, {op.shape(0)[0], samples});
 }
 
+// An integer one is a ramp, and needs no roles.
+void pad_constant_of_shape(Context& pad) {
+  const Attribute* value = pad.op.attribute("value", Kind::kTensor);
+  const Constant* fill = value != nullptr ? value->tensor.get() : nullptr;
+  pad.as_sizes({0});
+  pad.set(0, flat(pad.runs, pad.shape(0), fill != nullptr ? bounds_of(*fill) : Bounds::of(0)));
+}
+
+void pad_range(Context& pad) {
+  const bool rises = std::min(pad.parameter(0, 0).lo, pad.parameter(2, 0).lo) >= 0;
+  pad.as_sizes({1});
+  pad.set(0, tabulate({{pad.runs.factor(pad.shape(0)[0])}}, [&](const Zones&) {
+            return Bounds{.lo = rises ? 0 : -kLarge, .by_position = true};
+          }));
+}
+
+void pad_one_hot(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const auto axis = static_cast<int>(pad.op.axis(pad.op.int_attr("axis", -1), shape.size()));
+  Operand indices = kept(pad.input(0), shape.size());
+  for (int& role : indices.roles) role -= role <= axis ? 1 : 0;
+  pad.set(0, combine(pad, shape, {indices, {&pad.input(2), {kWhole}}},
+                     [](std::span<const Bounds> x) { return x[1]; }));
+}
+
+void pad_eye_like(Context& pad) {
+  pad.skip(0);
+  pad.set(0, varying(flat(pad.runs, pad.shape(0), {0, 1, false, 0, true})));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Bernoulli", 15, "input -> output", infer_random_like},
+    {"Bernoulli", 15, "input -> output", infer_random_like, by_chance},
     {"Constant", 1, "-> output", infer_constant},
-    {"ConstantOfShape", 9, "input:int64 -> output", infer_constant_of_shape},
-    {"EyeLike", 9, "input -> output", infer_eye_like},
-    {"Multinomial", 7, "input -> output", infer_multinomial},
-    {"OneHot", 9, "indices depth values:T -> output:T", infer_one_hot},
-    {"RandomNormal", 1, "-> output", infer_random},
-    {"RandomNormalLike", 1, "input -> output", infer_random_like},
-    {"RandomUniform", 1, "-> output", infer_random},
-    {"RandomUniformLike", 1, "input -> output", infer_random_like},
-    {"Range", 11, "start:T limit:T delta:T -> output:T", infer_range},
+    {"ConstantOfShape", 9, "input:int64 -> output", infer_constant_of_shape, pad_constant_of_shape},
+    {"EyeLike", 9, "input -> output", infer_eye_like, pad_eye_like},
+    {"Multinomial", 7, "input -> output", infer_multinomial, by_chance},
+    {"OneHot", 9, "indices depth values:T -> output:T", infer_one_hot, pad_one_hot},
+    {"RandomNormal", 1, "-> output", infer_random, by_chance},
+    {"RandomNormalLike", 1, "input -> output", infer_random_like, by_chance},
+    {"RandomUniform", 1, "-> output", infer_random, by_chance},
+    {"RandomUniformLike", 1, "input -> output", infer_random_like, by_chance},
+    {"Range", 11, "start:T limit:T delta:T -> output:T", infer_range, pad_range},
     {"Shape", 1, "data -> shape:int64", infer_shape},
     {"Size", 1, "data -> size:int64", infer_size},
 });

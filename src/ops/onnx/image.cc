@@ -1,6 +1,8 @@
 // Operators that resample images.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -10,11 +12,13 @@
 #include "ops/arithmetic.h"
 #include "ops/families.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/slide.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
 namespace {
 
+using namespace padding;
 using symbolic::Real;
 
 Real as_float32(Expr size) { return to_float32(Real::of_integer(size)); }
@@ -133,6 +137,105 @@ void infer_upsample_by_attribute(OpContext& op) {
   op.set_shape(0, std::move(shape));
 }
 
+/// By how much an axis is enlarged.
+struct Ratio {
+  std::int64_t up = 1;
+  std::int64_t down = 1;
+};
+
+Ratio ratio_of_sizes(Context& pad, Expr from, Expr to) {
+  constexpr std::int64_t kLargest = 64;
+  for (std::int64_t k = 1; k <= kLargest; ++k) {
+    if (pad.equal(to, from * k)) return {k, 1};
+    if (pad.equal(to * k, from)) return {1, k};
+  }
+  leak("resizes a padded axis by a ratio that depends on its size");
+}
+
+Ratio ratio_of_scale(double scale) {
+  constexpr std::int64_t kUnit = 1024;
+  const double units = scale * kUnit;
+  if (units != std::floor(units) || units > 1e9)
+    give_up("has a scale whose rounding is not followed");
+  const std::int64_t common = std::gcd(static_cast<std::int64_t>(units), kUnit);
+  return {static_cast<std::int64_t>(units) / common, kUnit / common};
+}
+
+Ratio ratio_of(Context& pad, std::size_t axis, std::size_t entry) {
+  OpContext& op = pad.op;
+  const bool is_old = op.opset() < 11 || op.node().op == "Upsample";
+  if (!is_old && is_given(op, 3)) {
+    if (op.string_attr("keep_aspect_ratio_policy", "stretch") != "stretch")
+      give_up("keeps the aspect ratio, which is not followed");
+    return ratio_of_sizes(pad, op.shape(0)[axis], pad.shape(0)[axis]);
+  }
+  if (const Attribute* scales = op.attribute("scales"))
+    return ratio_of_scale(scales->floats.at(entry));
+  const Elements* scales = op.elements(is_old ? 1 : 2);
+  const std::optional<double> scale =
+      scales != nullptr ? Real{scales->at(entry)}.constant() : std::nullopt;
+  if (!scale) give_up("has scales that are not fixed");
+  return ratio_of_scale(*scale);
+}
+
+// Output j reads up to floor(x + reach), where x = (j + shift) / ratio - shift. Both are in halves.
+Reach reach_of(Context& pad, std::size_t axis, Ratio ratio) {
+  OpContext& op = pad.op;
+  const bool is_old = op.opset() < 11 || op.node().op == "Upsample";
+  const std::string_view mode = op.string_attr("mode", "nearest");
+  const std::string_view grid =
+      is_old ? "asymmetric" : op.string_attr("coordinate_transformation_mode", "half_pixel");
+  const bool is_centred = grid == "half_pixel" ||
+                          (grid == "half_pixel_symmetric" && ratio.down == 1) ||
+                          (grid == "pytorch_half_pixel" &&
+                           (ratio.down == 1 || pad.runs.proves(gt(pad.shape(0)[axis], 1))));
+  if (!is_centred && grid != "asymmetric")
+    leak(fmt::format("samples by {}, at places that depend on the padded size", printable(grid)));
+  std::int64_t reach = mode == "cubic" ? 4 : 2;
+  if (mode == "nearest") {
+    const std::string_view rounding = is_old ? (ratio.up < ratio.down ? "ceil" : "floor")
+                                             : op.string_attr("nearest_mode", "round");
+    reach = rounding == "floor" ? 0 : rounding == "ceil" ? 2 : 1;
+  } else if (op.flag("antialias")) {
+    reach = reach * ((ratio.down + ratio.up - 1) / ratio.up) + 2;
+  }
+  const std::int64_t shift = is_centred ? 1 : 0;
+  return {axis, [=](Expr inputs) {
+            const Expr outputs = ceil_div(
+                (2 * inputs - reach + shift) * ratio.up - shift * ratio.down, 2 * ratio.down);
+            // A place before the first position reads that position.
+            return reach < shift ? select(ge(inputs, 1), outputs, 0) : outputs;
+          }};
+}
+
+void pad_resize(Context& pad) {
+  OpContext& op = pad.op;
+  const State& x = pad.input(0);
+  const Shape& shape = pad.shape(0);
+  std::vector<std::size_t> axes = op.axes(op.ints_attr("axes"), shape.size());
+  for (std::size_t k = 0; op.ints_attr("axes").empty() && k < shape.size(); ++k) axes.push_back(k);
+  if (op.string_attr("coordinate_transformation_mode", "") == "tf_crop_and_resize")
+    give_up("crops, which is not followed");
+  pad.as_sizes({3});
+  const bool is_nearest = op.string_attr("mode", "nearest") == "nearest";
+  Operand operand = kept(x, shape.size());
+  std::vector<Reach> reaches;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::size_t axis = axes[i];
+    if (is_plain(x.axes[axis]) && pad.runs.is_same(shape[axis])) {
+      operand.roles[axis] = kWhole;
+      continue;
+    }
+    const Ratio ratio = ratio_of(pad, axis, i);
+    // Interpolating in place still multiplies the neighbour by 0, except along the batch.
+    const bool stays = ratio.up == ratio.down && (is_nearest || x.everywhere().is_finite() ||
+                                                  (axis == 0 && shape.size() > 3));
+    if (!stays) reaches.push_back(reach_of(pad, axis, ratio));
+  }
+  pad.set(0, slide(pad, shape, operand, reaches,
+                   [&](const Bounds& read) { return is_nearest ? read : mixed(read); }));
+}
+
 void infer_grid_sample(OpContext& op) {
   const std::size_t rank = op.shape_of_min_rank(op.has_shape(0) ? 0 : 1, 3).size();
   const Shape& x = op.shape(0, rank);
@@ -177,14 +280,14 @@ void infer_image_decoder(OpContext& op) {
 
 constexpr auto kRows = std::to_array<OpRow>({
     {"AffineGrid", 20, "theta:T size:int64 -> grid:T", infer_affine_grid},
-    {"GridSample", 16, "X:T grid -> Y:T", infer_grid_sample},
+    {"GridSample", 16, "X:T grid -> Y:T", infer_grid_sample, "b~, b*_ -> b_*"},
     {"ImageDecoder", 20, "encoded_stream:uint8 -> image:uint8", infer_image_decoder},
     {"MaxRoiPool", 1, "X:T rois:T -> Y:T", infer_max_roi_pool},
-    {"Resize", 10, "X:T scales:float32 -> Y:T", infer_upsample},
-    {"Resize", 11, "X:T roi? scales?:float32 sizes?:int64 -> Y:T", infer_resize},
+    {"Resize", 10, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize},
+    {"Resize", 11, "X:T roi? scales?:float32 sizes?:int64 -> Y:T", infer_resize, pad_resize},
     {"RoiAlign", 10, "X:T rois:T batch_indices:int64 -> Y:T", infer_roi_align},
-    {"Upsample", 7, "X:T -> Y:T", infer_upsample_by_attribute},
-    {"Upsample", 9, "X:T scales:float32 -> Y:T", infer_upsample},
+    {"Upsample", 7, "X:T -> Y:T", infer_upsample_by_attribute, pad_resize},
+    {"Upsample", 9, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize},
 });
 
 }  // namespace

@@ -7,11 +7,15 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/pick.h"
+#include "ops/padding/positions.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
 
+using namespace padding;
 using Numbers = std::vector<std::int64_t>;
 
 // Input 0 and the indices in input 1, when both are listed and the indices are numbers.
@@ -187,13 +191,131 @@ void infer_scatter_nd(OpContext& op) {
   if (const auto positions = tuple_positions(op, *known)) scatter_at(op, *known, *positions);
 }
 
+void pad_gather(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const State& data = pad.input(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), data.axes.size());
+  Operand operand{&data};
+  for (std::size_t k = 0; k < data.axes.size(); ++k) {
+    const std::size_t to = k < axis ? k : k + shape.size() - data.axes.size();
+    operand.roles.push_back(k == axis ? kOwn : static_cast<int>(to));
+  }
+  pad.set(0, pick(pad, shape, operand, {index_in(pad, 1, axis, axis, shape.size())}));
+}
+
+// The indices may be shorter than the data on the other axes, so those are read by position.
+void pad_gather_elements(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), shape.size());
+  Operand data = kept(pad.input(0), shape.size());
+  std::vector indices{index_in(pad, 1, axis, 0, shape.size())};
+  for (std::size_t k = 0; k < shape.size(); ++k) {
+    if (k != axis && pad.equal(pad.op.shape(0)[k], shape[k])) continue;
+    data.roles[k] = kOwn;
+    if (k == axis) continue;
+    indices.push_back({k, Ramp{0, Shape(shape.size(), 0)}});
+    indices.back().ramp->steps[k] = 1;
+  }
+  pad.set(0, pick(pad, shape, data, indices));
+}
+
+// One column of the tuples in input 1, whose other axes become the first of `rank`.
+Index column_of(Context& pad, std::size_t column, std::size_t axis, std::size_t rank) {
+  const State& tuples = pad.input(1);
+  const std::size_t outer = tuples.axes.size() - 1;
+  Column own{pad.shared_input(1)};
+  if (!tuples.columns.empty()) {
+    own = tuples.columns.at(column);
+  } else if (const IndexPattern* pattern = pattern_of(pad.op, 1);
+             pattern != nullptr && pattern->ramp) {
+    own.ramp = pattern->ramp;
+    own.ramp->base = own.ramp->base + own.ramp->steps.back() * static_cast<std::int64_t>(column);
+  }
+  Index index{.axis = axis, .from_data = pad.op.input(1).from_data};
+  if (own.ramp) {
+    index.ramp =
+        Ramp{own.ramp->base, concat(slice_of(own.ramp->steps, 0, outer), Shape(rank - outer, 0))};
+  } else {
+    index.operand = kept_except(*own.state, outer);
+  }
+  return index;
+}
+
+std::size_t tuple_width(Context& pad) {
+  return static_cast<std::size_t>(pad.op.simplify(pad.op.shape(1).back()).constant().value_or(0));
+}
+
+void pad_gather_nd(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const State& data = pad.input(0);
+  const auto batch_dims = static_cast<std::size_t>(pad.op.int_attr("batch_dims", 0));
+  const std::size_t depth = batch_dims + tuple_width(pad);
+  Operand operand{&data};
+  std::vector<Index> indices;
+  for (std::size_t k = 0; k < data.axes.size(); ++k) {
+    const bool is_indexed = k >= batch_dims && k < depth;
+    const std::size_t to = k < batch_dims ? k : k + shape.size() - data.axes.size();
+    operand.roles.push_back(is_indexed ? kOwn : static_cast<int>(to));
+    if (is_indexed) indices.push_back(column_of(pad, k - batch_dims, k, shape.size()));
+  }
+  pad.set(0, pick(pad, shape, operand, indices));
+}
+
+// Exporters write `x[:, a:b] = y` like this. An indexed axis is followed if the updates run along
+// all of it in order; otherwise it must be no different in the two runs.
+void pad_scatter_nd(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const State& data = pad.input(0);
+  const State& updates = pad.input(2);
+  const std::size_t outer = pad.op.shape(1).size() - 1;
+  const std::size_t depth = tuple_width(pad);
+  if (pad.op.string_attr("reduction", "none") != "none")
+    give_up("has a reduction, which is not followed");
+  Operand written{&updates, std::vector<int>(outer, kWhole)};
+  for (std::size_t k = depth; k < shape.size(); ++k) written.roles.push_back(static_cast<int>(k));
+  bool covers_all = pad.runs.proves(!is_empty(pad.op.shape(1)));
+  for (std::size_t k = 0; k < depth; ++k) {
+    const std::optional<Ramp> ramp = column_of(pad, k, k, outer).ramp;
+    const std::optional<std::size_t> along = ramp ? counting_axis(*ramp) : std::nullopt;
+    if (along && written.roles[*along] == kWhole && pad.equal(pad.op.shape(1)[*along], shape[k])) {
+      written.roles[*along] = static_cast<int>(k);
+    } else if (is_plain(data.axes[k]) &&
+               (ramp ? pad.runs.is_same(*ramp) : pad.input(1).is_identical())) {
+      covers_all = covers_all && shape[k] == 1;
+    } else {
+      give_up("writes to positions of a padded axis, which are not followed");
+    }
+  }
+  const auto rule = [&](std::span<const Bounds> x) { return covers_all ? x[0] : join(x[0], x[1]); };
+  pad.set(
+      0, varying(combine(pad, shape, {written, kept(data, shape.size())}, rule, Fresh::kRepeated)));
+}
+
+void pad_scatter_elements(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), shape.size());
+  for (std::size_t k = 0; k < shape.size(); ++k) {
+    if (k == axis ? !is_plain(pad.input(0).axes[k]) || !is_plain(pad.input(1).axes[k])
+                  : !pad.equal(shape[k], pad.op.shape(1)[k])) {
+      give_up("writes to positions of a padded axis, which are not followed");
+    }
+  }
+  std::vector<Operand> operands;
+  for (std::size_t i = 0; i < 3; ++i) operands.push_back(kept_except(pad.input(i), axis, axis + 1));
+  pad.set(0, combine(pad, shape, operands));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Gather", 1, "data:T indices -> output:T", infer_gather},
-    {"GatherElements", 11, "data:T indices -> output:T", infer_gather_elements},
-    {"GatherND", 11, "data:T indices:int64 -> output:T", infer_gather_nd},
-    {"Scatter", 9, "data:T indices updates:T -> output:T", infer_scatter_elements},
-    {"ScatterElements", 11, "data:T indices updates:T -> output:T", infer_scatter_elements},
-    {"ScatterND", 11, "data:T indices:int64 updates:T -> output:T", infer_scatter_nd},
+    {"Gather", 1, "data:T indices -> output:T", infer_gather, pad_gather},
+    {"GatherElements", 11, "data:T indices -> output:T", infer_gather_elements,
+     pad_gather_elements},
+    {"GatherND", 11, "data:T indices:int64 -> output:T", infer_gather_nd, pad_gather_nd},
+    {"Scatter", 9, "data:T indices updates:T -> output:T", infer_scatter_elements,
+     pad_scatter_elements},
+    {"ScatterElements", 11, "data:T indices updates:T -> output:T", infer_scatter_elements,
+     pad_scatter_elements},
+    {"ScatterND", 11, "data:T indices:int64 updates:T -> output:T", infer_scatter_nd,
+     pad_scatter_nd},
 });
 
 }  // namespace

@@ -8,9 +8,13 @@
 
 #include "base/text.h"
 #include "ops/families.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void infer_matmul(OpContext& op) { op.set_shape(0, matmul_shape(op, op.shape(0), op.shape(1))); }
 
@@ -37,20 +41,42 @@ std::string einsum_term(OpContext& op, std::string_view text) {
   return term;
 }
 
-void infer_einsum(OpContext& op) {
-  std::string equation(op.required_attribute("equation", Attribute::Kind::kString).string);
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  const std::vector<std::string_view> terms =
-      split(std::string_view(equation).substr(0, arrow), ',');
-  op.check(terms.size() == op.input_count(), "\"{}\" does not have {} operands", equation,
-           op.input_count());
+struct Equation {
+  std::vector<std::string> inputs;
+  std::string output;
+};
 
-  // The dot stands for several dims, and a letter for one.
-  std::map<char, Shape> dims;
+Equation equation_of(OpContext& op) {
+  std::string text(op.required_attribute("equation", Attribute::Kind::kString).string);
+  std::erase(text, ' ');
+  const std::size_t arrow = text.find("->");
+  Equation equation;
   std::map<char, int> uses;
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    const std::string term = einsum_term(op, terms[i]);
+  for (const std::string_view term : split(std::string_view(text).substr(0, arrow), ',')) {
+    for (const char label : equation.inputs.emplace_back(einsum_term(op, term))) ++uses[label];
+  }
+  op.check(equation.inputs.size() == op.input_count(), "\"{}\" does not have {} operands", text,
+           op.input_count());
+  if (arrow != std::string::npos) {
+    equation.output = einsum_term(op, std::string_view(text).substr(arrow + 2));
+  } else {
+    for (const auto& [label, count] : uses) {
+      if (count == 1 || label == '.') equation.output += label;
+    }
+  }
+  for (const char label : equation.output) {
+    op.check(
+        label == '.' || (uses.contains(label) && std::ranges::count(equation.output, label) == 1),
+        "the output of \"{}\" has a new or repeated letter", text);
+  }
+  return equation;
+}
+
+// The dims of each label: several for the dot, and one for a letter.
+std::map<char, Shape> einsum_dims(OpContext& op, const Equation& equation) {
+  std::map<char, Shape> dims;
+  for (std::size_t i = 0; i < equation.inputs.size(); ++i) {
+    const std::string& term = equation.inputs[i];
     const bool has_dots = term.find('.') != std::string::npos;
     const Shape& shape =
         has_dots ? op.shape_of_min_rank(i, term.size() - 1) : op.shape(i, term.size());
@@ -61,33 +87,55 @@ void infer_einsum(OpContext& op) {
       const auto [entry, is_new] = own.try_emplace(label, slice_of(shape, axis, axis + count));
       if (!is_new) op.same(entry->second[0], shape[axis], "the dims of a diagonal");
       axis += count;
-      ++uses[label];
     }
     for (const auto& [label, part] : own) dims[label] = op.broadcast(dims[label], part);
   }
+  return dims;
+}
 
-  std::string output;
-  if (arrow != std::string::npos) {
-    output = einsum_term(op, std::string_view(equation).substr(arrow + 2));
-  } else {
-    for (const auto& [label, count] : uses) {
-      if (count == 1 || label == '.') output += label;
-    }
-  }
+void infer_einsum(OpContext& op) {
+  const Equation equation = equation_of(op);
+  std::map<char, Shape> dims = einsum_dims(op, equation);
   Shape shape;
-  for (const char label : output) {
-    op.check(label == '.' || (uses.contains(label) && std::ranges::count(output, label) == 1),
-             "the output of \"{}\" has a new or repeated letter", equation);
-    shape = concat(std::move(shape), dims[label]);
-  }
+  for (const char label : equation.output) shape = concat(std::move(shape), dims[label]);
   op.set_shape(0, std::move(shape));
 }
 
+void pad_einsum(Context& pad) {
+  const Equation equation = equation_of(pad.op);
+  std::map<char, Shape> dims = einsum_dims(pad.op, equation);
+  // Where each label's axes end, among the output's and then the summed ones.
+  std::map<char, std::size_t> ends;
+  std::size_t rank = 0;
+  for (const char label : equation.output) ends[label] = rank += dims[label].size();
+  Shape inner;
+  for (const auto& [label, own] : dims) {
+    if (ends.contains(label)) continue;
+    inner = concat(std::move(inner), own);
+    ends[label] = rank + inner.size();
+  }
+  std::vector<Operand> operands;
+  for (const std::string& term : equation.inputs) {
+    const State& state = pad.input(operands.size());
+    Operand& operand = operands.emplace_back(Operand{&state});
+    for (const char label : term) {
+      for (std::size_t left = label == '.' ? state.axes.size() + 1 - term.size() : 1; left > 0;
+           --left)
+        operand.roles.push_back(static_cast<int>(ends[label] - left));
+    }
+  }
+  pad.set(0, contract(pad, pad.shape(0), inner, std::move(operands)));
+}
+
+void pad_matmul(Context& pad) {
+  pad.set(0, multiply(pad, pad.shape(0), pad.input(0), pad.input(1)));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Det", 11, "X:T -> Y:T", infer_det},
-    {"Einsum", 12, "input:T more*:T -> output:T", infer_einsum},
-    {"Gemm", 7, "A:T B:T C?:T -> Y:T", infer_gemm},
-    {"MatMul", 1, "A:T B:T -> Y:T", infer_matmul},
+    {"Det", 11, "X:T -> Y:T", infer_det, "*__ -> *"},
+    {"Einsum", 12, "input:T more*:T -> output:T", infer_einsum, pad_einsum},
+    {"Gemm", 7, "A:T B:T C?:T -> Y:T", infer_gemm, pad_gemm},
+    {"MatMul", 1, "A:T B:T -> Y:T", infer_matmul, pad_matmul},
 });
 
 }  // namespace
@@ -112,6 +160,19 @@ Shape gemm_shape(OpContext& op, std::size_t a, std::size_t b) {
   if (op.flag("transA")) std::swap(left[0], left[1]);
   if (op.flag("transB")) std::swap(right[0], right[1]);
   return matmul_shape(op, left, right);
+}
+
+void pad_gemm(padding::Context& pad) {
+  const Shape& shape = pad.shape(0);
+  Operand a{&pad.input(0), {0, 2}};
+  Operand b{&pad.input(1), {2, 1}};
+  const bool turns_a = pad.op.flag("transA");
+  if (turns_a) std::swap(a.roles[0], a.roles[1]);
+  if (pad.op.flag("transB")) std::swap(b.roles[0], b.roles[1]);
+  const State product = contract(pad, shape, {pad.op.shape(0)[turns_a ? 0 : 1]}, {a, b});
+  std::vector terms{kept(product, 2)};
+  if (pad.op.has(2)) terms.push_back(kept(pad.input(2), 2));
+  pad.set(0, combine(pad, shape, terms));
 }
 
 std::span<const OpRow> onnx_ops::linear() { return kRows; }

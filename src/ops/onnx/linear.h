@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/op_context.h"
+#include "ops/op_table.h"
 
 namespace shapewright {
 
@@ -8,5 +8,7 @@ namespace shapewright {
 Shape matmul_shape(OpContext& op, const Shape& a, const Shape& b);
 /// The product of the matrices in inputs `a` and `b`, after the attributes transA and transB.
 Shape gemm_shape(OpContext& op, std::size_t a, std::size_t b);
+/// The axis roles of Gemm.
+void pad_gemm(padding::Context& pad);
 
 }  // namespace shapewright

@@ -6,10 +6,15 @@
 
 #include "ops/families.h"
 #include "ops/iteration.h"
+#include "ops/padding/loops.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/pick.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 constexpr std::int64_t kMaxUnrolledTrips = 128;
 // A while loop is exported with a trip count that it never reaches.
@@ -119,6 +124,57 @@ class LoopRule {
 
 void infer_loop(OpContext& op) { LoopRule(op).run(); }
 
+std::vector<Value> run_body(Context& pad, std::vector<Value> inputs) {
+  auto outputs = run_subgraph(pad, pad.op.graph_attr("body"), std::move(inputs));
+  if (!outputs) give_up("has a body that is not followed");
+  return *std::move(outputs);
+}
+
+// `adds_trips` says whether padding does; the trips that both runs make then still match.
+void set_results(Context& pad, std::vector<Value> results, std::size_t carried, bool adds_trips,
+                 const std::function<std::int64_t(std::size_t)>& axis_of_rows) {
+  for (std::size_t o = 0; o < pad.op.output_count(); ++o) {
+    pad.attempt(o, [&] {
+      const State& state = *state_of(results.at(o));
+      if (o >= carried)
+        return stacked(pad, state, pad.op.axis(axis_of_rows(o - carried), pad.shape(o).size()),
+                       pad.shape(o));
+      if (adds_trips && pad.op.output(o).sequence && !state.lost)
+        give_up("makes more trips at the padded size, and a longer sequence");
+      if (adds_trips && !state.lost) leak("makes more trips at the padded size");
+      return pad.op.output(o).sequence ? state : fitted(pad, state, pad.shape(o));
+    });
+  }
+}
+
+void pad_loop(Context& pad) {
+  OpContext& op = pad.op;
+  const Graph& body = op.graph_attr("body");
+  const bool adds_trips = op.has(0) && pad.runs.factor(op.simplify(max(op.scalar(0), 0))).grows;
+  pad.as_sizes({0});
+  const auto known = [](Value value, const Bounds& bounds) {
+    value.padding = std::make_shared<const State>(identical(value, bounds));
+    return value;
+  };
+  const Expr trip = op.data_dim("trip", std::nullopt);
+  pad.runs.trust(symbolic::summary_of(trip).first_symbol);
+  const Value counter = known(scalar_value(DType::kInt64, trip, body.inputs.at(0).type), {0});
+  const Value goes_on = known(scalar_value(DType::kBool, 1, body.inputs.at(1).type), Bounds::of(1));
+  const std::size_t carried = std::max<std::size_t>(op.input_count(), 2) - 2;
+  std::vector<Value> results = settle(pad, 2, carried, [&](std::vector<Value> inputs) {
+    inputs.insert(inputs.begin(), {counter, goes_on});
+    std::vector<Value> outputs = run_body(pad, std::move(inputs));
+    require_same_flag(outputs.at(0), "may stop after another number of trips when padded");
+    outputs.erase(outputs.begin());
+    return outputs;
+  });
+  set_results(pad, std::move(results), carried, adds_trips, [](std::size_t) { return 0; });
+}
+
+std::int64_t entry_of(OpContext& op, std::string_view name, std::size_t i) {
+  return i < op.ints_attr(name).size() ? op.ints_attr(name)[i] : 0;
+}
+
 // The input without one axis, whose dim must agree with `length`.
 Value without_axis(OpContext& op, const Value& input, std::int64_t axis,
                    std::optional<Expr>& length, std::string_view what) {
@@ -149,13 +205,10 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
   op.check(body.inputs.size() == state.size() &&
                body.outputs.size() >= std::max(op.output_count(), carried),
            "its body's inputs and outputs do not match its own");
-  const auto axis_at = [&](std::string_view name, std::size_t i) {
-    return i < op.ints_attr(name).size() ? op.ints_attr(name)[i] : 0;
-  };
   std::vector<Value> items;
   std::optional<Expr> length;
   for (std::size_t i = carried; i < state.size(); ++i) {
-    items.push_back(without_axis(op, state[i], axis_at("scan_input_axes", i - carried), length,
+    items.push_back(without_axis(op, state[i], entry_of(op, "scan_input_axes", i - carried), length,
                                  "the scanned lengths"));
   }
   state.resize(carried);
@@ -170,7 +223,7 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
   for (std::size_t o = 0; o < op.output_count(); ++o) {
     Value output = o < carried ? result.last.state[o]
                                : stack(op, result.last.rows[o - carried], *length,
-                                       axis_at("scan_output_axes", o - carried));
+                                       entry_of(op, "scan_output_axes", o - carried));
     if (has_batch) output = stack(op, output, batch ? *batch : op.unknown_dim(first_input), 0);
     op.output(o) = std::move(output);
   }
@@ -178,12 +231,47 @@ void scan(OpContext& op, std::size_t first_input, bool has_batch) {
 
 void infer_scan(OpContext& op) { scan(op, 0, false); }
 
+void pad_scan(Context& pad) {
+  OpContext& op = pad.op;
+  const std::size_t carried =
+      op.input_count() - static_cast<std::size_t>(op.int_attr("num_scan_inputs"));
+  std::vector<Value> items;
+  std::optional<Expr> length;
+  bool adds_trips = false;
+  for (std::size_t i = carried; i < op.input_count(); ++i) {
+    const State& whole = pad.input(i);
+    const std::size_t axis =
+        op.axis(entry_of(op, "scan_input_axes", i - carried), whole.axes.size());
+    require_full(whole.axes[axis]);
+    adds_trips = adds_trips || only_factor(whole.axes[axis]).grows;
+    std::vector<Axis> others = whole.axes;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(axis));
+    Value& item = items.emplace_back(without_axis(op, op.input(i), static_cast<std::int64_t>(axis),
+                                                  length, "the scanned lengths"));
+    item.padding = std::make_shared<const State>(tabulate(others, [&](Zones zones) {
+      zones.insert(zones.begin() + static_cast<std::ptrdiff_t>(axis), kValid);
+      return whole.at(zones);
+    }));
+  }
+  for (const std::string_view name : {"scan_input_directions", "scan_output_directions"}) {
+    if (adds_trips && std::ranges::count(op.ints_attr(name), 1) > 0)
+      leak("scans a padded axis from its end");
+  }
+  std::vector<Value> results = settle(pad, 0, carried, [&](std::vector<Value> inputs) {
+    inputs.insert(inputs.end(), items.begin(), items.end());
+    return run_body(pad, std::move(inputs));
+  });
+  set_results(pad, std::move(results), carried, adds_trips,
+              [&](std::size_t row) { return entry_of(op, "scan_output_axes", row); });
+}
+
 void infer_batched_scan(OpContext& op) { scan(op, 1, true); }
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop},
+    {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop,
+     pad_loop},
     {"Scan", 8, "sequence_lens?:int64 inputs* -> outputs*", infer_batched_scan},
-    {"Scan", 9, "inputs* -> outputs*", infer_scan},
+    {"Scan", 9, "inputs* -> outputs*", infer_scan, pad_scan},
 });
 
 }  // namespace

@@ -3,9 +3,13 @@
 #include <array>
 
 #include "ops/families.h"
+#include "ops/padding/pointwise.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 // A rank-1 input is a batch with one channel.
 Expr channels_of(const Shape& x) { return x.size() > 1 ? x[1] : 1; }
@@ -67,11 +71,13 @@ void infer_flattening_softmax(OpContext& op) {
   same_shape(op);
 }
 
+std::span<const std::int64_t> mean_variance_axes(OpContext& op) {
+  static constexpr std::array<std::int64_t, 3> kAllButChannels{0, 2, 3};
+  return op.attribute("axes") != nullptr ? op.ints_attr("axes") : kAllButChannels;
+}
+
 void infer_mean_variance_normalization(OpContext& op) {
-  constexpr std::array<std::int64_t, 3> kAllButChannels{0, 2, 3};
-  const std::span<const std::int64_t> axes =
-      op.attribute("axes") != nullptr ? op.ints_attr("axes") : kAllButChannels;
-  for (const std::int64_t axis : axes) op.axis(axis, op.shape(0).size());
+  for (const std::int64_t axis : mean_variance_axes(op)) op.axis(axis, op.shape(0).size());
   same_shape(op);
 }
 
@@ -98,37 +104,102 @@ void infer_loss(OpContext& op) {
   op.set_shape(1, scores);
 }
 
+void pad_batch_normalization(Context& pad) {
+  const bool is_training = pad.op.flag("training_mode") || pad.op.output_count() > 1;
+  follow_letters(pad, is_training ? "_c~ -> _c~" : "* -> *");
+}
+
+void pad_layer_normalization(Context& pad) {
+  const State& x = pad.input(0);
+  std::vector operands{kept_except(x, pad.op.axis(pad.op.int_attr("axis", -1), x.axes.size()))};
+  for (const std::size_t o : {1U, 2U})
+    pad.attempt(o, [&] { return combine(pad, pad.shape(o), {operands[0]}); });
+  for (const std::size_t i : {1U, 2U}) {
+    if (pad.op.has(i)) operands.push_back(kept(pad.input(i), x.axes.size()));
+  }
+  pad.set(0, combine(pad, pad.shape(0), operands));
+}
+
+// Before opset 13, softmax and its kin take in every axis from `axis` on.
+std::vector<bool> normalised_axes(Context& pad) {
+  const bool flattens = pad.op.opset() < 13 && pad.op.node().op != "LpNormalization";
+  std::vector<bool> is_normalised(pad.input(0).axes.size());
+  const std::size_t axis =
+      pad.op.axis(pad.op.int_attr("axis", flattens ? 1 : -1), is_normalised.size());
+  for (std::size_t k = axis; k < (flattens ? is_normalised.size() : axis + 1); ++k)
+    is_normalised[k] = true;
+  return is_normalised;
+}
+
+void pad_softmax(Context& pad) { pad.set(0, softmax(pad, pad.input(0), normalised_axes(pad))); }
+
+// The elements, each scaled or shifted by one statistic of its row.
+template <Reduction kWhat>
+void pad_by_statistic(Context& pad) {
+  const State& x = pad.input(0);
+  const std::vector<bool> axes = normalised_axes(pad);
+  const State statistic = with_unit_axes(reduce(pad, x, axes, kWhat), axes, axes.size());
+  const auto rule = [](std::span<const Bounds> both) {
+    return kWhat == Reduction::kArgMax ? truth(true, true) : mix(both);
+  };
+  pad.set(0, varying(combine(pad, pad.shape(0),
+                             {kept(x, axes.size()), kept(statistic, axes.size())}, rule)));
+}
+
+void pad_mean_variance_normalization(Context& pad) {
+  const State& x = pad.input(0);
+  Operand operand = kept(x, x.axes.size());
+  for (const std::int64_t axis : mean_variance_axes(pad.op))
+    operand.roles[pad.op.axis(axis, x.axes.size())] = kWhole;
+  pad.set(0, combine(pad, pad.shape(0), {operand},
+                     [](std::span<const Bounds>) { return Bounds::anything(); }));
+}
+
+void pad_dropout(Context& pad) {
+  if (!pad.parameter(2, 0).is(0)) give_up("may draw random numbers");
+  pad.set(0, pad.input(0));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
     {"BatchNormalization", 1,
      "X:T scale:T B:T mean:T var:T -> Y:T mean?:T var?:T saved_mean?:T saved_var?:T",
-     infer_batch_normalization},
+     infer_batch_normalization, pad_batch_normalization},
     {"BatchNormalization", 14, "X:T scale:T B:T mean:U var:U -> Y:T mean?:U var?:U",
-     infer_batch_normalization},
+     infer_batch_normalization, pad_batch_normalization},
     {"BatchNormalization", 15, "X:T scale:S B:S mean:U var:U -> Y:T mean?:U var?:U",
-     infer_batch_normalization},
-    {"InstanceNormalization", 1, "input:T scale:T B:T -> output:T", infer_instance_normalization},
+     infer_batch_normalization, pad_batch_normalization},
+    {"InstanceNormalization", 1, "input:T scale:T B:T -> output:T", infer_instance_normalization,
+     "bc~ -> bc~"},
     // ONNX Runtime's optimiser puts the next two in the default domain, at any opset.
-    {"LayerNormalization", 1, "X:T Scale:V B?:V -> Y:V Mean? InvStdDev?",
-     infer_layer_normalization},
+    {"LayerNormalization", 1, "X:T Scale:V B?:V -> Y:V Mean? InvStdDev?", infer_layer_normalization,
+     pad_layer_normalization},
     {"SimplifiedLayerNormalization", 1, "X:T scale:V -> Y:V inv_std_var?",
-     infer_layer_normalization},
+     infer_layer_normalization, pad_layer_normalization},
     {"LayerNormalization", 17, "X:T Scale:T B?:T -> Y:T Mean? InvStdDev?",
-     infer_layer_normalization},
-    {"RMSNormalization", 23, "X:T scale:V -> Y:V", infer_layer_normalization},
-    {"GroupNormalization", 18, "X:T scale:T bias:T -> Y:T", infer_group_normalization},
-    {"LpNormalization", 1, "input:T -> output:T", infer_along_last_axis},
+     infer_layer_normalization, pad_layer_normalization},
+    {"RMSNormalization", 23, "X:T scale:V -> Y:V", infer_layer_normalization,
+     pad_layer_normalization},
+    {"GroupNormalization", 18, "X:T scale:T bias:T -> Y:T", infer_group_normalization, "b~ -> b~"},
+    {"LpNormalization", 1, "input:T -> output:T", infer_along_last_axis,
+     pad_by_statistic<Reduction::kNorm>},
     {"MeanVarianceNormalization", 1, "X:T -> Y:T", same_shape},
-    {"MeanVarianceNormalization", 9, "X:T -> Y:T", infer_mean_variance_normalization},
-    {"LRN", 1, "X:T -> Y:T", infer_lrn},
-    {"Softmax", 1, "input:T -> output:T", infer_flattening_softmax},
-    {"Softmax", 13, "input:T -> output:T", infer_along_last_axis},
-    {"LogSoftmax", 1, "input:T -> output:T", infer_flattening_softmax},
-    {"LogSoftmax", 13, "input:T -> output:T", infer_along_last_axis},
-    {"Hardmax", 1, "input:T -> output:T", infer_flattening_softmax},
-    {"Hardmax", 13, "input:T -> output:T", infer_along_last_axis},
-    {"Dropout", 1, "data:T -> output:T mask?:T", infer_dropout},
-    {"Dropout", 10, "data:T -> output:T mask?:bool", infer_dropout},
-    {"Dropout", 12, "data:T ratio? training_mode?:bool -> output:T mask?:bool", infer_dropout},
+    {"MeanVarianceNormalization", 9, "X:T -> Y:T", infer_mean_variance_normalization,
+     pad_mean_variance_normalization},
+    {"LRN", 1, "X:T -> Y:T", infer_lrn, "b_* -> b_*"},
+    {"Softmax", 1, "input:T -> output:T", infer_flattening_softmax, pad_softmax},
+    {"Softmax", 13, "input:T -> output:T", infer_along_last_axis, pad_softmax},
+    {"LogSoftmax", 1, "input:T -> output:T", infer_flattening_softmax,
+     pad_by_statistic<Reduction::kLogSumExp>},
+    {"LogSoftmax", 13, "input:T -> output:T", infer_along_last_axis,
+     pad_by_statistic<Reduction::kLogSumExp>},
+    {"Hardmax", 1, "input:T -> output:T", infer_flattening_softmax,
+     pad_by_statistic<Reduction::kArgMax>},
+    {"Hardmax", 13, "input:T -> output:T", infer_along_last_axis,
+     pad_by_statistic<Reduction::kArgMax>},
+    {"Dropout", 1, "data:T -> output:T mask?:T", infer_dropout, pad_dropout},
+    {"Dropout", 10, "data:T -> output:T mask?:bool", infer_dropout, pad_dropout},
+    {"Dropout", 12, "data:T ratio? training_mode?:bool -> output:T mask?:bool", infer_dropout,
+     pad_dropout},
     {"NegativeLogLikelihoodLoss", 12, "input:T target weight?:T -> loss:T", infer_loss},
     {"SoftmaxCrossEntropyLoss", 12, "scores:T labels weights?:T -> output:T log_prob?:T",
      infer_loss},

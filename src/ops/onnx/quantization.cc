@@ -1,13 +1,18 @@
 #include "ops/onnx/quantization.h"
 
+#include <algorithm>
 #include <array>
 
 #include "ops/families.h"
 #include "ops/onnx/linear.h"
 #include "ops/onnx/window.h"
+#include "ops/padding/pointwise.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 // The scale is input 1 and the zero point input 2: per tensor, per axis or per block.
 void expect_granularity(OpContext& op) {
@@ -76,23 +81,44 @@ void infer_amct(OpContext& op) {
   same_shape(op);
 }
 
+// The range always takes in 0, so a tail of zeros does not move it.
+void pad_dynamic_quantize_linear(Context& pad) {
+  const State& x = pad.input(0);
+  if (!x.is_full() || !std::ranges::all_of(std::span(x.bounds).subspan(1),
+                                           [](const Bounds& tail) { return tail.is(0); }))
+    leak("takes its range from the whole tensor, padding included");
+  pad.set(0, pointwise(pad, mix));
+  for (const std::size_t o : {1U, 2U}) pad.set(o, identical(pad.op.output(o), {0}));
+}
+
+void pad_qlinear_conv(Context& pad) { follow_conv(pad, 3); }
+
+void pad_conv_integer(Context& pad) { follow_conv(pad, 1); }
+
+void pad_qlinear_matmul(Context& pad) { follow_quantized_matmul(pad, 0, 3); }
+
+void pad_matmul_integer(Context& pad) { follow_quantized_matmul(pad, 0, 1); }
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>},
-    {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>},
-    {"QuantizeLinear", 10, "x y_scale y_zero_point?:Q -> y:Q", infer_quantize_linear},
-    {"DequantizeLinear", 10, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear},
+    {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>, "* -> *"},
+    {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>, "* -> *"},
+    {"QuantizeLinear", 10, "x y_scale y_zero_point?:Q -> y:Q", infer_quantize_linear,
+     pad_quantize_linear},
+    {"DequantizeLinear", 10, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear,
+     pad_dequantize_linear},
     {"DynamicQuantizeLinear", 11, "x:float32 -> y:uint8 y_scale:float32 y_zero_point:uint8",
-     infer_dynamic_quantize_linear},
+     infer_dynamic_quantize_linear, pad_dynamic_quantize_linear},
     {"QLinearConv", 10,
      "x:X x_scale:float32 x_zero_point:X w:W w_scale:float32 w_zero_point:W"
      " y_scale:float32 y_zero_point:Y B?:int32 -> y:Y",
-     infer_qlinear_conv},
+     infer_qlinear_conv, pad_qlinear_conv},
     {"QLinearMatMul", 10,
      "a:A a_scale:S a_zero_point:A b:B b_scale:S b_zero_point:B y_scale:S y_zero_point:Y -> y:Y",
-     infer_qlinear_matmul},
-    {"ConvInteger", 10, "x:X w:W x_zero_point?:X w_zero_point?:W -> y:int32", infer_conv_integer},
+     infer_qlinear_matmul, pad_qlinear_matmul},
+    {"ConvInteger", 10, "x:X w:W x_zero_point?:X w_zero_point?:W -> y:int32", infer_conv_integer,
+     pad_conv_integer},
     {"MatMulInteger", 10, "A:A B:B a_zero_point?:A b_zero_point?:B -> Y:int32",
-     infer_matmul_integer},
+     infer_matmul_integer, pad_matmul_integer},
 });
 
 }  // namespace
@@ -146,6 +172,32 @@ void infer_dequantize_linear(OpContext& op) {
   op.set_dtype(0, op.dtype_attr("output_dtype", op.dtype(1)));
   expect_granularity(op);
   same_shape(op);
+}
+
+void pad_quantize_linear(padding::Context& pad) {
+  const Bounds zero = pad.parameter(2, 0);
+  pad.set(0,
+          pointwise(pad, [&](std::span<const Bounds> x) { return x[0].is(0) ? zero : mix(x); }, 1));
+}
+
+void pad_dequantize_linear(padding::Context& pad) {
+  const Bounds zero = pad.parameter(2, 0);
+  pad.set(0, pointwise(
+                 pad,
+                 [&](std::span<const Bounds> x) {
+                   return zero.is_point() && x[0].is(zero.lo) ? Bounds::of(0) : mix(x);
+                 },
+                 1));
+}
+
+void follow_quantized_matmul(padding::Context& pad, std::size_t a, std::size_t b) {
+  // A stored 0 is not the number 0.
+  const auto numbers = [&](std::size_t i) {
+    State state = pad.input(i);
+    std::ranges::transform(state.bounds, state.bounds.begin(), mixed);
+    return state;
+  };
+  pad.set(0, varying(multiply(pad, pad.shape(0), numbers(a), numbers(b))));
 }
 
 std::span<const OpRow> onnx_ops::quantization() { return kRows; }

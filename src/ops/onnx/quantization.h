@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "ops/op_context.h"
+#include "ops/op_table.h"
 
 namespace shapewright {
 
@@ -18,5 +18,11 @@ Shape qlinear_conv_shape(OpContext& op, const Shape& x);
 
 void infer_quantize_linear(OpContext& op);
 void infer_dequantize_linear(OpContext& op);
+
+// Axis roles.
+void pad_quantize_linear(padding::Context& pad);
+void pad_dequantize_linear(padding::Context& pad);
+/// Of the product of inputs `a` and `b`.
+void follow_quantized_matmul(padding::Context& pad, std::size_t a, std::size_t b);
 
 }  // namespace shapewright

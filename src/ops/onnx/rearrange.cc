@@ -9,19 +9,28 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/positions.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
+
+std::vector<std::size_t> order_of(OpContext& op, std::size_t rank) {
+  std::vector<std::size_t> order = op.axes(op.ints_attr("perm"), rank);
+  if (order.empty()) {
+    order.resize(rank);
+    std::iota(order.rbegin(), order.rend(), 0);
+  }
+  return order;
+}
 
 void infer_transpose(OpContext& op) {
   const std::span<const std::int64_t> perm = op.ints_attr("perm");
   op.check(std::ssize(perm) <= kMaxRank, "perm has {} entries", perm.size());
   const Shape& shape = perm.empty() ? op.shape(0) : op.shape(0, perm.size());
-  std::vector<std::size_t> order = op.axes(perm, shape.size());
-  if (perm.empty()) {
-    order.resize(shape.size());
-    std::iota(order.rbegin(), order.rend(), 0);
-  }
+  const std::vector<std::size_t> order = order_of(op, shape.size());
   Shape result;
   for (const std::size_t axis : order) result.push_back(shape[axis]);
   op.set_shape(0, std::move(result));
@@ -106,14 +115,79 @@ void infer_reverse_sequence(OpContext& op) {
 
 void infer_trilu(OpContext& op) { op.set_shape(0, op.shape_of_min_rank(0, 2)); }
 
+void pad_transpose(Context& pad) {
+  const State& x = pad.input(0);
+  pad.set(0, permuted(x, order_of(pad.op, x.axes.size())));
+}
+
+void pad_expand(Context& pad) {
+  pad.as_sizes({1});
+  const Shape& shape = pad.shape(0);
+  pad.set(0, combine(pad, shape, {kept(pad.input(0), shape.size())}, any_of, Fresh::kRepeated));
+}
+
+// Each axis gets a new one in front of it, and is then merged with that.
+void pad_tile(Context& pad) {
+  pad.as_sizes({1});
+  Operand x{&pad.input(0)};
+  Shape copies;
+  for (const Expr dim : x.state->shape()) {
+    copies.insert(copies.end(), {pad.op.values(1).at(x.roles.size()), dim});
+    x.roles.push_back(static_cast<int>(copies.size()) - 1);
+  }
+  pad.set(0, reshaped(pad, combine(pad, copies, {x}, any_of, Fresh::kRepeated), pad.shape(0)));
+}
+
+void pad_depth_to_space(Context& pad) {
+  const Shape x = pad.input(0).shape();
+  const Expr block = block_size(pad.op);
+  const State blocks = combine(pad, {x[0], pad.shape(0)[1], x[2], block, x[3], block},
+                               {{&pad.input(0), {0, kWhole, 2, 4}}}, any_of);
+  pad.set(0, reshaped(pad, blocks, pad.shape(0)));
+}
+
+void pad_space_to_depth(Context& pad) {
+  const Shape& y = pad.shape(0);
+  const Expr block = block_size(pad.op);
+  const State blocks =
+      reshaped(pad, pad.input(0), {y[0], pad.op.shape(0)[1], y[2], block, y[3], block});
+  pad.set(0, combine(pad, y, {{&blocks, {0, kWhole, 2, kWhole, 3, kWhole}}}, any_of));
+}
+
+// The lengths fit the true run, so the tail stays where it is.
+void pad_reverse_sequence(Context& pad) {
+  const State& x = pad.input(0);
+  const auto batch = static_cast<int>(pad.op.axis(pad.op.int_attr("batch_axis", 1), 2));
+  require_full(x.axes.at(static_cast<std::size_t>(1 - batch)));
+  only_factor(x.axes[static_cast<std::size_t>(1 - batch)]);
+  const auto rule = [&](std::span<const Bounds>) { return x.everywhere(); };
+  pad.set(0, combine(pad, pad.shape(0), {kept(x, x.axes.size()), {&pad.input(1), {batch}}}, rule));
+}
+
+void pad_trilu(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const Expr diagonal = pad.op.has(1) ? pad.op.scalar(1) : 0;
+  pad.as_sizes({1});
+  if (!pad.runs.is_same(diagonal)) leak("moves its diagonal with the padded size");
+  const std::int64_t sign = pad.op.flag("upper", true) ? 1 : -1;
+  const Ramp inside{1 - diagonal * sign, concat(Shape(shape.size() - 2, 0), {-sign, sign})};
+  const State mask = from_split(pad.runs, shape, {inside, Bounds::of(1), Bounds::of(0)});
+  const auto rule = [](std::span<const Bounds> x) {
+    return x[0].is(0) ? x[0] : x[0].is(1) ? x[1] : join(x[1], Bounds::of(0));
+  };
+  pad.set(0, combine(pad, shape, {kept(mask, shape.size()), kept(pad.input(0), shape.size())}, rule,
+                     Fresh::kRepeated));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space},
-    {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand},
-    {"ReverseSequence", 10, "input:T sequence_lens:int64 -> Y:T", infer_reverse_sequence},
-    {"SpaceToDepth", 1, "input:T -> output:T", infer_space_to_depth},
-    {"Tile", 6, "input:T repeats:int64 -> output:T", infer_tile},
-    {"Transpose", 1, "data:T -> transposed:T", infer_transpose},
-    {"Trilu", 14, "input:T k?:int64 -> output:T", infer_trilu},
+    {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space, pad_depth_to_space},
+    {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand, pad_expand},
+    {"ReverseSequence", 10, "input:T sequence_lens:int64 -> Y:T", infer_reverse_sequence,
+     pad_reverse_sequence},
+    {"SpaceToDepth", 1, "input:T -> output:T", infer_space_to_depth, pad_space_to_depth},
+    {"Tile", 6, "input:T repeats:int64 -> output:T", infer_tile, pad_tile},
+    {"Transpose", 1, "data:T -> transposed:T", infer_transpose, pad_transpose},
+    {"Trilu", 14, "input:T k?:int64 -> output:T", infer_trilu, pad_trilu},
 });
 
 }  // namespace

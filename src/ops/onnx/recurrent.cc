@@ -3,9 +3,12 @@
 #include <array>
 
 #include "ops/families.h"
+#include "ops/padding/roles.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 enum Input : std::uint8_t { kX, kW, kR, kBias, kLengths, kInitialH, kInitialC, kPeepholes };
 
@@ -26,11 +29,11 @@ constexpr std::string_view kOneState =
     "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T -> Y?:T Y_h?:T";
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"RNN", 1, kOneState, infer_layer<1>},
-    {"GRU", 1, kOneState, infer_layer<3>},
+    {"RNN", 1, kOneState, infer_layer<1>, pad_recurrent},
+    {"GRU", 1, kOneState, infer_layer<3>, pad_recurrent},
     {"LSTM", 1,
      "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T initial_c?:T P?:T -> Y?:T Y_h?:T Y_c?:T",
-     infer_layer<4>},
+     infer_layer<4>, pad_recurrent},
 });
 
 }  // namespace
@@ -71,6 +74,38 @@ void infer_recurrent(OpContext& op, std::int64_t gates, WeightOrder order) {
                                  : Shape{steps, directions, batch, hidden});
   op.set_shape(1, state);
   op.set_shape(2, state);
+}
+
+void pad_recurrent(padding::Context& pad) {
+  OpContext& op = pad.op;
+  const bool is_batch_first = op.flag("layout");
+  const State& x = pad.input(kX);
+  const Axis& time = x.axes.at(is_batch_first ? 1 : 0);
+  for (const Input i : {kLengths, kInitialH, kInitialC}) {
+    if (op.has(i)) pad.input(i);
+  }
+  // `batch` and `step` are the axes of the output; the last states have no step.
+  const auto output = [&](std::size_t o, int batch, int step) {
+    const bool reads_the_end = step == kOwn || op.string_attr("direction", "forward") != "forward";
+    // The lengths fit the true run, so with them no step reads the tail.
+    if (only_factor(time).grows && reads_the_end && !op.has(kLengths))
+      leak("runs through the padded steps, as it is given no sequence_lens");
+    if (reads_the_end) require_full(time);
+    std::vector<Operand> operands{
+        {&x, is_batch_first ? std::vector{batch, step, kWhole} : std::vector{step, batch, kWhole}}};
+    if (op.has(kLengths)) operands.push_back({&pad.input(kLengths), {batch}});
+    for (const Input i : {kInitialH, kInitialC}) {
+      if (!op.has(i)) continue;
+      operands.push_back({&pad.input(i), is_batch_first ? std::vector{batch, kWhole, kWhole}
+                                                        : std::vector{kWhole, batch, kWhole}});
+    }
+    return varying(combine(
+        pad, pad.shape(o), std::move(operands),
+        [&](std::span<const Bounds> read) { return mixed(join(mix(read), x.everywhere())); }));
+  };
+  pad.attempt(0, [&] { return output(0, is_batch_first ? 0 : 2, is_batch_first ? 1 : 0); });
+  for (const std::size_t o : {1U, 2U})
+    pad.attempt(o, [&] { return output(o, is_batch_first ? 0 : 1, kOwn); });
 }
 
 std::span<const OpRow> onnx_ops::recurrent() { return kRows; }

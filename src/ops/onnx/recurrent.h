@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/op_context.h"
+#include "ops/op_table.h"
 
 namespace shapewright {
 
@@ -9,5 +9,7 @@ enum class WeightOrder : std::uint8_t { kGatesFirst, kGatesLast };
 
 /// The rule of a layer with `gates` gates, whose ports are the first ones of LSTM.
 void infer_recurrent(OpContext& op, std::int64_t gates, WeightOrder order);
+/// Its axis roles.
+void pad_recurrent(padding::Context& pad);
 
 }  // namespace shapewright

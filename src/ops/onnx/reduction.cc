@@ -7,9 +7,13 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/reduce.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 void set_reduced_shape(OpContext& op, const std::vector<bool>& is_reduced) {
   const Shape& input = op.shape(0);
@@ -19,6 +23,14 @@ void set_reduced_shape(OpContext& op, const std::vector<bool>& is_reduced) {
     if (!is_reduced[k] || keeps_dims) shape.push_back(is_reduced[k] ? 1 : input[k]);
   }
   op.set_shape(0, std::move(shape));
+}
+
+std::vector<bool> reduced_axes(OpContext& op) {
+  const std::vector<std::int64_t> axes = axes_of(op, 1).value_or(std::vector<std::int64_t>());
+  std::vector<bool> is_reduced(op.shape(0).size(),
+                               axes.empty() && !op.flag("noop_with_empty_axes"));
+  for (const std::int64_t axis : axes) is_reduced[op.axis(axis, is_reduced.size())] = true;
+  return is_reduced;
 }
 
 // Sets the shape, and gives which axes are reduced if that is known.
@@ -31,11 +43,10 @@ std::optional<std::vector<bool>> reduce_shape(OpContext& op) {
     op.set_shape(0, std::move(shape));
     return std::nullopt;
   }
-  const std::vector<std::int64_t> axes = axes_of(op, 1).value_or(std::vector<std::int64_t>());
-  const bool takes_all = axes.empty() && !op.flag("noop_with_empty_axes");
+  const bool takes_all = axes_of(op, 1).value_or(std::vector<std::int64_t>()).empty() &&
+                         !op.flag("noop_with_empty_axes");
   if (takes_all && !op.flag("keepdims", true)) op.set_shape(0, {});
-  std::vector<bool> is_reduced(op.shape(0).size(), takes_all);
-  for (const std::int64_t axis : axes) is_reduced[op.axis(axis, is_reduced.size())] = true;
+  std::vector<bool> is_reduced = reduced_axes(op);
   set_reduced_shape(op, is_reduced);
   return is_reduced;
 }
@@ -92,7 +103,7 @@ void reduce_values(OpContext& op, Binary what) {
 }
 
 template <Binary kWhat>
-void reduce(OpContext& op) {
+void fold(OpContext& op) {
   reduce_values(op, kWhat);
 }
 
@@ -137,34 +148,70 @@ void infer_cum_sum(OpContext& op) {
   }
 }
 
+void set_reduced(Context& pad, const std::vector<bool>& is_reduced, Reduction what) {
+  pad.set(0, with_unit_axes(reduce(pad, pad.input(0), is_reduced, what), is_reduced,
+                            pad.shape(0).size()));
+}
+
+template <Reduction kWhat>
+void pad_reduce(Context& pad) {
+  set_reduced(pad, reduced_axes(pad.op), kWhat);
+}
+
+template <Reduction kWhat>
+void pad_arg_extreme(Context& pad) {
+  std::vector<bool> is_reduced(pad.input(0).axes.size());
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), is_reduced.size());
+  is_reduced[axis] = true;
+  only_factor(pad.input(0).axes[axis]);
+  if (pad.op.flag("select_last_index") && !is_plain(pad.input(0).axes[axis]))
+    leak("takes the last extreme along a padded axis, and the padding may win");
+  set_reduced(pad, is_reduced, kWhat);
+}
+
+template <Reduction kWhat>
+void pad_cumulative(Context& pad) {
+  const State& x = pad.input(0);
+  std::vector<bool> is_summed(x.axes.size());
+  const std::size_t axis = pad.op.axis(pad.op.numbers(1).at(0), x.axes.size());
+  is_summed[axis] = true;
+  only_factor(x.axes[axis]);
+  // From the end, each valid position takes in the whole tail.
+  if (pad.op.flag("reverse")) reduce(pad, x, is_summed, kWhat);
+  pad.set(0, varying(tabulate(x.axes, [&](Zones zones) {
+            if (!zones[axis].is_valid() || pad.op.flag("reverse")) zones[axis] = kAnywhere;
+            return kWhat == Reduction::kSum ? sum_of(x.at(zones)) : mixed(x.at(zones));
+          })));
+}
+
 constexpr std::string_view kByAttribute = "data:T -> reduced:T";
 constexpr std::string_view kByInput = "data:T axes?:int64 -> reduced:T";
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"ArgMax", 1, "data -> reduced:int64", infer_arg_extreme},
-    {"ArgMin", 1, "data -> reduced:int64", infer_arg_extreme},
-    {"CumProd", 26, "x:T axis -> y:T", infer_cumulative},
-    {"CumSum", 11, "x:T axis -> y:T", infer_cum_sum},
-    {"ReduceL1", 1, kByAttribute, infer_reduce},
-    {"ReduceL1", 18, kByInput, infer_reduce},
-    {"ReduceL2", 1, kByAttribute, infer_reduce},
-    {"ReduceL2", 18, kByInput, infer_reduce},
-    {"ReduceLogSum", 1, kByAttribute, infer_reduce},
-    {"ReduceLogSum", 18, kByInput, infer_reduce},
-    {"ReduceLogSumExp", 1, kByAttribute, infer_reduce},
-    {"ReduceLogSumExp", 18, kByInput, infer_reduce},
-    {"ReduceMax", 1, kByAttribute, reduce<Binary::kMax>},
-    {"ReduceMax", 18, kByInput, reduce<Binary::kMax>},
-    {"ReduceMean", 1, kByAttribute, infer_reduce},
-    {"ReduceMean", 18, kByInput, infer_reduce},
-    {"ReduceMin", 1, kByAttribute, reduce<Binary::kMin>},
-    {"ReduceMin", 18, kByInput, reduce<Binary::kMin>},
-    {"ReduceProd", 1, kByAttribute, reduce<Binary::kMul>},
-    {"ReduceProd", 18, kByInput, reduce<Binary::kMul>},
-    {"ReduceSum", 1, kByAttribute, reduce<Binary::kAdd>},
-    {"ReduceSum", 13, kByInput, reduce<Binary::kAdd>},
-    {"ReduceSumSquare", 1, kByAttribute, infer_reduce},
-    {"ReduceSumSquare", 18, kByInput, infer_reduce},
+    {"ArgMax", 1, "data -> reduced:int64", infer_arg_extreme, pad_arg_extreme<Reduction::kArgMax>},
+    {"ArgMin", 1, "data -> reduced:int64", infer_arg_extreme, pad_arg_extreme<Reduction::kArgMin>},
+    {"CumProd", 26, "x:T axis -> y:T", infer_cumulative, pad_cumulative<Reduction::kProduct>},
+    {"CumSum", 11, "x:T axis -> y:T", infer_cum_sum, pad_cumulative<Reduction::kSum>},
+    {"ReduceL1", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kNorm>},
+    {"ReduceL1", 18, kByInput, infer_reduce, pad_reduce<Reduction::kNorm>},
+    {"ReduceL2", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kNorm>},
+    {"ReduceL2", 18, kByInput, infer_reduce, pad_reduce<Reduction::kNorm>},
+    {"ReduceLogSum", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kLogSum>},
+    {"ReduceLogSum", 18, kByInput, infer_reduce, pad_reduce<Reduction::kLogSum>},
+    {"ReduceLogSumExp", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kLogSumExp>},
+    {"ReduceLogSumExp", 18, kByInput, infer_reduce, pad_reduce<Reduction::kLogSumExp>},
+    {"ReduceMax", 1, kByAttribute, fold<Binary::kMax>, pad_reduce<Reduction::kMax>},
+    {"ReduceMax", 18, kByInput, fold<Binary::kMax>, pad_reduce<Reduction::kMax>},
+    {"ReduceMean", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kMean>},
+    {"ReduceMean", 18, kByInput, infer_reduce, pad_reduce<Reduction::kMean>},
+    {"ReduceMin", 1, kByAttribute, fold<Binary::kMin>, pad_reduce<Reduction::kMin>},
+    {"ReduceMin", 18, kByInput, fold<Binary::kMin>, pad_reduce<Reduction::kMin>},
+    {"ReduceProd", 1, kByAttribute, fold<Binary::kMul>, pad_reduce<Reduction::kProduct>},
+    {"ReduceProd", 18, kByInput, fold<Binary::kMul>, pad_reduce<Reduction::kProduct>},
+    {"ReduceSum", 1, kByAttribute, fold<Binary::kAdd>, pad_reduce<Reduction::kSum>},
+    {"ReduceSum", 13, kByInput, fold<Binary::kAdd>, pad_reduce<Reduction::kSum>},
+    {"ReduceSumSquare", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kNorm>},
+    {"ReduceSumSquare", 18, kByInput, infer_reduce, pad_reduce<Reduction::kNorm>},
 });
 
 }  // namespace

@@ -9,11 +9,13 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/join.h"
+#include "ops/padding/moves.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
 namespace {
 
+using namespace padding;
 using symbolic::Origin;
 
 // Removes the dims that two products share, so that less is multiplied out.
@@ -182,14 +184,24 @@ void infer_unsqueeze(OpContext& op) {
 
 void infer_identity(OpContext& op) { op.output(0) = op.input(0); }
 
+void pad_reshape(Context& pad) {
+  pad.as_sizes({1});
+  pad.set(0, reshaped(pad, pad.input(0), pad.shape(0)));
+}
+
+void pad_identity(Context& pad) {
+  pad.skip(0);
+  pad.set(0, *state_of(pad.op.input(0)));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"Flatten", 1, "input:T -> output:T", infer_flatten},
-    {"Identity", 1, "input:T -> output:T", infer_identity},
-    {"Reshape", 5, "data:T shape:int64 -> reshaped:T", infer_reshape},
-    {"Squeeze", 1, "data:T -> squeezed:T", infer_squeeze},
-    {"Squeeze", 13, "data:T axes?:int64 -> squeezed:T", infer_squeeze},
-    {"Unsqueeze", 1, "data:T -> expanded:T", infer_unsqueeze},
-    {"Unsqueeze", 13, "data:T axes:int64 -> expanded:T", infer_unsqueeze},
+    {"Flatten", 1, "input:T -> output:T", infer_flatten, pad_reshape},
+    {"Identity", 1, "input:T -> output:T", infer_identity, pad_identity},
+    {"Reshape", 5, "data:T shape:int64 -> reshaped:T", infer_reshape, pad_reshape},
+    {"Squeeze", 1, "data:T -> squeezed:T", infer_squeeze, pad_reshape},
+    {"Squeeze", 13, "data:T axes?:int64 -> squeezed:T", infer_squeeze, pad_reshape},
+    {"Unsqueeze", 1, "data:T -> expanded:T", infer_unsqueeze, pad_reshape},
+    {"Unsqueeze", 13, "data:T axes:int64 -> expanded:T", infer_unsqueeze, pad_reshape},
 });
 
 }  // namespace

@@ -7,10 +7,13 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/roles.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 // The flat positions of the elements that are not 0, if all are numbers. The bits of 0.0 are 0 too.
 std::optional<std::vector<std::int64_t>> non_zero_positions(OpContext& op, std::size_t input) {
@@ -111,6 +114,16 @@ void infer_non_max_suppression(OpContext& op) {
   op.set_shape(0, {op.data_dim("nms_count", batch * scores[1] * per_class), 3});
 }
 
+void pad_top_k(Context& pad) {
+  const State& x = pad.input(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", -1), x.axes.size());
+  pad.set(0, combine(pad, pad.shape(0), {kept_except(x, axis, axis + 1)}, any_of));
+  pad.attempt(1, [&] {
+    return combine(pad, pad.shape(1), {kept_except(x, axis, axis + 1)},
+                   [](std::span<const Bounds>) { return Bounds{0}; });
+  });
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
     {"Compress", 9, "input:T condition:bool -> output:T", infer_compress},
     {"NonMaxSuppression", 10,
@@ -118,8 +131,8 @@ constexpr auto kRows = std::to_array<OpRow>({
      "selected_indices:int64",
      infer_non_max_suppression},
     {"NonZero", 9, "X -> Y:int64", infer_non_zero},
-    {"TopK", 1, "X:T -> Values:T Indices:int64", infer_top_k_by_attribute},
-    {"TopK", 10, "X:T K:int64 -> Values:T Indices:int64", infer_top_k},
+    {"TopK", 1, "X:T -> Values:T Indices:int64", infer_top_k_by_attribute, pad_top_k},
+    {"TopK", 10, "X:T K:int64 -> Values:T Indices:int64", infer_top_k, pad_top_k},
     {"Unique", 11, "X:T -> Y:T indices?:int64 inverse_indices?:int64 counts?:int64", infer_unique},
 });
 

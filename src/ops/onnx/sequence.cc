@@ -10,10 +10,14 @@
 #include "ops/join.h"
 #include "ops/onnx/reshape.h"
 #include "ops/onnx/slicing.h"
+#include "ops/padding/loops.h"
+#include "ops/padding/moves.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 // Longer sequences keep only what their items share.
 constexpr std::int64_t kMaxListedItems = 256;
@@ -276,17 +280,63 @@ void infer_map(OpContext& op) {
   }
 }
 
+void pad_empty(Context& pad) { pad.set(0, no_items()); }
+
+void pad_construct(Context& pad) {
+  State items = no_items();
+  for (std::size_t i = 0; i < pad.op.input_count(); ++i)
+    items = either_item(pad, items, pad.input(i));
+  pad.set(0, std::move(items));
+}
+
+void pad_insert(Context& pad) { pad.set(0, either_item(pad, pad.input(0), pad.input(1))); }
+
+void pad_erase(Context& pad) { pad.set(0, pad.input(0)); }
+
+void pad_at(Context& pad) { pad.set(0, fitted(pad, pad.input(0), pad.shape(0))); }
+
+// Padding never changes the length of a sequence that is followed.
+void pad_length(Context& pad) {
+  pad.input(0);
+  pad.set(0, identical(pad.op.output(0), {0}));
+}
+
+void pad_split_to_sequence(Context& pad) {
+  State items = either(pad, pad.input(0), pad.input(0));
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), items.axes.size());
+  if (!is_plain(items.axes[axis]))
+    give_up("cuts a padded axis into a sequence, which is not followed");
+  if (!pad.op.has(1) && !pad.op.flag("keepdims", true))
+    items.axes.erase(items.axes.begin() + static_cast<std::ptrdiff_t>(axis));
+  pad.set(0, std::move(items));
+}
+
+void pad_concat_from_sequence(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis"), shape.size());
+  State items = pad.input(0);
+  if (items.has_axes && pad.op.flag("new_axis") && axis <= items.axes.size())
+    items.axes.insert(items.axes.begin() + static_cast<std::ptrdiff_t>(axis), Axis{{1, 1}});
+  if (items.has_axes && !is_plain(items.axes.at(axis)))
+    give_up("joins a sequence along a padded axis, which is not followed");
+  pad.set(0, fitted(pad, std::move(items), shape));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"ConcatFromSequence", 11, "input_sequence:T -> concat_result:T", infer_concat_from_sequence},
-    {"SequenceAt", 11, "input_sequence:T position -> tensor:T", infer_at},
-    {"SequenceConstruct", 11, "input:T more*:T -> output_sequence:T", infer_construct},
-    {"SequenceEmpty", 11, "-> output", infer_empty},
-    {"SequenceErase", 11, "input_sequence:T position? -> output_sequence:T", infer_erase},
-    {"SequenceInsert", 11, "input_sequence:T tensor:T position? -> output_sequence:T",
-     infer_insert},
-    {"SequenceLength", 11, "input_sequence -> length:int64", infer_length},
+    {"ConcatFromSequence", 11, "input_sequence:T -> concat_result:T", infer_concat_from_sequence,
+     pad_concat_from_sequence},
+    {"SequenceAt", 11, "input_sequence:T position -> tensor:T", infer_at, pad_at},
+    {"SequenceConstruct", 11, "input:T more*:T -> output_sequence:T", infer_construct,
+     pad_construct},
+    {"SequenceEmpty", 11, "-> output", infer_empty, pad_empty},
+    {"SequenceErase", 11, "input_sequence:T position? -> output_sequence:T", infer_erase,
+     pad_erase},
+    {"SequenceInsert", 11, "input_sequence:T tensor:T position? -> output_sequence:T", infer_insert,
+     pad_insert},
+    {"SequenceLength", 11, "input_sequence -> length:int64", infer_length, pad_length},
     {"SequenceMap", 17, "input_sequence additional_inputs* -> out_sequence*", infer_map},
-    {"SplitToSequence", 11, "input:T split? -> output_sequence:T", infer_split_to_sequence},
+    {"SplitToSequence", 11, "input:T split? -> output_sequence:T", infer_split_to_sequence,
+     pad_split_to_sequence},
 });
 
 }  // namespace

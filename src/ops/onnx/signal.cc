@@ -3,9 +3,12 @@
 #include <array>
 
 #include "ops/families.h"
+#include "ops/padding/slide.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 Expr unique_bins(Expr length) { return floor_div(length, 2) + 1; }
 
@@ -75,10 +78,33 @@ void infer_mel_weight_matrix(OpContext& op) {
   op.set_shape(0, {unique_bins(size_from(op, 1)), size_from(op, 0)});
 }
 
+void pad_dft(Context& pad) {
+  OpContext& op = pad.op;
+  const State& x = pad.input(0);
+  const std::int64_t given = op.has(2)         ? op.numbers(2).at(0)
+                             : op.opset() < 20 ? op.int_attr("axis", 1)
+                                               : -2;
+  Operand operand = kept_except(x, x.axes.size() - 1);
+  operand.roles[op.axis(given, x.axes.size())] = kWhole;
+  pad.set(0, combine(pad, pad.shape(0), {operand}));
+}
+
+void pad_stft(Context& pad) {
+  const Shape& y = pad.shape(0);
+  const Expr step = pad.op.scalar(1);
+  if (!pad.op.has(2) && !pad.op.has(3)) return follow_letters(pad, "b~ -> b~");
+  const Expr length = pad.op.has(2) ? pad.op.shape(2)[0] : pad.op.scalar(3);
+  const Reach reach{1, [=](Expr inputs) { return floor_div(inputs - length, step) + 1; }};
+  const State frames =
+      slide(pad, slice_of(y, 0, 2), kept_except(pad.input(0), 2), {&reach, 1}, mixed);
+  pad.set(0, combine(pad, y, {{&frames, {0, 1}}}));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"DFT", 17, "input:T dft_length? -> output:T", infer_dft},
-    {"DFT", 20, "input:T dft_length? axis?:int64 -> output:T", infer_dft},
-    {"STFT", 17, "signal:T frame_step:I window?:T frame_length?:I -> output:T", infer_stft},
+    {"DFT", 17, "input:T dft_length? -> output:T", infer_dft, pad_dft},
+    {"DFT", 20, "input:T dft_length? axis?:int64 -> output:T", infer_dft, pad_dft},
+    {"STFT", 17, "signal:T frame_step:I window?:T frame_length?:I -> output:T", infer_stft,
+     pad_stft},
     {"BlackmanWindow", 17, "size -> output", infer_window},
     {"HammingWindow", 17, "size -> output", infer_window},
     {"HannWindow", 17, "size -> output", infer_window},

@@ -11,11 +11,15 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/moves.h"
+#include "ops/padding/pick.h"
+#include "ops/padding/slide.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
 namespace {
 
+using namespace padding;
 using Kind = Attribute::Kind;
 using symbolic::Origin;
 
@@ -91,12 +95,15 @@ Cut cut_axis(OpContext& op, Expr dim, Expr start, Expr end, Expr step) {
           select(gt(step, 0), ahead.length, back.length)};
 }
 
-void slice(OpContext& op, const Elements& starts, const Elements& ends) {
-  Shape shape = op.shape(0);
-  if (has_unknown_axes(op, 3)) {
-    for (Expr& dim : shape) dim = op.dim_from_contents(3, "slice_length", dim);
-    return op.set_shape(0, std::move(shape));
-  }
+// Cuts `shape` down to that of the slice.
+View slice_view(OpContext& op, Shape& shape) {
+  const auto given = [&](std::size_t input, std::string_view name) {
+    if (op.has(input)) return op.values(input);
+    const std::vector<std::int64_t>& numbers = op.required_attribute(name, Kind::kInts).ints;
+    return Elements(numbers.begin(), numbers.end());
+  };
+  const Elements starts = given(1, "starts");
+  const Elements ends = given(2, "ends");
   const std::vector<std::size_t> axes = axes_or_first(op, 3, starts.size(), shape.size());
   const Elements steps = op.has(4) ? op.values(4) : Elements(starts.size(), 1);
   op.check(
@@ -112,19 +119,25 @@ void slice(OpContext& op, const Elements& starts, const Elements& ends) {
     view.origin[axis] = shape[axis] == 0 ? 0 : cut.start;
     view.walks[axis].step = op.proves(le(shape[axis], 1)) ? 0 : step;
   }
+  return view;
+}
+
+void infer_slice(OpContext& op) {
+  Shape shape = op.shape(0);
+  if (has_unknown_axes(op, 3)) {
+    for (Expr& dim : shape) dim = op.dim_from_contents(3, "slice_length", dim);
+    return op.set_shape(0, std::move(shape));
+  }
+  const View view = slice_view(op, shape);
   op.set_shape(0, std::move(shape));
   view_contents(op, 0, view);
 }
 
-void infer_slice(OpContext& op) {
-  op.shape(0);
-  slice(op, op.values(1), op.values(2));
-}
-
-void infer_slice_by_attributes(OpContext& op) {
-  const std::vector<std::int64_t>& starts = op.required_attribute("starts", Kind::kInts).ints;
-  const std::vector<std::int64_t>& ends = op.required_attribute("ends", Kind::kInts).ints;
-  slice(op, {starts.begin(), starts.end()}, {ends.begin(), ends.end()});
+void pad_slice(Context& pad) {
+  Shape shape = pad.op.shape(0);
+  const View view = slice_view(pad.op, shape);
+  pad.as_sizes({1, 2, 3, 4});
+  pad.set(0, viewed(pad, view, pad.shape(0)));
 }
 
 bool concat_elements(OpContext& op, std::size_t axis) {
@@ -184,6 +197,23 @@ void infer_concat(OpContext& op) {
   if (!concat_elements(op, axis)) concat_patterns(op, axis);
 }
 
+void pad_concat(Context& pad) {
+  const Shape& shape = pad.shape(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis"), shape.size());
+  std::vector<const State*> parts;
+  for (std::size_t i = 0; i < pad.op.input_count(); ++i) parts.push_back(&pad.input(i));
+  State joined = concatenated(pad, parts, axis, shape);
+  const auto is_column = [&](const State* part) { return part->shape()[axis] == 1; };
+  if (axis + 1 == shape.size() && std::ranges::all_of(parts, is_column)) {
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const IndexPattern* pattern = pattern_of(pad.op, i);
+      joined.columns.push_back(
+          {pad.shared_input(i), pattern != nullptr ? pattern->ramp : std::nullopt});
+    }
+  }
+  pad.set(0, std::move(joined));
+}
+
 Shape split_sizes(OpContext& op, Expr dim) {
   const auto parts = static_cast<std::int64_t>(op.output_count());
   const std::span<const std::int64_t> listed = op.ints_attr("split");
@@ -221,6 +251,18 @@ void infer_split(OpContext& op) {
   }
 }
 
+void pad_split(Context& pad) {
+  pad.input(0);
+  pad.as_sizes({1});
+  const Shape& whole = pad.op.shape(0);
+  const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), whole.size());
+  View view = View::identity(whole.size());
+  for (std::size_t o = 0; o < pad.op.output_count(); ++o) {
+    pad.attempt(o, [&] { return viewed(pad, view, pad.shape(o)); });
+    view.origin[axis] = view.origin[axis] + pad.shape(o)[axis];
+  }
+}
+
 // Reflecting takes two positions. ONNX Runtime merges the innermost padded axis with those after
 // it before it counts them, so there one position can do.
 Expr least_to_reflect(OpContext& op, const Elements& pads, const std::vector<std::size_t>& axes,
@@ -232,7 +274,14 @@ Expr least_to_reflect(OpContext& op, const Elements& pads, const std::vector<std
   return select(is_merged, 1, 2);
 }
 
-void pad(OpContext& op, const Elements& pads) {
+Elements pads_of(OpContext& op) {
+  if (op.has(1)) return op.values(1);
+  const std::vector<std::int64_t>& pads = op.required_attribute("pads", Kind::kInts).ints;
+  return {pads.begin(), pads.end()};
+}
+
+void infer_pad(OpContext& op) {
+  const Elements pads = pads_of(op);
   Shape shape = op.has(3) ? op.shape(0) : op.shape(0, pads.size() / 2);
   if (has_unknown_axes(op, 3)) {
     for (Expr& dim : shape) dim = op.dim_from_contents(3, "padded_size", std::nullopt);
@@ -274,11 +323,44 @@ void pad(OpContext& op, const Elements& pads) {
   op.set_elements(0, std::move(elements));
 }
 
-void infer_pad(OpContext& op) { pad(op, op.values(1)); }
+Reach reach_of_pad(Context& pad, std::size_t axis, Expr before, Expr after, const Bounds& fill) {
+  const std::string_view mode = pad.op.string_attr("mode", "constant");
+  if (!pad.runs.is_same(before))
+    leak("pads the start of an axis by an amount that depends on the padded size");
+  Reach reach{.axis = axis, .outputs_within = [=](Expr inputs) { return inputs + before; }};
+  if (mode == "constant") {
+    reach.is_like_the_end = [=](const Bounds& tail, const Bounds&) {
+      return fill.is_point() && tail.is(fill.lo);
+    };
+    reach.keeps_zones = pad.runs.proves_in_both(ge(after, 0));
+  } else if (!pad.runs.proves(le(before, 0))) {
+    if (mode == "wrap" && !is_plain(pad.input(0).axes[axis]))
+      leak("copies the end of a padded axis to its start");
+    const Expr copied = mode == "reflect" ? before + 1 : 1;
+    reach.outputs_within = [=](Expr inputs) {
+      return select(ge(inputs, copied), inputs + before, 0);
+    };
+  }
+  return reach;
+}
 
-void infer_pad_by_attributes(OpContext& op) {
-  const std::vector<std::int64_t>& pads = op.required_attribute("pads", Kind::kInts).ints;
-  pad(op, {pads.begin(), pads.end()});
+void pad_pad(Context& pad) {
+  OpContext& op = pad.op;
+  const State& x = pad.input(0);
+  const Elements pads = pads_of(op);
+  const std::vector<std::size_t> axes = axes_or_first(op, 3, x.axes.size(), x.axes.size());
+  pad.as_sizes({1, 3});
+  const Bounds fill = pad.parameter(2, op.float_attr("value", 0));
+  std::vector<Reach> reaches;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Expr before = pads.at(i);
+    const Expr after = pads.at(i + axes.size());
+    if (before != 0 || after != 0)
+      reaches.push_back(reach_of_pad(pad, axes[i], before, after, fill));
+  }
+  const bool adds_fill = !reaches.empty() && op.string_attr("mode", "constant") == "constant";
+  pad.set(0, slide(pad, pad.shape(0), kept(x, x.axes.size()), reaches,
+                   [&](const Bounds& read) { return adds_fill ? join(read, fill) : read; }));
 }
 
 void infer_center_crop_pad(OpContext& op) {
@@ -290,16 +372,26 @@ void infer_center_crop_pad(OpContext& op) {
   op.set_shape(0, std::move(shape));
 }
 
+void pad_center_crop_pad(Context& pad) {
+  const State& x = pad.input(0);
+  Operand operand = kept(x, x.axes.size());
+  for (const std::size_t axis : axes_or_first(pad.op, 2, x.axes.size(), x.axes.size()))
+    operand.roles[axis] = kWhole;
+  pad.as_sizes({1});
+  pad.set(0, combine(pad, pad.shape(0), {operand}));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"CenterCropPad", 18, "input_data:T shape -> output_data:T", infer_center_crop_pad},
-    {"Concat", 4, "input:T more*:T -> concat_result:T", infer_concat},
-    {"Pad", 2, "data:T -> output:T", infer_pad_by_attributes},
-    {"Pad", 11, "data:T pads:int64 constant_value?:T -> output:T", infer_pad},
-    {"Pad", 18, "data:T pads:int64 constant_value?:T axes? -> output:T", infer_pad},
-    {"Slice", 1, "data:T -> output:T", infer_slice_by_attributes},
-    {"Slice", 10, "data:T starts:I ends:I axes?:I steps?:I -> output:T", infer_slice},
-    {"Split", 2, "input:T -> outputs*:T", infer_split},
-    {"Split", 13, "input:T split?:int64 -> outputs*:T", infer_split},
+    {"CenterCropPad", 18, "input_data:T shape -> output_data:T", infer_center_crop_pad,
+     pad_center_crop_pad},
+    {"Concat", 4, "input:T more*:T -> concat_result:T", infer_concat, pad_concat},
+    {"Pad", 2, "data:T -> output:T", infer_pad, pad_pad},
+    {"Pad", 11, "data:T pads:int64 constant_value?:T -> output:T", infer_pad, pad_pad},
+    {"Pad", 18, "data:T pads:int64 constant_value?:T axes? -> output:T", infer_pad, pad_pad},
+    {"Slice", 1, "data:T -> output:T", infer_slice, pad_slice},
+    {"Slice", 10, "data:T starts:I ends:I axes?:I steps?:I -> output:T", infer_slice, pad_slice},
+    {"Split", 2, "input:T -> outputs*:T", infer_split, pad_split},
+    {"Split", 13, "input:T split?:int64 -> outputs*:T", infer_split, pad_split},
 });
 
 }  // namespace

@@ -8,9 +8,13 @@
 
 #include "ops/families.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/reduce.h"
+#include "ops/padding/slide.h"
 
 namespace shapewright {
 namespace {
+
+using namespace padding;
 
 /// The window along one spatial axis.
 struct Window {
@@ -184,18 +188,112 @@ void infer_col2im(OpContext& op) {
       0, concat({columns[0], op.divide(columns[1], element_count(block), "the row count")}, image));
 }
 
+// How far the first window starts before the axis. With SAME padding that depends on the size.
+Expr lead_of(Context& pad, const Window& window, Expr size) {
+  if (!window.pads_to_same) return window.before;
+  const Expr total =
+      max((ceil_div(size, window.stride) - 1) * window.stride + window.span - size, 0);
+  const bool is_lower = pad.op.string_attr("auto_pad", "") == "SAME_LOWER";
+  const Expr before = pad.op.simplify(floor_div(total + (is_lower ? 1 : 0), 2));
+  if (!pad.runs.is_same(before)) leak("has SAME padding, whose windows shift with the padded size");
+  return before;
+}
+
+using EndTest = std::function<bool(const Bounds& tail, const Bounds& valid)>;
+
+std::vector<Reach> reaches_of(Context& pad, const Shape& kernel, const EndTest& is_like_the_end) {
+  std::vector<Reach> reaches;
+  for (const Window& window : windows_of(pad.op, kernel)) {
+    const std::size_t axis = reaches.size() + 2;
+    const Expr before = lead_of(pad, window, pad.op.shape(0).at(axis));
+    const auto outputs_within = [=](Expr inputs) {
+      return floor_div(inputs + before - window.span, window.stride) + 1;
+    };
+    const bool is_pointwise = window.span == 1 && before == 0 && window.after == 0;
+    reaches.push_back(
+        {axis, outputs_within, is_like_the_end, is_pointwise && !pad.op.flag("ceil_mode")});
+  }
+  return reaches;
+}
+
+bool is_zero(const Bounds& tail, const Bounds&) { return tail.is(0); }
+
+Operand channels_mixed(const State& x) { return kept_except(x, 1, 2); }
+
+void pad_conv(Context& pad) {
+  const auto reaches = reaches_of(pad, slice_of(pad.op.shape(1), 2), is_zero);
+  pad.set(0,
+          slide(pad, pad.shape(0), channels_mixed(pad.input(0)), reaches, [&](const Bounds& read) {
+            return read.is(0) && !pad.op.has(2) ? read : mixed(read);
+          }));
+}
+
+void pad_conv_transpose(Context& pad) {
+  const std::vector<Window> windows = windows_of(pad.op, slice_of(pad.op.shape(1), 2));
+  const std::vector<std::int64_t> extra = per_axis(pad.op, "output_padding", windows.size(), 0);
+  std::vector<Reach> reaches;
+  for (std::size_t k = 0; k < windows.size(); ++k) {
+    const Window& window = windows[k];
+    if (!pad.op.ints_attr("output_shape").empty() && !is_plain(pad.input(0).axes[k + 2]))
+      leak("has a fixed output_shape, so it crops by an amount that depends on the padded size");
+    const Expr before = window.pads_to_same
+                            ? max(ceil_div(window.span + extra[k] - window.stride, 2), 0)
+                            : window.before;
+    reaches.push_back(
+        {k + 2, [=](Expr inputs) { return inputs * window.stride - before; }, is_zero});
+  }
+  pad.set(0, slide(pad, pad.shape(0), channels_mixed(pad.input(0)), reaches, mixed));
+}
+
+void pool(Context& pad, const EndTest& is_like_the_end, Bounds (*rule)(const Bounds&)) {
+  const State& x = pad.input(0);
+  pad.set(0, slide(pad, pad.shape(0), kept(x, x.axes.size()),
+                   reaches_of(pad, kernel_attribute(pad.op), is_like_the_end), rule));
+}
+
+// A dilated window may miss every valid position, and then gives the lowest float.
+void pad_max_pool(Context& pad) {
+  const auto is_dilated = [](std::int64_t dilation) { return dilation > 1; };
+  if (std::ranges::any_of(pad.op.ints_attr("dilations"), is_dilated))
+    return pool(pad, nullptr, [](const Bounds& x) { return join(x, Bounds()); });
+  pool(
+      pad,
+      [](const Bounds& tail, const Bounds& valid) {
+        return !tail.may_be_nan && tail.hi <= valid.lo;
+      },
+      [](const Bounds& x) { return x.is_finite() ? x : join(x, Bounds()); });
+}
+
+// With ceil_mode, what hangs over the end is not counted even if the pads are.
+void pad_average_pool(Context& pad) {
+  const bool counts_zeros = pad.op.flag("count_include_pad") && !pad.op.flag("ceil_mode");
+  pool(pad, counts_zeros ? is_zero : EndTest(), sum_of);
+}
+
+void pad_lp_pool(Context& pad) { pool(pad, is_zero, mixed); }
+
+template <Reduction kWhat>
+void pad_global_pool(Context& pad) {
+  std::vector<bool> is_pooled{false, false};
+  is_pooled.resize(pad.input(0).axes.size(), true);
+  pad.set(0,
+          with_unit_axes(reduce(pad, pad.input(0), is_pooled, kWhat), is_pooled, is_pooled.size()));
+}
+
 constexpr auto kRows = std::to_array<OpRow>({
-    {"AveragePool", 7, "X:T -> Y:T", infer_pool},
-    {"Col2Im", 18, "input:T image_shape:int64 block_shape:int64 -> output:T", infer_col2im},
-    {"Conv", 1, "X:T W:T B?:T -> Y:T", infer_conv},
-    {"ConvTranspose", 1, "X:T W:T B?:T -> Y:T", infer_conv_transpose},
-    {"DeformConv", 19, "X:T W:T offset:T B?:T mask?:T -> Y:T", infer_deform_conv},
-    {"GlobalAveragePool", 1, "X:T -> Y:T", infer_global_pool},
-    {"GlobalLpPool", 2, "X:T -> Y:T", infer_global_pool},
-    {"GlobalMaxPool", 1, "X:T -> Y:T", infer_global_pool},
-    {"LpPool", 2, "X:T -> Y:T", infer_pool},
-    {"MaxPool", 1, "X:T -> Y:T", infer_pool},
-    {"MaxPool", 8, "X:T -> Y:T Indices?:int64", infer_pool},
+    {"AveragePool", 7, "X:T -> Y:T", infer_pool, pad_average_pool},
+    {"Col2Im", 18, "input:T image_shape:int64 block_shape:int64 -> output:T", infer_col2im,
+     "b~ -> b~"},
+    {"Conv", 1, "X:T W:T B?:T -> Y:T", infer_conv, pad_conv},
+    {"ConvTranspose", 1, "X:T W:T B?:T -> Y:T", infer_conv_transpose, pad_conv_transpose},
+    {"DeformConv", 19, "X:T W:T offset:T B?:T mask?:T -> Y:T", infer_deform_conv,
+     "b~, , b~, , b~ -> b~"},
+    {"GlobalAveragePool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMean>},
+    {"GlobalLpPool", 2, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kNorm>},
+    {"GlobalMaxPool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMax>},
+    {"LpPool", 2, "X:T -> Y:T", infer_pool, pad_lp_pool},
+    {"MaxPool", 1, "X:T -> Y:T", infer_pool, pad_max_pool},
+    {"MaxPool", 8, "X:T -> Y:T Indices?:int64", infer_pool, pad_max_pool},
     {"MaxUnpool", 9, "X:T I:int64 output_shape?:int64 -> output:T", infer_max_unpool},
 });
 
@@ -221,6 +319,11 @@ Shape pool_shape(OpContext& op, const Shape& x) {
     shape.push_back(positions(op, windows[k], x[k + 2], k + 2, op.flag("ceil_mode")));
   }
   return shape;
+}
+
+void follow_conv(padding::Context& pad, std::size_t weights) {
+  pad.set(0, slide(pad, pad.shape(0), channels_mixed(pad.input(0)),
+                   reaches_of(pad, slice_of(pad.op.shape(weights), 2), nullptr), mixed));
 }
 
 std::span<const OpRow> onnx_ops::window() { return kRows; }

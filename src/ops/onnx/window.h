@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/op_context.h"
+#include "ops/op_table.h"
 
 namespace shapewright {
 
@@ -8,5 +8,7 @@ namespace shapewright {
 Shape conv_shape(OpContext& op, const Shape& x, const Shape& weights);
 /// The output of pooling `x` (N, C, spatial...), by the node's attributes.
 Shape pool_shape(OpContext& op, const Shape& x);
+/// The axis roles of a convolution of input 0 (N, C, spatial...) for which no tail is harmless.
+void follow_conv(padding::Context& pad, std::size_t weights);
 
 }  // namespace shapewright

@@ -1,0 +1,176 @@
+#include "analysis/padded_sizes.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "analysis/dim_name.h"
+#include "analysis/flags.h"
+#include "analysis/pass.h"
+#include "base/text.h"
+#include "symbolic/algebra.h"
+
+namespace shapewright {
+namespace {
+
+using Symbols = std::vector<std::int32_t>;
+
+class Builder {
+ public:
+  Builder(const std::shared_ptr<const Module>& module, const PaddingOptions& options)
+      : module_(module),
+        options_(options),
+        registry_(options.infer.registry ? *options.infer.registry : Registry()),
+        inputs_(declare_inputs(*module, options.infer, *scope_)) {}
+
+  PaddedSizes build() {
+    if (options_.pad.empty())
+      throw UsageError("--pad needs a symbol" + suggest("", names(), "symbols"));
+    for (const std::string& name : options_.pad) add(find(name));
+    tie(run_pass(module_, scope_, inputs_.values, registry_, nullptr).findings.facts);
+
+    PaddedSizes sizes{.scope = scope_, .inputs = values()};
+    std::map<std::int32_t, Expr> twins;
+    for (const std::int32_t index : padded_) {
+      sizes.names.push_back(info(index).name);
+      twins[index] = scope_->symbol(info(index).name + "_padded", scope_->symbol_at(index).range);
+    }
+    sizes.runs = std::make_unique<padding::Runs>(twins, symbolic::Facts());
+    for (const Constraint& constraint :
+         run_pass(module_, scope_, sizes.inputs, registry_, nullptr).findings.constraints) {
+      if (!sizes.runs->is_followed(constraint.condition.value())) continue;
+      learn(*sizes.runs, constraint.condition);
+      learn(*sizes.runs, symbolic::as_condition(sizes.runs->padded(constraint.condition.value())));
+    }
+    relate(*sizes.runs, twins);
+    for (const std::string& text : assumptions_) sizes.runs->assume(text);
+    return sizes;
+  }
+
+ private:
+  const SymbolInfo& info(std::int32_t index) const {
+    return inputs_.symbols[static_cast<std::size_t>(index)];
+  }
+  Expr symbol(std::int32_t index) const { return scope_->symbol_at(index).expr; }
+  bool is_padded(std::int32_t index) const { return std::ranges::count(padded_, index) > 0; }
+  void add(std::int32_t index) {
+    if (!is_padded(index)) padded_.push_back(index);
+  }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const SymbolInfo& each : inputs_.symbols) all.push_back(each.name);
+    return all;
+  }
+
+  std::int32_t find(const std::string& name) const {
+    const std::vector<std::string> all = names();
+    auto found = std::ranges::find(all, name);
+    if (found == all.end()) found = std::ranges::find(all, to_identifier(name));
+    if (found == all.end()) {
+      throw UsageError(fmt::format("--pad: the model has no symbol {}{}", quote(name),
+                                   suggest(name, all, "symbols")));
+    }
+    return static_cast<std::int32_t>(found - all.begin());
+  }
+
+  // Whether `other` must grow with `padded`, as `total` does if it is `past + seq`.
+  bool follows(symbolic::Facts& facts, std::int32_t other, std::int32_t padded) {
+    const auto rises_with = [&](std::int32_t solved, std::int32_t term) {
+      const Expr formula = facts.simplify(symbol(solved));
+      const Expr step = symbolic::substitute(formula, symbol(term), symbol(term) + 1) - formula;
+      return step != 0 && symbolic::Facts().proves(ge(step, 0));
+    };
+    if (rises_with(other, padded)) return true;
+    // A padded sum leaves open which term grows, unless it has only one that rises.
+    const Symbols terms = symbolic::symbols_in(facts.simplify(symbol(padded)));
+    return rises_with(padded, other) && std::ranges::none_of(terms, [&](std::int32_t term) {
+             return term != other && rises_with(padded, term);
+           });
+  }
+
+  // Pads what the model makes equal to a padded symbol, or equal unless one of them is 1.
+  void tie(symbolic::Facts facts) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+    for (std::size_t i = 0; i < padded_.size(); ++i) {
+      const std::int32_t padded = padded_[i];
+      for (std::int32_t other = 0; other < std::ssize(inputs_.symbols); ++other) {
+        if (other == padded || aliases_.contains(other) || aliases_.contains(padded)) continue;
+        const Condition are_long = ge(symbol(padded), 2) && ge(symbol(other), 2);
+        const Condition are_equal = eq(symbol(padded), symbol(other));
+        const bool is_one = info(other).value == 1 && info(padded).value != 1;
+        if (!is_one && !facts.decide(are_long).is_false() &&
+            facts.given(are_long).proves(are_equal)) {
+          if (!facts.proves(are_equal))
+            assumptions_.push_back(
+                fmt::format("{} equals {}", info(other).name, info(padded).name));
+          aliases_[other] = padded;
+          add(other);
+        } else if (follows(facts, other, padded)) {
+          add(other);
+        }
+      }
+    }
+  }
+
+  std::int32_t alias_of(std::int32_t index) const {
+    const auto alias = aliases_.find(index);
+    return alias == aliases_.end() ? index : alias->second;
+  }
+
+  std::vector<Value> values() const {
+    return inputs_.values_with([&](std::int32_t index) -> std::optional<Expr> {
+      if (is_padded(index)) return symbol(alias_of(index));
+      return info(index).value;
+    });
+  }
+
+  // Sizes that break an assumption of inference are left open, which is still right.
+  static void learn(padding::Runs& runs, Condition condition) {
+    condition = runs.facts().decide(condition);
+    if (!condition.value().is_constant()) runs.facts().learn(condition);
+  }
+
+  void relate(padding::Runs& runs, const std::map<std::int32_t, Expr>& twins) const {
+    for (const auto& [index, twin] : twins) learn(runs, ge(twin, symbol(index)));
+    for (const std::int32_t index : padded_) {
+      if (!runs.proves(eq(twins.at(index), symbol(index)))) continue;
+      throw UsageError(
+          fmt::format("--pad: {} cannot grow by itself in this model; pad what it is tied to as "
+                      "well, as the legal sizes of `shapewright infer` show",
+                      info(index).name));
+    }
+    for (const std::int32_t index : padded_) {
+      if (info(index).value) learn(runs, eq(symbol(alias_of(index)), *info(index).value));
+    }
+    for (const auto& [name, size] : options_.to) {
+      const std::int32_t index = find(name);
+      if (size < info(index).value.value_or(0) || !is_padded(index)) {
+        throw UsageError(
+            fmt::format("--pad: {} cannot be padded to {}, which is below its size", name, size));
+      }
+      learn(runs, eq(twins.at(alias_of(index)), size));
+    }
+  }
+
+  const std::shared_ptr<const Module>& module_;
+  const PaddingOptions& options_;
+  Registry registry_;
+  std::shared_ptr<symbolic::Scope> scope_ = std::make_shared<symbolic::Scope>();
+  Inputs inputs_;
+  Symbols padded_;
+  /// Symbols that are taken to equal a padded one.
+  std::map<std::int32_t, std::int32_t> aliases_;
+  std::vector<std::string> assumptions_;
+};
+
+}  // namespace
+
+PaddedSizes padded_sizes(const std::shared_ptr<const Module>& module,
+                         const PaddingOptions& options) {
+  return Builder(module, options).build();
+}
+
+}  // namespace shapewright

@@ -1,0 +1,192 @@
+#include "analysis/padding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "analysis/analysis.h"
+#include "analysis/flags.h"
+#include "analysis/padded_sizes.h"
+#include "analysis/pass.h"
+#include "base/text.h"
+#include "ops/padding/context.h"
+
+namespace shapewright {
+namespace {
+
+using padding::Bounds;
+using padding::Cause;
+using padding::Factor;
+using padding::Runs;
+using padding::State;
+
+constexpr std::int64_t kWidestBorder = std::int64_t{1} << 24;
+constexpr std::size_t kMostFillTrials = 8;
+
+State input_state(Runs& runs, const Value& input, std::string_view name, double fill) {
+  if (!input.shape) {
+    return padding::lost(std::make_shared<const Cause>(
+        Cause::Kind::kUnknown, "",
+        fmt::format("reads input {}, whose dims are not declared and may be padded", quote(name))));
+  }
+  std::vector<padding::Axis> axes;
+  for (const Expr dim : *input.shape) axes.push_back({runs.factor(dim)});
+  return padding::tabulate(std::move(axes), [&](const padding::Zones& zones) {
+    return stored_as(padding::are_valid(zones) ? Bounds() : Bounds::of(fill), input.dtype);
+  });
+}
+
+// Gives each input its state, and notes what the padded ones are filled with.
+void fill_inputs(const Module& module, const Fills& given, PaddedSizes& sizes,
+                 PaddingResult& result) {
+  std::vector<std::string> names;
+  for (const Declaration& input : module.graph.inputs)
+    names.emplace_back(module.name_of(input.value));
+  for (const auto& [name, fill] : given) {
+    if (std::ranges::count(names, name) > 0) continue;
+    throw UsageError(fmt::format("--fill: the model has no input {}{}", quote(name),
+                                 suggest(name, names, "inputs")));
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Value& input = sizes.inputs[i];
+    const double fill = given.contains(names[i]) ? given.find(names[i])->second : 0;
+    if (!is_float(input.dtype) && !stored_as(Bounds::of(fill), input.dtype).is(fill)) {
+      throw UsageError(fmt::format("--fill: {} is {}, which cannot hold {}", quote(names[i]),
+                                   to_string(input.dtype), fill));
+    }
+    State state;
+    try {
+      state = input_state(*sizes.runs, input, names[i], fill);
+    } catch (const padding::Stop& stop) {
+      throw UsageError(fmt::format("--pad: input {} {}", quote(names[i]), stop.cause->reason));
+    }
+    if (!state.lost && !state.is_identical()) result.fills[names[i]] = fill;
+    input.padding = std::make_shared<const State>(std::move(state));
+  }
+}
+
+// The most positions that are ever wrong, if there is a most.
+std::optional<std::int64_t> width_of(Runs& runs, const Factor& factor) {
+  const auto is_enough = [&](std::int64_t width) {
+    return runs.proves(le(factor.size - factor.exact, width)) ||
+           runs.proves(le(factor.size - max(factor.exact, 0), width));
+  };
+  std::int64_t enough = 1;
+  for (; !is_enough(enough); enough *= 2) {
+    if (enough >= kWidestBorder) return std::nullopt;
+  }
+  for (std::int64_t too_few = -1; enough - too_few > 1;) {
+    const std::int64_t middle = too_few + (enough - too_few) / 2;
+    (is_enough(middle) ? enough : too_few) = middle;
+  }
+  return enough;
+}
+
+OutputPadding verdict_of(Runs& runs, std::string name, const State& state) {
+  OutputPadding output{.name = std::move(name), .verdict = PaddingVerdict::kExact};
+  const auto blame = [&](PaddingVerdict verdict, const Cause& cause, std::string_view sequel = "") {
+    return OutputPadding{output.name, verdict, cause.node, cause.reason + std::string(sequel)};
+  };
+  if (const padding::CausePtr& cause = runs.failure ? runs.failure : state.lost) {
+    const bool is_unknown = cause->kind == Cause::Kind::kUnknown;
+    OutputPadding lost =
+        blame(is_unknown ? PaddingVerdict::kUnknown : PaddingVerdict::kLeaks, *cause);
+    if (lost.node.empty()) lost.reason = "it " + lost.reason;
+    return lost;
+  }
+  for (std::size_t k = 0; k < state.axes.size(); ++k) {
+    const padding::Axis& axis = state.axes[k];
+    if (axis.size() > 1) {
+      return blame(PaddingVerdict::kLeaks, *axis[1].cause,
+                   fmt::format(", so cropping the end of axis {} does not remove the padding", k));
+    }
+    const std::optional<std::int64_t> width = axis[0].is_full() ? 0 : width_of(runs, axis[0]);
+    if (width == 0) continue;
+    if (!width || runs.proves(le(axis[0].size, *width))) {
+      return blame(PaddingVerdict::kLeaks, *axis[0].cause,
+                   fmt::format(", and that may reach all of axis {}", k));
+    }
+    if (output.borders.empty()) output = blame(PaddingVerdict::kBorder, *axis[0].cause);
+    output.borders.push_back({k, *width});
+  }
+  return output;
+}
+
+PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
+                             const PaddingOptions& options) {
+  PaddedSizes sizes = padded_sizes(module, options);
+  PaddingResult result{.pad = sizes.names};
+  fill_inputs(*module, options.fills, sizes, result);
+  const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
+  const PassResult pass =
+      run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());
+  for (const Declaration& output : module->graph.outputs) {
+    Value value = pass.analysis->value(output.value);
+    result.outputs.push_back(verdict_of(*sizes.runs, std::string(module->name_of(output.value)),
+                                        *padding::state_of(value)));
+  }
+  const auto is_relied_on = [](const OutputPadding& output) {
+    return output.verdict <= PaddingVerdict::kBorder;
+  };
+  if (std::ranges::any_of(result.outputs, is_relied_on))
+    result.assumptions = sizes.runs->assumptions();
+  return result;
+}
+
+std::ptrdiff_t exact_count(const PaddingResult& result) {
+  return std::ranges::count(result.outputs, PaddingVerdict::kExact, &OutputPadding::verdict);
+}
+
+// A mask may mark the padding with 1 or with -inf rather than with 0.
+void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOptions& options,
+                  const InferResult& inference, PaddingResult& result) {
+  const std::ptrdiff_t exact = exact_count(result);
+  if (exact == std::ssize(result.outputs) || result.fills.size() > kMostFillTrials) return;
+  for (const auto& [name, fill] : result.fills) {
+    for (const double other : {1.0, -padding::kInfinity}) {
+      if (options.fills.contains(name) || (other != 1 && !is_float(inference.tensor(name).dtype)))
+        continue;
+      PaddingOptions trial = options;
+      trial.fills[name] = other;
+      const std::ptrdiff_t better = exact_count(follow_padding(module, trial));
+      if (better <= exact) continue;
+      result.diagnostics.push_back(
+          {"better-fill", Severity::kNote, "",
+           fmt::format("with {} padded by {} rather than {}, {} of {} outputs are exact",
+                       quote(name), other, fill, better, result.outputs.size()),
+           fmt::format("pad it so, and pass --fill {}={}", printable(name), other)});
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+PaddingResult check_padding(const std::shared_ptr<const Module>& module,
+                            const PaddingOptions& options) {
+  PaddingResult result = follow_padding(module, options);
+  const InferResult inference = infer(module, options.infer);
+  std::vector<Diagnostic> diagnostics = inference.diagnostics;
+  if (!options.to.empty() && !has_errors(diagnostics)) {
+    InferOptions padded = options.infer;
+    for (const std::string& name : result.pad) padded.dims.erase(name);
+    for (const auto& [name, size] : options.to) padded.dims[name] = size;
+    for (Diagnostic& diagnostic : infer(module, padded).diagnostics) {
+      if (diagnostic.severity == Severity::kError) diagnostics.push_back(std::move(diagnostic));
+    }
+  }
+  if (const auto error = std::ranges::find(diagnostics, Severity::kError, &Diagnostic::severity);
+      error != diagnostics.end()) {
+    for (OutputPadding& output : result.outputs)
+      output = {output.name, PaddingVerdict::kUnknown, error->node, "the model has errors"};
+    result.assumptions.clear();
+  } else {
+    suggest_fill(module, options, inference, result);
+  }
+  result.diagnostics.insert(result.diagnostics.begin(), diagnostics.begin(), diagnostics.end());
+  return result;
+}
+
+}  // namespace shapewright

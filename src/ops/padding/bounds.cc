@@ -1,0 +1,167 @@
+#include "ops/padding/bounds.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "graph/constant.h"
+#include "tensor/dtype.h"
+
+namespace shapewright::padding {
+namespace {
+
+// A bound this far out descends from kLarge.
+constexpr double kHuge = 1e150;
+constexpr double kLargestExactInteger = 0x1p53;
+
+double saturated(double result, double a, double b) {
+  if (std::isinf(a) || std::isinf(b) || std::abs(result) < kHuge) return result;
+  return std::copysign(kLarge, result);
+}
+
+// Every result of an operation that is monotone in each operand.
+template <class Operation>
+Bounds corners(const Bounds& a, const Bounds& b, const Operation& operation) {
+  Bounds result{kInfinity, -kInfinity, a.may_be_nan || b.may_be_nan};
+  for (const double x : {a.lo, a.hi}) {
+    for (const double y : {b.lo, b.hi}) {
+      const double z = saturated(operation(x, y), x, y);
+      if (std::isnan(z)) return Bounds::anything();
+      result.lo = std::min(result.lo, z);
+      result.hi = std::max(result.hi, z);
+    }
+  }
+  result.by_position = a.by_position || b.by_position;
+  return result;
+}
+
+bool is_unbounded(const Bounds& a) { return std::isinf(a.lo) || std::isinf(a.hi); }
+
+struct FloatFormat {
+  int digits;
+  int least_exponent;
+  double largest;
+};
+
+double rounded(double x, const FloatFormat& format) {
+  if (std::abs(x) >= kLarge || x == 0) return x;
+  const int last_place = std::max(std::ilogb(x), format.least_exponent) - format.digits + 1;
+  const double y = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
+  return std::abs(y) > format.largest ? std::copysign(kInfinity, x) : y;
+}
+
+Bounds stored_as_float(Bounds a, DType dtype) {
+  if (dtype == DType::kFloat64) return a;
+  FloatFormat format{24, -126, 0x1.fffffep127};
+  if (dtype == DType::kFloat16) format = {11, -14, 65504};
+  if (dtype == DType::kBfloat16) format = {8, -126, 0x1.fep127};
+  const Bounds exact = a;
+  a.lo = rounded(a.lo, format);
+  a.hi = rounded(a.hi, format);
+  if (exact.lo == exact.hi || exact.hi < kLoose) return a;
+  if (std::isfinite(exact.lo)) a.lo = std::clamp(a.lo, -kLarge, format.largest);
+  if (std::isfinite(exact.hi)) a.hi = std::min(a.hi, kLarge);
+  return a;
+}
+
+Bounds stored_as_integer(const Bounds& a, DType dtype) {
+  const int bits = bit_width(dtype);
+  const double count =
+      std::min(std::ldexp(1, is_unsigned(dtype) ? bits : bits - 1), kLargestExactInteger);
+  const Bounds held{is_unsigned(dtype) ? 0 : -count, count - 1};
+  const Bounds all = bits >= 32 ? Bounds{is_unsigned(dtype) ? 0 : -kLarge} : held;
+  const auto fits = [&](double x) {
+    return held.may_be(x) || (std::abs(x) == kLarge && all.may_be(x));
+  };
+  const Bounds whole{std::trunc(a.lo), std::trunc(a.hi), false, 0, a.by_position};
+  return !a.may_be_nan && fits(whole.lo) && fits(whole.hi) ? whole : all;
+}
+
+}  // namespace
+
+Bounds Bounds::of(double value) { return std::isnan(value) ? anything() : Bounds{value, value}; }
+
+double Bounds::top() const { return hi < kLoose || lo == hi ? hi : level; }
+
+Bounds join(const Bounds& a, const Bounds& b) {
+  return {std::min(a.lo, b.lo), std::max(a.hi, b.hi), a.may_be_nan || b.may_be_nan,
+          std::max(a.top(), b.top()), a.by_position || b.by_position};
+}
+
+Bounds operator-(const Bounds& a) { return {-a.hi, -a.lo, a.may_be_nan, 0, a.by_position}; }
+
+Bounds operator+(const Bounds& a, const Bounds& b) {
+  Bounds sum = corners(a, b, [](double x, double y) { return x + y; });
+  if (!sum.may_be_nan) sum.level = std::clamp(a.top() + b.top(), -kLarge, kLarge);
+  return sum;
+}
+
+Bounds operator*(const Bounds& a, const Bounds& b) {
+  if ((a.may_be(0) && is_unbounded(b)) || (b.may_be(0) && is_unbounded(a)))
+    return Bounds::anything();
+  Bounds product = corners(a, b, [](double x, double y) { return x * y; });
+  if (b.is_point() && b.lo > 0 && b.is_finite()) product.level = a.level * b.lo;
+  if (a.is_point() && a.lo > 0 && a.is_finite()) product.level = b.level * a.lo;
+  return product;
+}
+
+Bounds operator/(const Bounds& a, const Bounds& b) {
+  if (b.may_be(0)) return Bounds::anything();
+  Bounds quotient = corners(a, b, [](double x, double y) { return x / y; });
+  if (b.is_point() && b.lo > 0) quotient.level = a.level / b.lo;
+  return quotient;
+}
+
+Bounds max(const Bounds& a, const Bounds& b) {
+  Bounds result = join(a, b);
+  // Runtimes differ on whether NaN or the other operand wins.
+  if (!result.may_be_nan) result.lo = std::max(a.lo, b.lo);
+  return result;
+}
+
+Bounds min(const Bounds& a, const Bounds& b) {
+  Bounds result = join(a, b);
+  if (result.may_be_nan) return result;
+  result.hi = std::min(a.hi, b.hi);
+  result.level = std::min(a.top(), b.top());
+  return result;
+}
+
+Bounds abs(const Bounds& a) {
+  return {std::max({a.lo, -a.hi, 0.0}), std::max(-a.lo, a.hi), a.may_be_nan, 0, a.by_position};
+}
+
+Bounds sum_of(const Bounds& a) {
+  if (!a.is_finite()) return Bounds::anything();
+  return {a.lo < 0 ? -kLarge : 0, a.hi > 0 ? kLarge : 0};
+}
+
+Bounds mixed(const Bounds& a) { return a.is_finite() ? Bounds() : Bounds::anything(); }
+
+Bounds rising(const Bounds& a, double (*function)(double)) {
+  const auto at = [&](double x) {
+    const double y = function(x);
+    return std::abs(x) == kLarge && std::abs(y) >= kHuge ? std::copysign(kLarge, y) : y;
+  };
+  const Bounds result{at(a.lo), at(a.hi), a.may_be_nan, 0, a.by_position};
+  return std::isnan(result.lo) || std::isnan(result.hi) ? Bounds::anything() : result;
+}
+
+Bounds truth(bool may_be_false, bool may_be_true) {
+  return {may_be_false ? 0.0 : 1.0, may_be_true ? 1.0 : 0.0};
+}
+
+bool may_be_true(const Bounds& a) { return !a.is(0); }
+
+Bounds stored_as(const Bounds& a, DType dtype) {
+  if (dtype == DType::kBool) {
+    Bounds result = truth(a.may_be(0), may_be_true(a));
+    result.by_position = a.by_position;
+    return result;
+  }
+  if (is_integer(dtype)) return stored_as_integer(a, dtype);
+  if (is_readable(dtype)) return stored_as_float(a, dtype);
+  return a.is(0) && is_float(dtype) && dtype != DType::kFloat8E8M0Fnu ? a : mixed(a);
+}
+
+}  // namespace shapewright::padding

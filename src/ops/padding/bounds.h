@@ -1,0 +1,61 @@
+#pragma once
+
+#include <limits>
+
+#include "shapewright/dtype.h"
+
+// Interval arithmetic on the elements of a tensor. It takes for granted that finite operands never
+// overflow, unless both are known: two masks of the lowest float do add up to -inf.
+
+namespace shapewright::padding {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+/// As a bound: finite, and no more is known.
+inline constexpr double kLarge = std::numeric_limits<double>::max();
+/// A bound beyond this is of no use: it is what clipping to float16's own limits gives.
+inline constexpr double kLoose = 6e4;
+
+/// What some elements may be.
+struct Bounds {
+  double lo = -kLarge;
+  double hi = kLarge;
+  bool may_be_nan = false;
+  /// Where `hi` says nothing: the sum of the known terms, as in `score - 10000`.
+  double level = 0;
+  /// A test of positions chose among the values, so a whole row may have got the lowest.
+  bool by_position = false;
+
+  static Bounds of(double value);
+  static Bounds anything() { return {-kInfinity, kInfinity, true}; }
+
+  bool is(double value) const { return lo == value && hi == value && !may_be_nan; }
+  bool is_point() const { return is(lo); }
+  bool is_finite() const { return lo > -kInfinity && hi < kInfinity && !may_be_nan; }
+  bool may_be(double value) const { return lo <= value && value <= hi; }
+  /// The highest value, with unbounded terms taken as 0.
+  double top() const;
+
+  friend bool operator==(const Bounds&, const Bounds&) = default;
+};
+
+Bounds join(const Bounds& a, const Bounds& b);
+Bounds operator-(const Bounds& a);
+Bounds operator+(const Bounds& a, const Bounds& b);
+Bounds operator*(const Bounds& a, const Bounds& b);
+Bounds operator/(const Bounds& a, const Bounds& b);
+Bounds max(const Bounds& a, const Bounds& b);
+Bounds min(const Bounds& a, const Bounds& b);
+Bounds abs(const Bounds& a);
+/// The sum of any number of such elements.
+Bounds sum_of(const Bounds& a);
+/// What arithmetic of which no more is known makes of these.
+Bounds mixed(const Bounds& a);
+/// Through a function that never falls, and that runtimes compute exactly.
+Bounds rising(const Bounds& a, double (*function)(double));
+
+Bounds truth(bool may_be_false, bool may_be_true);
+bool may_be_true(const Bounds& a);
+/// Rounded, truncated or wrapped around as this dtype would hold them.
+Bounds stored_as(const Bounds& a, DType dtype);
+
+}  // namespace shapewright::padding

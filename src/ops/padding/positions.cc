@@ -1,0 +1,110 @@
+#include "ops/padding/positions.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/padding/roles.h"
+
+namespace shapewright::padding {
+namespace {
+
+// A mask for 8,192 positions.
+constexpr std::int64_t kLargestTriangle = std::int64_t{1} << 26;
+
+std::vector<Axis> axes_of(Runs& runs, const Shape& shape, const Ramp& ramp) {
+  std::vector<Axis> axes;
+  for (std::size_t k = 0; k < shape.size(); ++k)
+    axes.emplace_back(1, runs.factor(shape[k]))[0].is_flat = ramp.steps.at(k) == 0;
+  return axes;
+}
+
+}  // namespace
+
+Bounds bounds_of(symbolic::Interval interval) {
+  return {interval.has_lo() ? static_cast<double>(interval.lo) : -kLarge,
+          interval.has_hi() ? static_cast<double>(interval.hi) : kLarge};
+}
+
+Bounds between(Runs& runs, Expr lowest, Expr highest) {
+  const symbolic::Interval range{runs.facts().range_of(lowest).lo,
+                                 runs.facts().range_of(highest).hi};
+  // A zone that is always empty has its ends the wrong way round.
+  return range.lo <= range.hi ? bounds_of(range) : Bounds();
+}
+
+std::optional<Extremes> extremes_in(Runs& runs, const Ramp& ramp, const std::vector<Axis>& axes,
+                                    const Zones& zones) {
+  Extremes extremes{ramp.base, ramp.base};
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    const Expr step = ramp.steps.at(k);
+    if (step == 0) continue;
+    const Expr size = only_factor(axes[k]).size;
+    Expr first = zones[k].in_tail != 0 ? size : 0;
+    Expr last = (zones[k].is_valid() ? size : runs.padded(size)) - 1;
+    if (!runs.proves(ge(step, 0))) {
+      if (!runs.proves(le(step, 0))) return std::nullopt;
+      std::swap(first, last);
+    }
+    extremes = {extremes.min + step * first, extremes.max + step * last};
+  }
+  return extremes;
+}
+
+std::optional<std::size_t> counting_axis(const Ramp& ramp) {
+  const auto step = std::ranges::find(ramp.steps, Expr(1));
+  if (ramp.base != 0 || step == ramp.steps.end() ||
+      std::ranges::count(ramp.steps, Expr(0)) + 1 != std::ssize(ramp.steps)) {
+    return std::nullopt;
+  }
+  return static_cast<std::size_t>(step - ramp.steps.begin());
+}
+
+State from_ramp(Runs& runs, const Shape& shape, const Ramp& ramp) {
+  const std::vector<Axis> axes = axes_of(runs, shape, ramp);
+  return tabulate(axes, [&](const Zones& zones) {
+    const std::optional<Extremes> extremes = extremes_in(runs, ramp, axes, zones);
+    Bounds bounds = extremes ? between(runs, extremes->min, extremes->max) : Bounds();
+    bounds.by_position = !bounds.is_point();
+    return bounds;
+  });
+}
+
+State from_split(Runs& runs, const Shape& shape, const Split& split) {
+  const std::vector<Axis> axes = axes_of(runs, shape, split.ramp);
+  State state = tabulate(axes, [&](const Zones& zones) {
+    const std::optional<Extremes> extremes = extremes_in(runs, split.ramp, axes, zones);
+    if (extremes && runs.proves(gt(extremes->min, 0))) return split.above;
+    if (extremes && runs.proves(le(extremes->max, 0))) return split.rest;
+    Bounds either = join(split.above, split.rest);
+    either.by_position = true;
+    return either;
+  });
+  state.split = split;
+  return state;
+}
+
+std::optional<Split> find_triangle(const Constant& constant) {
+  const std::size_t rank = constant.dims.size();
+  if (rank < 2 || constant.count > kLargestTriangle) return std::nullopt;
+  const std::int64_t side = constant.dims.back();
+  if (side < 2 || constant.dims[rank - 2] != side || constant.count != side * side)
+    return std::nullopt;
+  Constant stored = constant;
+  if (!stored.data) stored.data = constant.bulk;
+  if (!stored.data) return std::nullopt;
+  const auto at = [&](std::int64_t row, std::int64_t column) {
+    const std::int64_t i = row * side + column;
+    return is_float(stored.dtype) ? stored.real_at(i) : static_cast<double>(stored.integer_at(i));
+  };
+  Split split{{0, std::vector<Expr>(rank, 0)}, Bounds::of(at(0, 1)), Bounds::of(at(0, 0))};
+  for (std::int64_t row = 0; row < side; ++row) {
+    for (std::int64_t column = 0; column < side; ++column) {
+      if (!(column > row ? split.above : split.rest).is(at(row, column))) return std::nullopt;
+    }
+  }
+  split.ramp.steps[rank - 2] = -1;
+  split.ramp.steps[rank - 1] = 1;
+  return split;
+}
+
+}  // namespace shapewright::padding

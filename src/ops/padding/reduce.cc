@@ -1,0 +1,205 @@
+#include "ops/padding/reduce.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace shapewright::padding {
+namespace {
+
+// exp(-104) is 0 in float32, which leaves room for scores in the hundreds.
+constexpr double kDeepEnough = 1000;
+
+// Where the reduced axes are in `along`, and the others in `zones`, which has every axis.
+Zones with(Zones zones, const std::vector<bool>& is_reduced, Zone along) {
+  for (std::size_t k = 0; k < zones.size(); ++k) {
+    if (is_reduced[k]) zones[k] = along;
+  }
+  return zones;
+}
+
+// What the padding adds to a row.
+std::optional<Bounds> tail_of(const State& x, const Zones& row,
+                              const std::vector<bool>& is_reduced) {
+  std::optional<Bounds> tail;
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    if (!is_reduced[k]) continue;
+    Zones zones = with(row, is_reduced, kAnywhere);
+    zones[k] = kTail;
+    if (const std::optional<Bounds> part = x.find(zones)) tail = join(tail.value_or(*part), *part);
+  }
+  return tail;
+}
+
+bool is_masked(Context& pad, const Bounds& tail, const Bounds& valid) {
+  if (tail.is(-kInfinity)) return true;
+  if (!is_sunk(pad, tail, valid.top())) return false;
+  pad.assume(kRowIsOpen);
+  return true;
+}
+
+bool is_harmless(Context& pad, const Bounds& tail, const Bounds& valid, Reduction what) {
+  if (tail.may_be_nan) return false;
+  switch (what) {
+    case Reduction::kSum:
+    case Reduction::kNorm:
+    case Reduction::kLogSum:
+      return tail.is(0);
+    case Reduction::kProduct:
+      return tail.is(1);
+    case Reduction::kMax:
+    case Reduction::kArgMax:
+      return tail.hi <= valid.lo || is_masked(pad, tail, valid);
+    case Reduction::kMin:
+    case Reduction::kArgMin:
+      return is_harmless(pad, -tail, -valid, Reduction::kMax);
+    case Reduction::kLogSumExp:
+      return is_masked(pad, tail, valid);
+    case Reduction::kMean:
+      break;
+  }
+  return false;
+}
+
+std::string_view complaint(Reduction what) {
+  switch (what) {
+    case Reduction::kProduct:
+      return "multiplies along a padded axis, whose padding is not 1 there";
+    case Reduction::kMax:
+    case Reduction::kArgMax:
+    case Reduction::kMin:
+    case Reduction::kArgMin:
+      return "takes an extreme along a padded axis, and the padding may win";
+    case Reduction::kLogSumExp:
+      return "normalises along a padded axis, and no mask hides the padding";
+    case Reduction::kMean:
+      return "averages along a padded axis, and counts the padding";
+    default:
+      return "sums along a padded axis, whose padding is not 0 there";
+  }
+}
+
+void require_harmless(Context& pad, const State& x, const std::vector<bool>& is_reduced,
+                      Reduction what) {
+  const Zones valid(x.axes.size(), kValid);
+  const std::optional<Bounds> tail = tail_of(x, valid, is_reduced);
+  if (tail && !is_harmless(pad, *tail, x.at(valid), what)) {
+    if (tail->may_be_nan && what != Reduction::kMean)
+      give_up("reads padding that may have become NaN or infinite, which no mask or 0 cancels");
+    leak(std::string(complaint(what)));
+  }
+  for (std::size_t k = 0; k < x.axes.size(); ++k) {
+    if (is_reduced[k]) require_full(x.axes[k]);
+  }
+  if (tail) pad.assume(kStaysFinite);
+}
+
+// Whether every score of a row may be -inf. Among the valid rows that would give NaN in the true
+// run too, and a mask that comes from the data alone treats the other rows like those.
+bool may_be_closed(const Bounds& valid, bool is_valid_row) {
+  return !is_valid_row && valid.lo == -kInfinity && (valid.hi == -kInfinity || valid.by_position);
+}
+
+Bounds reduced(const Bounds& row, const Bounds& valid, bool is_valid_row, Reduction what) {
+  switch (what) {
+    case Reduction::kSum:
+      return sum_of(row);
+    case Reduction::kNorm:
+      return sum_of(abs(row));
+    case Reduction::kMax: {
+      Bounds highest = max(row, valid);
+      if (valid.hi > -kInfinity && !may_be_closed(valid, is_valid_row))
+        highest.lo = std::max(highest.lo, -kLarge);
+      return highest;
+    }
+    case Reduction::kMin:
+      return min(row, valid);
+    case Reduction::kArgMax:
+    case Reduction::kArgMin:
+      return {0, kLarge};
+    case Reduction::kMean:
+      return sum_of(row);
+    case Reduction::kLogSum:
+      return row.lo > 0 ? mixed(row) : Bounds::anything();
+    case Reduction::kProduct:
+    case Reduction::kLogSumExp:
+      break;
+  }
+  return mixed(row);
+}
+
+}  // namespace
+
+bool is_sunk(Context& pad, const Bounds& scores, double against) {
+  const double depth = std::min(against, 0.0) - scores.top();
+  if (scores.may_be_nan || scores.hi == kInfinity || !(depth >= kDeepEnough)) return false;
+  pad.assume(fmt::format("scores are small beside the {:.6g} that masks them", scores.top()));
+  return true;
+}
+
+State reduce(Context& pad, const State& x, const std::vector<bool>& is_reduced, Reduction what) {
+  require_harmless(pad, x, is_reduced, what);
+  std::vector<Axis> axes;
+  for (std::size_t k = 0; k < x.axes.size(); ++k) {
+    if (!is_reduced[k]) axes.push_back(x.axes[k]);
+  }
+  return tabulate(std::move(axes), [&](const Zones& kept) {
+    Zones zones;
+    auto next = kept.begin();
+    for (const bool is_gone : is_reduced) zones.push_back(is_gone ? kAnywhere : *next++);
+    return reduced(x.at(zones), x.at(with(zones, is_reduced, kValid)), are_valid(kept), what);
+  });
+}
+
+State with_unit_axes(State x, const std::vector<bool>& is_reduced, std::size_t rank) {
+  for (std::size_t k = 0; rank == is_reduced.size() && k < rank; ++k) {
+    if (is_reduced[k]) x.axes.insert(x.axes.begin() + static_cast<std::ptrdiff_t>(k), Axis{{1, 1}});
+  }
+  return x;
+}
+
+State contract(Context& pad, const Shape& shape, const Shape& inner,
+               std::vector<Operand> operands) {
+  const State terms =
+      combine(pad, concat(shape, inner), std::move(operands), [](std::span<const Bounds> factors) {
+        Bounds product = Bounds::of(1);
+        for (const Bounds& factor : factors) product = product * factor;
+        return product;
+      });
+  std::vector<bool> is_reduced(terms.axes.size(), true);
+  std::fill_n(is_reduced.begin(), shape.size(), false);
+  return reduce(pad, terms, is_reduced, Reduction::kSum);
+}
+
+State multiply(Context& pad, const Shape& shape, const State& a, const State& b) {
+  const auto inner = static_cast<int>(shape.size());
+  const bool has_rows = a.axes.size() > 1;
+  const bool has_columns = b.axes.size() > 1;
+  const int stacked = inner - (has_rows ? 1 : 0) - (has_columns ? 1 : 0);
+  Operand left = kept(a, static_cast<std::size_t>(stacked) + 2);
+  Operand right = kept(b, static_cast<std::size_t>(stacked) + 2);
+  left.roles.at(a.axes.size() - 1) = inner;
+  right.roles.at(b.axes.size() - 1) = has_columns ? inner - 1 : inner;
+  if (has_columns) right.roles[b.axes.size() - 2] = inner;
+  return contract(pad, shape, {a.shape().back()}, {left, right});
+}
+
+State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced) {
+  require_harmless(pad, x, is_reduced, Reduction::kLogSumExp);
+  return tabulate(x.axes, [&](const Zones& zones) {
+    const Zones valid_part = with(zones, is_reduced, kValid);
+    const Bounds row = x.at(with(zones, is_reduced, kAnywhere));
+    const Bounds valid = x.at(valid_part);
+    bool is_tail = false;
+    for (std::size_t k = 0; k < zones.size(); ++k)
+      is_tail = is_tail || (is_reduced[k] && !zones[k].is_valid());
+    Bounds result{0, is_tail && is_masked(pad, x.at(zones), valid) ? 0.0 : 1.0};
+    result.may_be_nan =
+        row.may_be_nan || row.hi == kInfinity || may_be_closed(valid, are_valid(valid_part));
+    return result;
+  });
+}
+
+}  // namespace shapewright::padding

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/dims_text.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/memory_views.h"
@@ -30,13 +31,6 @@ std::string gap_text(std::int64_t arena, std::int64_t peak_live) {
   if (arena == peak_live) return "equal to the peak";
   const double gap = gap_of(arena, peak_live);
   return (gap < 0.001 ? "less than 0.1%" : as_percent(gap)) + " above the peak";
-}
-
-std::string dims_text(const Dims& dims) {
-  std::vector<std::string> parts;
-  for (const auto& [name, size] : dims)
-    parts.push_back(fmt::format("{}={}", printable(name), size));
-  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string step_text(const MemoryStep& step) {

@@ -1,5 +1,6 @@
 """`memory`, for lists of buffers and for models."""
 
+import collections
 import itertools
 import math
 import random
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import pytest
 
 import runtime
@@ -311,13 +313,31 @@ def test_bad_gears_are_refused(convolution: Path, gears: str) -> None:
     assert memory(convolution, "--gears", gears, status=2).codes() == ["bad-usage"]
 
 
+def assert_inputs_are_intact(graph: onnx.GraphProto, result: Json) -> None:
+    """When a node runs, each input that has buffers is live in one, and not yet overwritten."""
+    steps = {(step["node"], step["op"]): time for time, step in enumerate(result["steps"])}
+    runs = [(steps[key], n) for n in graph.node if (key := (n.name, n.op_type)) in steps]
+    written = {name: time for time, node in runs for name in node.output}
+    holders = collections.defaultdict(list)
+    for buffer in result["buffers"]:
+        for k, name in enumerate(buffer["tensors"]):
+            later = [written[t] + 1 for t in buffer["tensors"][k + 1 :] if t in written]
+            holders[name].append(range(buffer["lower"], min([buffer["upper"], *later])))
+    for time, node in runs:
+        for name in node.input[: 1 if node.op_type == "CastLike" else None]:
+            assert name not in holders or any(time in life for life in holders[name]), node.name
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_random_graphs_hold_what_onnx_runtime_computes(seed: int, model_file: ModelFile) -> None:
     graph = random_graph(seed)
     model = graph.model()
+    for index, node in enumerate(model.graph.node):
+        node.name = f"node{index}"
     (outcome,) = runtime.run(model, [graph.home])
     dims = ",".join(f"{name}={size}" for name, size in graph.home.items())
     result = checked(memory(model_file(model), *(("--dims", dims) if dims else ())))
+    assert_inputs_are_intact(model.graph, result)
     buffers = {b["id"]: b for b in result["buffers"]}
     for name, (dtype, shape) in outcome.tensors.items():
         if name not in result["unsized"]:

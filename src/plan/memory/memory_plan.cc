@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.h"
+#include "analysis/dims_text.h"
 #include "base/text.h"
 #include "plan/memory/arena.h"
 #include "plan/memory/buffers.h"
@@ -44,13 +45,6 @@ std::vector<std::int64_t> results_of(const symbolic::Compiled& program, const Si
     results.push_back(std::max<std::int64_t>(registers[result], 0));
   }
   return results;
-}
-
-std::string dims_text(const Dims& dims) {
-  std::vector<std::string> parts;
-  for (const auto& [name, size] : dims)
-    parts.push_back(fmt::format("{}={}", printable(name), size));
-  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "command.h"
+#include "gear_flags.h"
 #include "model_flags.h"
 #include "output.h"
 #include "shapewright/model.h"
@@ -12,12 +13,31 @@ struct CheckFlags {
   std::string path;
   ModelFlags model;
   CheckOptions options;
+  std::string traffic;
+  GearingFlags gearing;
+  std::vector<std::string> fills;
   OutputFlags output;
 };
 
+void read_gearing(CheckFlags& flags) {
+  if (flags.traffic.empty() && flags.gearing.needs_traffic()) {
+    throw UsageError("the flags that read traffic and choose gears need --traffic");
+  }
+  CheckOptions& options = flags.options;
+  options.gears = flags.gearing.options();
+  for (const std::string& text : flags.fills) parse_fills(text, options.fills);
+  if (!flags.traffic.empty()) {
+    options.traffic = flags.gearing.read(flags.traffic);
+  } else if (!flags.fills.empty() && options.gears.current.empty()) {
+    throw UsageError("--fill needs gears to pad to: give --traffic, or ATC's gear flag");
+  }
+}
+
 ExitStatus run(CheckFlags& flags) {
   flags.options.infer = flags.model.options();
-  const CheckResult result = Model::load(flags.path).check(flags.options);
+  const Model model = Model::load(flags.path);
+  read_gearing(flags);
+  const CheckResult result = model.check(flags.options);
   flags.model.log_counts();
   return flags.output.show(result);
 }
@@ -29,6 +49,11 @@ Run check_command(Flags& flags) {
   flags.text("model", typed->path, "FILE", "The ONNX file", Flags::kRequired);
   declare_target(flags, typed->options, Flags::kRequired);
   typed->model.declare(flags);
+  flags.text("--traffic", typed->traffic, "FILE",
+             "Choose gears for these requests, and check them");
+  typed->gearing.declare(flags);
+  flags.list("--fill", typed->fills, "INPUT=N,...",
+             "What an input is padded with; the default is 0");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "report/check_geared.h"
 #include "target/target.h"
 #include "target/verdict.h"
 
@@ -11,7 +12,11 @@ namespace shapewright {
 CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& options) {
   // First, so that a mistyped SoC is reported before a large model is analysed.
   const target::Target target = target::load_target(options);
-  return target::judge(infer(std::move(module), options.infer), target);
+  InferResult inference = infer(std::move(module), options.infer);
+  if (options.traffic || !options.gears.current.empty()) {
+    return check_geared(std::move(inference), options, target);
+  }
+  return target::judge(std::move(inference), target);
 }
 
 std::string_view to_string(Engine engine) {

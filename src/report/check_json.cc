@@ -5,6 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/gears_views.h"
+#include "report/memory_views.h"
+#include "report/padding_views.h"
 #include "report/views.h"
 #include "shapewright/check.h"
 
@@ -69,11 +72,15 @@ std::string to_json(const CheckResult& result) {
                     {"ai_cores", target.ai_cores > 0 ? Json(target.ai_cores) : Json()},
                     {"basis", "modelled"}};
   // An ordered object copies its members when it grows, and `placement` may be huge.
-  json.get_ref<Json::object_t&>().reserve(32);
+  json.get_ref<Json::object_t&>().reserve(64);
   add_sizes(json, result.inference);
   json["diagnostics"] =
       array_of(result.diagnostics, [](const Diagnostic& d) { return json_of(d); });
   json["atc"] = or_null(result.atc);
+  if (result.gears) json.update(json_of(*result.gears));
+  if (!result.gear_dims.empty()) json["dims"] = result.gear_dims;
+  if (result.padding) json["padding"] = json_of(*result.padding);
+  if (result.memory) json["memory"] = json_of(*result.memory);
   json["acl_outputs"] = array_of(result.outputs, output_json);
   json["transdata"] = {{"estimate", true},
                        {"per_run", array_of(result.conversions, conversion_json)},

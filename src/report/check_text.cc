@@ -10,6 +10,9 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "report/gears_views.h"
+#include "report/memory_views.h"
+#include "report/padding_views.h"
 #include "report/views.h"
 #include "shapewright/check.h"
 #include "symbolic/print.h"
@@ -103,7 +106,8 @@ std::string outputs_text(const CheckResult& result, bool verbose) {
   if (result.outputs.empty()) return "";
   const std::size_t count = result.outputs.size();
   const std::size_t shown = verbose || count <= kMostOutputs ? count : kMostOutputs - 1;
-  std::string text = "\nOutputs as ACL will report them\n";
+  std::string text = fmt::format("\nOutputs as ACL will report them{}\n",
+                                 result.gear_dims.size() > 1 ? ", for the largest gear" : "");
   for (std::size_t i = 0; i < shown; ++i) {
     const AclOutput& output = result.outputs[i];
     text += fmt::format(
@@ -137,9 +141,24 @@ std::string command_text(const CheckResult& result) {
     return has_errors(result.diagnostics) ? "\nNo atc command until the errors above are fixed.\n"
                                           : "\nNo atc command can describe these inputs.\n";
   }
-  std::vector<std::string> words;
-  for (const std::string& word : *result.atc) words.push_back(target::shell_word(word));
-  return fmt::format("\nConvert with\n  {}\n", fmt::join(words, " "));
+  return fmt::format("\nConvert with\n  {}\n", target::shell_line(*result.atc));
+}
+
+std::string build_text(const CheckResult& result) {
+  const std::size_t gears = result.gear_dims.size();
+  if (gears == 0) return "";
+  return gears == 1 ? "  static kernels, at one fixed shape\n"
+                    : fmt::format("  static kernels, in each of {} gears\n", gears);
+}
+
+std::string geared_parts_text(const CheckResult& result, bool verbose) {
+  std::string text;
+  for (const std::string& part : {result.gears ? gears_text(*result.gears, verbose) : "",
+                                  result.padding ? padding_text(*result.padding, verbose) : "",
+                                  result.memory ? memory_text(*result.memory) : ""}) {
+    if (!part.empty()) text += '\n' + part;
+  }
+  return text;
 }
 
 }  // namespace
@@ -149,15 +168,15 @@ std::string to_text(const CheckResult& result, bool verbose) {
   std::string text = sizes_text(result.inference);
   text += fmt::format("\nPlacement on {} with {} (modelled from the tables of CANN {})\n",
                       printable(target.soc), target.precision_mode, printable(target.cann_version));
-  text += engines_text(result) + transdata_text(result);
+  text += build_text(result) + engines_text(result) + transdata_text(result);
   if (verbose) {
     text += nodes_text(result);
     text += conversions_text("TransData on every run (an estimate)", result.conversions);
     text +=
         conversions_text("Weights that ATC converts once (an estimate)", result.weight_conversions);
   }
-  return text + outputs_text(result, verbose) + diagnostics_text(result, verbose) +
-         command_text(result);
+  return text + outputs_text(result, verbose) + geared_parts_text(result, verbose) +
+         diagnostics_text(result, verbose) + command_text(result);
 }
 
 }  // namespace shapewright

@@ -117,4 +117,11 @@ std::vector<Diagnostic> obstacles_to_gears(InferResult gear, const Target& targe
   return diagnostics;
 }
 
+bool rule_out_gears(std::span<const Diagnostic> obstacles, std::size_t gears) {
+  return std::ranges::any_of(obstacles, [&](const Diagnostic& d) {
+    return d.severity == Severity::kError || d.code == "inexpressible-input" ||
+           (d.code == "data-dependent-shape" && gears > 1);
+  });
+}
+
 }  // namespace shapewright::target

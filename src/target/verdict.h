@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "shapewright/check.h"
@@ -18,5 +20,7 @@ CheckResult judge_geared(InferResult inference, const InferOptions& options,
 
 /// The findings on the model at one gear's sizes that stand in the way of a geared build.
 std::vector<Diagnostic> obstacles_to_gears(InferResult gear, const Target& target);
+/// Whether those findings leave no build with this many gears. One gear is a fixed shape.
+bool rule_out_gears(std::span<const Diagnostic> obstacles, std::size_t gears);
 
 }  // namespace shapewright::target

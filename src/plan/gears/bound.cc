@@ -55,6 +55,15 @@ std::vector<std::int32_t> levels_along(const Lattice& lattice, std::size_t axis,
     weights[static_cast<std::size_t>(top - client.corner[axis])] +=
         std::llround(kScale * client.count * client.cost / total);
   }
+  // A gear among a few large requests also serves many smaller ones, so sparse stretches count too.
+  std::int64_t below = 0;
+  for (std::int32_t rank = 0; rank <= top; ++rank) {
+    std::int64_t& weight = weights[static_cast<std::size_t>(top - rank)];
+    const double gap = lattice.log_size(axis, rank) - lattice.log_size(axis, std::max(rank - 1, 0));
+    const std::int64_t spread = std::llround(2 * gap * static_cast<double>(below));
+    below += weight;
+    weight += spread;
+  }
   Sizes losses;
   for (std::int32_t rank = top; rank >= 0; --rank) {
     losses.push_back(

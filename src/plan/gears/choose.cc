@@ -122,7 +122,7 @@ class Chooser {
     }
   }
 
-  // False if the model cannot have gears.
+  // False if a data-dependent shape rules gears out.
   bool describe_build() {
     const InferResult& inference = subject_->inference;
     append(result_.diagnostics, model_->binding().diagnostics);
@@ -138,11 +138,9 @@ class Chooser {
     const std::vector<Diagnostic> obstacles = target::obstacles_to_gears(
         target::infer_at(inference, subject_->sizes, largest), subject_->target);
     append(result_.diagnostics, obstacles);
-    const auto has = [&](std::string_view code) {
-      return std::ranges::count(obstacles, code, &Diagnostic::code) > 0;
-    };
-    const bool is_ruled_out = has("data-dependent-shape") && result_.gears.size() > 1;
-    if (is_ruled_out || has("inexpressible-input") || has_errors(obstacles)) return !is_ruled_out;
+    if (target::rule_out_gears(obstacles, result_.gears.size())) {
+      return std::ranges::count(obstacles, "data-dependent-shape", &Diagnostic::code) == 0;
+    }
     const target::GearedBuild build = target::build_for(inference, result_.dims);
     target::check_build(build, result_.diagnostics);
     result_.atc_flags = target::atc_flags(build);

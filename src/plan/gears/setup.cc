@@ -46,16 +46,29 @@ Sizes per_column(const Sizes& values, std::int64_t none, const Traffic& traffic,
   return sizes;
 }
 
-GearCost cost_for(const GearOptions& options, const GearedModel* model,
+// Not so for a model that rescales its input: the cheapest gear would be one that shrinks it most.
+bool grows_with_size(GearedModel& model, const Traffic& traffic) {
+  Sizes top(traffic.columns.size());
+  for (const ShapeCount& shape : traffic.shapes) {
+    std::ranges::transform(top, shape.sizes, top.begin(), std::ranges::max);
+  }
+  const std::optional<double> most = model.operations(top);
+  return most && std::ranges::none_of(traffic.shapes, [&](const ShapeCount& shape) {
+           return model.operations(shape.sizes) > most &&
+                  model.fault(shape.sizes) == GearedModel::Fault::kNone;
+         });
+}
+
+GearCost cost_for(const Traffic& traffic, const GearOptions& options, GearedModel* model,
                   std::vector<Diagnostic>& diagnostics) {
   if (!options.latencies.empty()) return GearCost::kLatency;
   if (model == nullptr || options.cost == GearCost::kElements) return GearCost::kElements;
   const OperationCount& count = model->operation_count();
   const bool is_flat = parse_integer(count.formula()).has_value();
-  if (is_flat && !options.cost) {
+  if (!options.cost && (is_flat || !grows_with_size(*model, traffic))) {
     diagnostics.push_back({.code = "uncounted-operations",
                            .severity = Severity::kNote,
-                           .message = "the operations that could be counted do not depend on the "
+                           .message = "the operations that could be counted do not grow with the "
                                       "sizes, so the cost is elements"});
     return GearCost::kElements;
   }
@@ -112,7 +125,7 @@ void check_options(const Traffic& traffic, const GearOptions& options, bool has_
 
 Space make_space(const Traffic& traffic, const GearOptions& options, GearedModel* model,
                  const MemoryOptions& memory, std::vector<Diagnostic>& diagnostics) {
-  SpaceParts parts{.cost = cost_for(options, model, diagnostics),
+  SpaceParts parts{.cost = cost_for(traffic, options, model, diagnostics),
                    .multiple_of = per_column(options.multiple_of, 1, traffic, model),
                    .max_size = per_column(options.max_size, kInt64Max, traffic, model),
                    .model = model};

@@ -9,6 +9,10 @@ BENCHMARK_FLAGS ?=
 
 SHAPEWRIGHT := build/bin/shapewright
 VENV := .venv/bin
+DEMO := $(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3 --dims batch=1 \
+  --traffic examples/generated_traffic.csv --columns height,width -k 6 --html build/demo.html
+# Where we install Chromium, the page's tests fail without it; elsewhere they are skipped.
+PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q
 
 .PHONY: all demo test benchmark lint format sanitize venv clean help
 .NOTPARALLEL:
@@ -18,15 +22,17 @@ all: ## Build build/bin/shapewright
 	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli
 
-demo: all ## Build, then check the example model
-	$(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3
+demo: all ## Build, then check the example model with generated traffic, and write build/demo.html
+	@echo "The traffic in this demo is generated, not real."
+	$(DEMO)
 
 test: venv ## Build, check the example model, and run every test
+	@scripts/install-packages.sh browser
 	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS)
-	$(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3
+	$(DEMO)
 	ctest --preset release
-	SHAPEWRIGHT=$(SHAPEWRIGHT) $(VENV)/pytest -q
+	SHAPEWRIGHT=$(SHAPEWRIGHT) $(PYTEST)
 
 benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	@echo "About to install into .venv, if missing:" $$(cat benchmarks/requirements.txt)
@@ -37,11 +43,11 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	$(VENV)/python benchmarks/traffic.py
 
 sanitize: venv ## Run every test under ASan and UBSan
-	@scripts/install-packages.sh clang
+	@scripts/install-packages.sh browser clang
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize
-	SHAPEWRIGHT=build-sanitize/bin/shapewright $(VENV)/pytest -q
+	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST)
 
 lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang

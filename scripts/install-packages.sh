@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages that are missing from the given groups: build, test, clang.
+# Installs the Debian packages that are missing from the given groups: build, test, browser, clang.
 set -eu
 
 packages=
@@ -8,9 +8,10 @@ for group in "$@"; do
     build) packages="$packages g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev
                      nlohmann-json3-dev" ;;
     test) packages="$packages libgmock-dev libgtest-dev python3 python3-venv ca-certificates" ;;
+    browser) packages="$packages chromium" ;;
     clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
                      libclang-rt-19-dev" ;;
-    *) echo "usage: $0 [build] [test] [clang]" >&2; exit 2 ;;
+    *) echo "usage: $0 [build] [test] [browser] [clang]" >&2; exit 2 ;;
   esac
 done
 

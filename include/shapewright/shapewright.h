@@ -7,6 +7,7 @@
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
 #include "shapewright/gears.h"
+#include "shapewright/html.h"
 #include "shapewright/infer.h"
 #include "shapewright/memory.h"
 #include "shapewright/model.h"

@@ -23,6 +23,13 @@ def test_the_script_writes_the_committed_file(tmp_path):
     assert (tmp_path / "again.onnx").read_bytes() == EXAMPLE.read_bytes()
 
 
+def test_the_script_writes_the_committed_traffic(tmp_path):
+    script = EXAMPLE.with_name("generate_traffic.py")
+    subprocess.run([sys.executable, script, tmp_path / "again.csv"], check=True)
+    committed = EXAMPLE.with_name("generated_traffic.csv").read_text()
+    assert (tmp_path / "again.csv").read_text() == committed
+
+
 @pytest.mark.parametrize(("height", "width"), [(25, 32), (64, 96), (121, 63)])
 def test_legal_sizes_give_onnxruntimes_shapes(height, width):
     result = infer(EXAMPLE, "--dims", f"batch=2,height={height},width={width}", status=0)

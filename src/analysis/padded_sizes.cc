@@ -104,8 +104,7 @@ class Builder {
         if (!is_one && !facts.decide(are_long).is_false() &&
             facts.given(are_long).proves(are_equal)) {
           if (!facts.proves(are_equal))
-            assumptions_.push_back(
-                fmt::format("{} equals {}", info(other).name, info(padded).name));
+            assumptions_.push_back(fmt::format("{} == {}", info(other).name, info(padded).name));
           aliases_[other] = padded;
           add(other);
         } else if (follows(facts, other, padded)) {

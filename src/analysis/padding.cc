@@ -99,7 +99,7 @@ OutputPadding verdict_of(Runs& runs, std::string name, const State& state) {
   for (std::size_t k = 0; k < state.axes.size(); ++k) {
     const padding::Axis& axis = state.axes[k];
     if (axis.size() > 1) {
-      return blame(PaddingVerdict::kLeaks, *axis[1].cause,
+      return blame(PaddingVerdict::kLeaks, *axis[1].merge,
                    fmt::format(", so cropping the end of axis {} does not remove the padding", k));
     }
     const std::optional<std::int64_t> width = axis[0].is_full() ? 0 : width_of(runs, axis[0]);

@@ -3,6 +3,7 @@
 import faulthandler
 import multiprocessing
 import os
+import resource
 import signal
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -100,7 +101,9 @@ def run_here(model: onnx.ModelProto, all_sizes: Sequence[Sizes], reference: bool
     return outcomes
 
 
-def silence() -> None:
+def confine() -> None:
+    # A random graph may ask for any amount of memory.
+    resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
     faulthandler.disable()
     warnings.simplefilter("ignore")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -108,18 +111,26 @@ def silence() -> None:
 
 @cache
 def worker() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("fork"), silence)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("fork"), confine)
+
+
+def apart(function: Callable[..., Any], *args: object) -> Any:
+    """Calls a function in another process, as some kernels crash; None if it did."""
+    try:
+        return worker().submit(function, *args).result()
+    except BrokenProcessPool:
+        worker().shutdown()
+        worker.cache_clear()
+        return None
 
 
 def run(
     model: onnx.ModelProto, all_sizes: Sequence[Sizes], reference: bool = False
 ) -> list[Outcome]:
-    """Runs the model at each size, in another process: some kernels crash on empty tensors."""
-    try:
-        return worker().submit(run_here, model, all_sizes, reference).result()
-    except BrokenProcessPool:
-        worker().shutdown()
-        worker.cache_clear()
-        if len(all_sizes) == 1:
-            return [CRASH]
-        return [run(model, [sizes], reference)[0] for sizes in all_sizes]
+    """Runs the model at each size."""
+    outcomes = apart(run_here, model, all_sizes, reference)
+    if outcomes is not None:
+        return outcomes
+    if len(all_sizes) == 1:
+        return [CRASH]
+    return [run(model, [sizes], reference)[0] for sizes in all_sizes]

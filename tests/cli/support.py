@@ -75,6 +75,12 @@ def check(model: Path, *flags: object, soc: str = "Ascend310P3", status: int | N
     return run("check", model, "--soc", soc, "--json", *flags, status=status)
 
 
+def seeds(default: str) -> range:
+    """Those that SHAPEWRIGHT_SEEDS names, such as 1000..4999."""
+    first, _, last = os.environ.get("SHAPEWRIGHT_SEEDS", default).partition("..")
+    return range(int(first), int(last or first) + 1)
+
+
 def parse_model(
     text: str,
     *,

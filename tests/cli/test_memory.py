@@ -214,7 +214,8 @@ def test_a_loop_keeps_what_it_reads_and_counts_what_it_makes(model_file: ModelFi
     path = model_file(
         """g (float16[n] x, int64 trips) => (float16[?] y) {
             outer = Neg(x)
-            y = Loop(trips, , x) <body = b (int64 i, bool on, float16[?] v) => (bool on, float16[?] w) {
+            y = Loop(trips, , x) <
+                body = b (int64 i, bool on, float16[?] v) => (bool on, float16[?] w) {
                 sum = Add(outer, v)  wide = Concat <axis = 0> (sum, sum, sum)
                 most = ReduceMax(wide)  w = Mul(v, most) }> }"""
     )

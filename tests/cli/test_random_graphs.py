@@ -1,21 +1,19 @@
 """Random graphs against ONNX Runtime. `SHAPEWRIGHT_SEEDS=1000..4999` runs other seeds."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 from compare import Comparison, compare
 from random_graph import SIZES, Graph, random_graph, shrink
-
-FIRST, _, LAST = os.environ.get("SHAPEWRIGHT_SEEDS", "0..59").partition("..")
+from support import seeds
 
 
 def compare_graph(graph: Graph, folder: Path) -> Comparison:
     return compare(graph.model(), folder, SIZES, start=graph.home)
 
 
-@pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
+@pytest.mark.parametrize("seed", seeds("0..59"))
 def test_random_graph_agrees_with_onnx_runtime(seed: int, tmp_path: Path) -> None:
     graph = random_graph(seed)
     result = compare_graph(graph, tmp_path)

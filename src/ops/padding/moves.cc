@@ -78,9 +78,9 @@ State reshaped(Context& pad, const State& x, const Shape& shape) {
       if (axis[0].is_full()) axis[0].exact = shape[k];
       axis[0].size = shape[k];
     }
-    for (std::size_t j = 1; j < axis.size(); ++j) {
-      if (axis[j].is_full())
-        axis[j].cause = pad.here("merges a padded axis into the one before it");
+    axis[0].merge.reset();
+    for (Factor& inner : std::span(axis).subspan(1)) {
+      if (!inner.merge) inner.merge = pad.here("merges a padded axis into the one before it");
     }
   }
   if (!is_plain(factors)) {

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "symbolic/algebra.h"
-#include "symbolic/print.h"
 
 namespace shapewright::padding {
 namespace {
@@ -38,8 +37,7 @@ bool runs_along(Context& pad, const Axis& axis, Expr dim) {
     require_full(axis);
     leak("broadcasts an axis that padding makes longer than 1");
   }
-  pad.assume(fmt::format("{} is not broadcast: it equals {}", symbolic::to_short_string(size),
-                         symbolic::to_short_string(dim)));
+  pad.assume(fmt::format("{} == {}", to_string(size), to_string(dim)));
   return true;
 }
 
@@ -102,7 +100,7 @@ void require_full(const Axis& axis) {
 const Factor& only_factor(const Axis& axis) {
   if (axis.size() > 1)
     leak(
-        fmt::format("works along an axis whose positions moved because {}", axis[1].cause->reason));
+        fmt::format("works along an axis whose positions moved because {}", axis[1].merge->reason));
   return axis.at(0);
 }
 

@@ -90,7 +90,7 @@ Factor Runs::factor(Expr size) {
 
 void Runs::limit(Factor& factor, Expr exact, const CausePtr& cause) {
   if (exact == factor.exact || proves(ge(exact, factor.exact))) return;
-  if (factor.is_full() || !factor.cause) factor.cause = cause;
+  if (factor.is_full()) factor.cause = cause;
   factor.exact =
       facts_.simplify(proves(le(exact, factor.exact)) ? exact : min(exact, factor.exact));
   factor.is_flat = false;

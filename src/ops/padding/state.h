@@ -40,8 +40,10 @@ struct Factor {
   bool grows = false;
   /// In each run, every position holds the same.
   bool is_flat = false;
-  /// Why `exact` falls short, or else why this factor is not the first of its axis.
+  /// Why `exact` falls short.
   CausePtr cause;
+  /// Why it is not the first of its axis.
+  CausePtr merge;
 
   bool is_full() const { return exact == size; }
   bool is_plain() const { return is_full() && !grows; }

@@ -20,6 +20,8 @@ class GearingFlags {
   /// Reads --later, if it was given. Throws UsageError and FileError.
   GearOptions options() const;
   Traffic read(const std::string& path) const;
+  const std::string& later() const { return later_; }
+  const std::string& latencies() const { return latencies_; }
 
  private:
   TrafficFlags traffic_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,7 +10,9 @@
 #include "analysis/analysis.h"
 #include "analysis/padding.h"
 #include "base/text.h"
+#include "plan/gears/binding.h"
 #include "plan/gears/choose.h"
+#include "symbolic/scope.h"
 #include "target/atc_command.h"
 #include "target/gear_rules.h"
 #include "target/verdict.h"
@@ -29,15 +32,41 @@ MemoryOptions memory_options(const CheckOptions& options, std::vector<Dims> gear
   return {options.soc, options.precision_mode, options.cann, std::move(gears)};
 }
 
-Build chosen_build(const GearResult& gears) {
+Diagnostic padded_to_fixed_size(const TrafficColumn& column, std::int64_t size) {
+  return {.code = "padding-unknown",
+          .severity = Severity::kWarning,
+          .message = fmt::format("requests with {} below {} are padded to that fixed size, which "
+                                 "is not known to preserve the outputs",
+                                 quote(column.column), size),
+          .hint =
+              "for a verdict, leave that size open: take it out of --dims, or name it in "
+              "--input-shape"};
+}
+
+Build chosen_build(const InferResult& inference, const Traffic& traffic, const GearResult& gears) {
   Build build{.flags = gears.atc_flags, .dims = gears.dims, .diagnostics = gears.diagnostics};
-  for (std::size_t i = 0; i < gears.columns.size(); ++i) {
-    const std::string& symbol = gears.columns[i].symbol;
+  if (build.flags.empty()) return build;
+  const gears::Binding binding = gears::bind(inference, traffic.columns);
+  std::set<std::size_t> padded;
+  for (std::size_t i = 0; i < binding.columns.size(); ++i) {
+    // Gears that differ are there to be padded to, even if each size in this log has its own.
     const auto pads = [&](const GearBand& band) {
-      return band.gear && band.min[i] < (*band.gear)[i];
+      return band.gear && (band.min[i] < (*band.gear)[i] || (*band.gear)[i] != gears.gears[0][i]);
     };
-    if (symbol.empty() || std::ranges::count(build.padded, symbol) > 0) continue;
-    if (std::ranges::any_of(gears.bands, pads)) build.padded.push_back(symbol);
+    if (std::ranges::none_of(gears.bands, pads)) continue;
+    if (const std::optional<std::size_t> symbol = binding.columns[i].symbol) {
+      padded.insert(*symbol);
+    } else {
+      build.diagnostics.push_back(padded_to_fixed_size(traffic.columns[i], gears.gears[0][i]));
+    }
+  }
+  // A mask of `past + seq` grows with the gear, even where the model would take a longer one.
+  const auto is_padded = [&](std::int32_t symbol) {
+    return padded.contains(static_cast<std::size_t>(symbol));
+  };
+  for (std::size_t i = 0; i < binding.values.size(); ++i) {
+    if (std::ranges::any_of(symbolic::symbols_in(binding.values[i]), is_padded))
+      build.padded.push_back(inference.symbols[i].name);
   }
   return build;
 }
@@ -80,9 +109,10 @@ std::vector<Diagnostic> padding_warnings(const PaddingResult& padding) {
         {.code = fmt::format("padding-{}", to_string(verdict)),
          .severity = Severity::kWarning,
          .node = first->node,
-         .message = fmt::format("padding {} to a gear {} {}{}", list_some(padding.pad, 4),
-                                is_unknown ? "is not known to preserve" : "may change",
-                                is_border ? "the border of " : "", list_some(names, 2)),
+         .message =
+             fmt::format("padding {} to a gear {} {}{}: {}", list_some(padding.pad, 4),
+                         is_unknown ? "is not known to preserve" : "may change",
+                         is_border ? "the border of " : "", list_some(names, 2), first->reason),
          .hint = is_border
                      ? "discard that border, or accept the difference there"
                      : "compare padded and unpadded results on real inputs before you deploy"});
@@ -126,7 +156,8 @@ CheckResult check_geared(InferResult inference, const CheckOptions& options,
     gears = gears::choose_for({inference, options.infer, target, memory_options(options)},
                               *options.traffic, options.gears);
   }
-  const Build build = gears ? chosen_build(*gears) : given_build(inference, options, target);
+  const Build build = gears ? chosen_build(inference, *options.traffic, *gears)
+                            : given_build(inference, options, target);
   CheckResult result = build.flags.empty()
                            ? target::judge(std::move(inference), target)
                            : check_build(std::move(inference), build, options, target);

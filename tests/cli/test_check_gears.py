@@ -49,6 +49,40 @@ def test_padding_that_is_not_exact_is_a_warning(lengths, model_file):
     ones = check(model, *lengths, "--fill", "x=1", status=0)
     assert "padding-leaks" in ones.codes("warning")
     assert ones.json["atc"]
+    warning = next(d for d in ones.json["diagnostics"] if d["code"] == "padding-leaks")
+    assert "ReduceSum" in warning["message"]
+
+
+def test_gears_that_fit_the_log_exactly_still_get_a_verdict(lengths, model_file):
+    model = model_file(SUM, weights={"axes": [1]})
+    result = check(model, *lengths[:2], "-k", 4, "--fill", "x=1", status=0)
+    assert result.json["total_padded"] == result.json["total_useful"]
+    assert "padding-leaks" in result.codes("warning")
+
+
+def test_padding_to_a_fixed_size_is_not_silent(lengths, model_file, tmp_path):
+    flags = [model_file(SUM, weights={"axes": [1]}), "--dims", "n=12", "--fill", "x=1"]
+    assert check(*flags, *lengths, status=0).codes("warning") == ["padding-unknown"]
+    full = write_table(tmp_path / "full.csv", "n", [12, 12])
+    assert check(*flags, "--traffic", full, status=0).codes("warning") == []
+
+
+@pytest.mark.parametrize("k", [1, 2])
+def test_a_size_that_grows_with_the_gear_is_padded_too(lengths, model_file, k):
+    # The mask may be longer than the tokens, so the model alone does not tie the two.
+    model = model_file(
+        """g (float[1, n] x, float[1, total] mask) => (float[?, ?] y, float[1, 1] mean) {
+          n = Shape<start = 1>(x)
+          used = Slice(mask, zero, n, axes)
+          y = Concat<axis = 0>(x, used)
+          mean = ReduceMean<axes = [1]>(mask)
+        }""",
+        weights={"zero": [0], "axes": [1]},
+        opset=17,
+    )
+    result = check(model, *lengths[:2], "-k", k, status=0).json
+    assert result["dims"][-1] == {"n": 12, "total": 12}
+    assert result["padding"]["outputs"]["mean"]["verdict"] == "leaks"
 
 
 def test_one_gear_is_a_fixed_shape(lengths, model_file):

@@ -25,15 +25,20 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string columns_text(const GearResult& result) {
+  // A file without a header has only positions for names.
+  const auto is_nameless = [](const TrafficColumn& c) {
+    return parse_integer(c.symbol).has_value();
+  };
+  if (std::ranges::all_of(result.columns, is_nameless)) return "";
   std::vector<std::string> names;
-  for (const auto& [symbol, column] : result.columns) {
-    if (symbol.empty()) {
+  for (const TrafficColumn& column : result.columns) {
+    if (column.symbol.empty()) {
       names.emplace_back("(fixed)");
     } else {
-      names.push_back(parse_integer(symbol) ? "size " + symbol : printable(symbol));
+      names.push_back((is_nameless(column) ? "column " : "") + printable(column.symbol));
     }
   }
-  return fmt::to_string(fmt::join(names, " x "));
+  return fmt::format(" of {}", fmt::join(names, " x "));
 }
 
 std::string span_text(const GearBand& band) {
@@ -158,7 +163,7 @@ std::string flags_text(const GearResult& result) {
 std::string gears_text(const GearResult& result, bool verbose) {
   if (result.bands.empty()) return "";
   std::string text =
-      fmt::format("Traffic: {} with {} of {}\n\n", counted(result.requests, "request"),
+      fmt::format("Traffic: {} with {}{}\n\n", counted(result.requests, "request"),
                   counted(result.distinct_shapes, "distinct shape"), columns_text(result));
   text += bands_table(result, verbose);
   if (result.gears.empty()) return text;

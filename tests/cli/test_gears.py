@@ -245,3 +245,10 @@ def test_bad_latency_tables(lengths, tmp_path, text, says):
     table = tmp_path / "ms.csv"
     table.write_text(text)
     assert says in gears(lengths([1, 2]), "--latencies", table, status=2).stderr
+
+
+def test_a_log_without_a_header_is_given_no_column_name(tmp_path):
+    log = tmp_path / "log.txt"
+    log.write_text("5\n5\n9\n")
+    text = run("gears", log, status=0).stdout
+    assert text.splitlines()[0] == "Traffic: 3 requests with 2 distinct shapes"

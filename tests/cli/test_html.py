@@ -95,6 +95,13 @@ def test_a_gear_is_drawn_at_its_size_on_the_axis(browser, show, model_file, tmp_
     assert lines == ticks
 
 
+def test_the_top_gear_keeps_its_label_among_close_gears(model_file, tmp_path):
+    log, page = tmp_path / "log.txt", tmp_path / "report.html"
+    log.write_text("1\n500\n501\n502\n503\n")
+    check(model_file(chain(["a"])), "--traffic", log, "--columns", "seq", "--html", page, status=0)
+    assert "503" in re.findall(r'class="label gear[^>]*>(\d+)<', page.read_text(encoding="utf-8"))
+
+
 def test_search_filters_by_name_shape_and_engine(browser, show):
     placement = show(EXAMPLE)["placement"]
     browser.type("#search", "NECK/ concat")

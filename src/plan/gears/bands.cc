@@ -123,9 +123,10 @@ std::vector<GearBand> advise(const Workload& workload, Space& space, std::span<c
     diagnostics.push_back(
         {.code = "unserved-requests",
          .severity = gears.empty() ? Severity::kError : Severity::kWarning,
-         .message = fmt::format("{} of {} requests, up to {}, get no gear and are in no total: {}",
-                                band.score.unserved, all.served + all.unserved,
-                                fmt::join(band.max, "x"), excuse.cause),
+         .message = fmt::format(
+             "{} of {} requests, with sizes up to {}, get no gear and are in no total: {}",
+             band.score.unserved, all.served + all.unserved, fmt::join(band.max, "x"),
+             excuse.cause),
          .hint = std::string(excuse.hint)});
   }
   return bands;

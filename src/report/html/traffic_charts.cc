@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+#include <set>
 
 #include "report/figures.h"
 #include "report/html/plot.h"
@@ -81,19 +83,20 @@ Html histogram(const Marginal& marginal, const GearResult& gears) {
   };
   std::map<double, Bin> bins;
   for (const auto& [size, count] : marginal.counts) bins[bin_of(real(size))].add({size}, count);
-  std::map<std::int64_t, int> sizes;
-  for (const Gear& gear : gears.gears) ++sizes[gear[marginal.column]];
+  // Largest first: where labels crowd the later ones are left out, and the top gear matters most.
+  std::set<std::int64_t, std::greater<>> sizes;
+  for (const Gear& gear : gears.gears) sizes.insert(gear[marginal.column]);
 
   const Axis y = count_axis("requests", fullest(bins));
   Plot plot(x, y);
   const auto is_above = [&](const Bin& bin) {
-    return !sizes.empty() && bin.min[0] > sizes.rbegin()->first;
+    return !sizes.empty() && bin.min[0] > *sizes.begin();
   };
   for (const auto& [place, bin] : bins) {
     plot.bar(end_of(place - 1), end_of(place), real(bin.count), is_above(bin) ? "lost" : "data",
              bin.tip());
   }
-  for (const auto& [size, count] : sizes) {
+  for (const std::int64_t size : sizes) {
     plot.line({real(size), 0}, {real(size), y.high}, "gear");
     plot.label({real(size), y.high}, std::to_string(size), "gear");
   }

@@ -4,6 +4,8 @@
 
 `--problems` holds tables named NAME.CAPACITY.csv. `--corpus` holds NAME.onnx, each beside a
 NAME.truth.json.gz whose `runs` give the sizes. Every layout is checked here for overlaps.
+
+Prints Markdown, and exits 1 if a target is missed.
 """
 
 import argparse
@@ -22,9 +24,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-ROOT = Path(__file__).resolve().parents[1]
-MOST_OVER_CAPACITY = 0.15
-MOST_OVER_PEAK = 0.05
+from measure import ROOT, Target, report, row, table
 
 Numbers = npt.NDArray[np.int64]
 
@@ -34,7 +34,7 @@ class Buffers:
 
     def __init__(self, rows: list[dict[str, Any]]) -> None:
         self.lower, self.upper, self.size = (
-            np.array([int(row[key]) for row in rows], np.int64)
+            np.array([int(each[key]) for each in rows], np.int64)
             for key in ("lower", "upper", "size")
         )
 
@@ -84,7 +84,7 @@ def plan(binary: Path, *args: object) -> tuple[dict[str, Any], float]:
 
 
 def checked_arena(buffers: Buffers, result: dict[str, Any]) -> int:
-    offsets = np.array([row["offset"] for row in result["buffers"]], np.int64)
+    offsets = np.array([each["offset"] for each in result["buffers"]], np.int64)
     if (buffers.checked_height(offsets), buffers.peak()) != (result["arena"], result["peak_live"]):
         sys.exit("the arena or the peak is not that of the buffers")
     return int(result["arena"])
@@ -93,28 +93,33 @@ def checked_arena(buffers: Buffers, result: dict[str, Any]) -> int:
 def any_size_offsets(rows: list[dict[str, Any]]) -> Numbers:
     """Follows `below`: each buffer starts at the highest end of those that it lists."""
     offsets = np.zeros(len(rows), np.int64)
-    order = graphlib.TopologicalSorter({i: row["below"] for i, row in enumerate(rows)})
+    order = graphlib.TopologicalSorter({i: each["below"] for i, each in enumerate(rows)})
     for i in order.static_order():
         offsets[i] = max((offsets[b] + rows[b]["size"] for b in rows[i]["below"]), default=0)
     return offsets
 
 
-def measure_problems(binary: Path, folder: Path) -> bool:
-    print("| Problem | Buffers | Arena / capacity | Arena / peak | Greedy / capacity | CPU s |")
-    print("|---|--:|--:|--:|--:|--:|")
-    met = True
-    for path in sorted(folder.glob("*.*.csv")):
+def percent_over(ratios: list[float]) -> float:
+    return 100 * (max(ratios) - 1)
+
+
+def files_in(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern)) or sys.exit(f"{folder} has no {pattern}")
+
+
+def measure_problems(binary: Path, folder: Path) -> Target:
+    columns = ("Buffers", "Arena / capacity", "Arena / peak", "Greedy / capacity", "CPU s")
+    table("Arenas for tables of buffers", "Problem", *columns)
+    ratios = []
+    for path in files_in(folder, "*.*.csv"):
         with path.open() as file:
             buffers = Buffers(list(csv.DictReader(file)))
         result, seconds = plan(binary, path)
         arena, capacity = checked_arena(buffers, result), int(path.name.split(".")[1])
-        met &= arena <= capacity * (1 + MOST_OVER_CAPACITY)
-        print(
-            f"| {path.stem} | {len(buffers.size)} | {arena / capacity:.3f}"
-            f" | {arena / buffers.peak():.3f} | {buffers.greedy_height() / capacity:.3f}"
-            f" | {seconds:.2f} |"
-        )
-    return met
+        ratios.append(arena / capacity)
+        figures = (ratios[-1], arena / buffers.peak(), buffers.greedy_height() / capacity)
+        row(path.stem, len(buffers.size), *(f"{each:.3f}" for each in figures), f"{seconds:.2f}")
+    return Target("Worst table's arena, % over its capacity", percent_over(ratios), 15)
 
 
 def measure_model(binary: Path, model: Path) -> list[float]:
@@ -133,21 +138,20 @@ def measure_model(binary: Path, model: Path) -> list[float]:
     return [max(column) for column in zip(*rows, strict=True)]
 
 
-def measure_corpus(binary: Path, folder: Path) -> bool:
-    print("| Model | Arena / peak | Any-size arena / peak | Greedy / peak | CPU s |")
-    print("|---|--:|--:|--:|--:|")
-    met = True
-    for model in sorted(folder.glob("*.onnx")):
-        arena, any_size, greedy, seconds = measure_model(binary, model)
-        met &= arena <= 1 + MOST_OVER_PEAK
-        print(f"| {model.stem} | {arena:.3f} | {any_size:.3f} | {greedy:.3f} | {seconds:.2f} |")
-    return met
+def measure_corpus(binary: Path, folder: Path) -> Target:
+    columns = ("Arena / peak", "Any-size arena / peak", "Greedy / peak", "CPU s")
+    table("Arenas for models, at the worst recorded size", "Model", *columns)
+    ratios = []
+    for model in files_in(folder, "*.onnx"):
+        *figures, seconds = measure_model(binary, model)
+        ratios.append(figures[0])
+        row(model.stem, *(f"{each:.3f}" for each in figures), f"{seconds:.2f}")
+    return Target("Worst model's arena, % over its peak", percent_over(ratios), 5)
 
 
 def measure_large(binary: Path, count: int) -> None:
     """Random buffers, short-lived and long-lived. The overlap test here would take too long."""
-    print("| Random buffers | Longest life | Arena / peak | CPU s |")
-    print("|--:|--:|--:|--:|")
+    table(f"Arenas for {count:,} random buffers", "Longest life", "Arena / peak", "CPU s")
     for longest in (100, count):
         rng = random.Random(longest)
         lines = ["id,lower,upper,size"]
@@ -159,28 +163,28 @@ def measure_large(binary: Path, count: int) -> None:
             file.flush()
             result, seconds = plan(binary, file.name)
         ratio = result["arena"] / Buffers(result["buffers"]).peak()
-        print(f"| {count} | {longest} | {ratio:.3f} | {seconds:.2f} |")
+        row(f"{longest:,}", f"{ratio:.3f}", f"{seconds:.2f}")
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "build" / "bin" / "shapewright")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="an optimised build")
     parser.add_argument("--problems", type=Path)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--random", type=int, metavar="N", help="also time N random buffers")
     args = parser.parse_args()
     if not (args.problems or args.corpus or args.random):
         parser.error("give --problems, --corpus or --random")
-    met = True
+    binary = args.build / "bin" / "shapewright"
+    targets = []
     if args.problems:
-        met &= measure_problems(args.binary, args.problems)
+        targets.append(measure_problems(binary, args.problems))
     if args.corpus:
-        met &= measure_corpus(args.binary, args.corpus)
+        targets.append(measure_corpus(binary, args.corpus))
     if args.random:
-        measure_large(args.binary, args.random)
-    if not met:
-        sys.exit("an arena misses its target")
+        measure_large(binary, args.random)
+    return report(targets) if targets else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -5,10 +5,10 @@ Prints Markdown, and exits 1 if a target is missed.
 
 import argparse
 import json
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,11 +57,17 @@ def write_log(path: Path, rows: int) -> int:
     return int(sizes.sum())
 
 
+def cpu_seconds() -> float:
+    """Of all finished children. Unlike wall time, it holds on a busy machine."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def cost(binaries: Path, command: list[str], repeats: int) -> Cost:
     def once() -> Cost:
-        start = time.perf_counter()
+        start = cpu_seconds()
         output = subprocess.check_output([binaries / "benchmark_driver", "peak", *command])
-        return Cost(time.perf_counter() - start, json.loads(output)["bytes"] / 1e6)
+        return Cost(cpu_seconds() - start, json.loads(output)["bytes"] / 1e6)
 
     return min((once() for _ in range(repeats)), key=lambda run: run.seconds)
 
@@ -98,7 +104,7 @@ def main() -> int:
     if args.rows < 10 * DISTINCT:
         parser.error(f"--rows must be at least {10 * DISTINCT}")
 
-    title = f"Traffic with {DISTINCT:,} distinct sizes"
+    title = f"Traffic with {DISTINCT:,} distinct sizes: CPU time and peak memory"
     table(title, "Log", f"`gears -k {GEARS}`", "`traffic`", "Python, only counting")
     targets = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -140,7 +140,16 @@ def test_a_bad_table_gets_its_line_and_cause(text: str, words: list[str]) -> Non
     assert all(word in done.stderr for word in words), done.stderr
 
 
+def test_a_row_of_totals_is_no_buffer() -> None:
+    table = "id,lower,upper,size\na,0,3,4\nb,3,9,4\n"
+    result = of_table(table + "Total,3,12,8\n")
+    assert (result["arena"], len(result["buffers"])) == (4, 2)
+    assert "line 4 as a total" in result["diagnostics"][0]["message"]
+    assert of_table(table + "total,3,10,8\n")["arena"] == 12
+
+
 def test_capacity() -> None:
+    assert "negative" in memory(EXAMPLE, "--capacity", -1, status=2).stderr
     assert of_table(CLEAN, "--capacity", 12)["arena"] == 12
     done = memory("-", "--capacity", 11, stdin=CLEAN.encode(), status=1)
     assert done.codes() == ["over-capacity"]

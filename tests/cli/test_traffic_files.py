@@ -75,6 +75,10 @@ WITH_HEADER = {
     "numpy header": rows("{h} {w}", "# height width"),
     "joined files": CLEAN.replace("1920\n", "1920\n\ufeffTime,Height,Width\n"),
     "total": CLEAN + "Total,2040,3232\n",
+    "sum": CLEAN + "Sum,2040,3232\n",
+    "total in words": CLEAN + "Total (4 rows),2040,3232\n",
+    "total with colon": CLEAN + "总计\uff1a,,\n",
+    "total at the right": rows("{h},{w},a", "height,width,name") + "2040,3232,Total\n",
     "count": "height,width,Count\n480,640,2\n7,7,0\n1080,1920,1\n0,32,1\n",
     "json lines": JSON_LINES,
     "json utf-16": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
@@ -178,12 +182,47 @@ def test_counts_are_noted_and_can_be_chosen_or_turned_off():
         ("comments", "line 5 as a comment"),
         ("joined files", "line 4 as the header again"),
         ("total", "line 6 as a total"),
+        ("sum", "line 6 as a total"),
+        ("total at the right", "line 6 as a total"),
         ("json title", "line 1 as text above the table"),
         ("thousands", '"1,080" on line 3 as 1080'),
     ],
 )
 def test_nothing_is_skipped_or_guessed_silently(name, note):
     assert note in notes(read(WITH_HEADER[name], "height,width"))
+
+
+def test_a_request_that_is_only_named_like_a_total_counts():
+    result = read("task,seq\nchat,2\nchat,4\nsummary,7\n", "seq")
+    assert (result.json["useful"], result.codes()) == (13, [])
+
+
+def test_a_last_row_that_sums_the_others_is_doubted():
+    sizes = "5\n9\n3\n8\n2\n7\n34\n"
+    result = read(sizes)
+    assert (result.json["requests"], result.codes("warning")) == (7, ["possible-total"])
+    assert "line 7" in notes(result)
+    assert read(sizes + "1\n").codes() == []
+    assert read("64\n64\n128\n256\n").codes() == []
+
+
+@pytest.mark.parametrize("line", ["128,256,512,1024", "[128, 256, 512, 1024]"])
+def test_sizes_on_one_line_are_not_silently_one_shape(line):
+    assert read(line).codes("warning") == ["one-request"]
+    assert read(f"{line}\n{line}").codes("warning") == []
+
+
+def test_a_first_request_with_words_is_not_silently_a_header():
+    assert '"512 tokens" is taken as a column' in notes(read("512 tokens\n128\n256\n"))
+    assert read("dim0\n128\n256\n", "dim0").codes() == []
+
+
+def test_a_comma_in_a_latency_is_not_silently_thousands():
+    assert '"1,234" on line 2 as 1234' in notes(read("seq\tlatency\n5\t1,234\n", "seq"))
+
+
+def test_a_shape_that_overflows_gets_its_line():
+    assert "line 2" in read(f"1x1\n{2**40}x{2**40}\n", status=2).stderr
 
 
 @pytest.mark.parametrize(

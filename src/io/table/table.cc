@@ -65,8 +65,9 @@ struct Table::State {
                                       : fmt::format("{} in {} {}", excerpt(cell), where, problem));
   }
 
-  // "427,640" might also be a shape, so say once how it was taken.
-  void note_thousands(std::string_view text, std::int64_t value) {
+  // "427,640" might also be a shape or have a fraction, so say once how it was taken.
+  template <class Number>
+  void note_thousands(std::string_view text, Number value, std::string_view hint) {
     const std::size_t comma = text.find(',');
     if (thousands_note || comma == std::string_view::npos || source->mark != DecimalMark::kPoint ||
         value < 1000) {
@@ -76,7 +77,7 @@ struct Table::State {
         .code = "thousands",
         .severity = Severity::kNote,
         .message = fmt::format("read {} on line {} as {}", excerpt(text), row.line, value),
-        .hint = "write a shape as 427x640 or [427, 640]"};
+        .hint = std::string(hint)};
   }
 };
 
@@ -172,7 +173,10 @@ std::optional<double> Table::try_real(std::size_t column) const {
     if (error == std::errc() && stop == end) return value;
   }
   const auto [value, problem] = parse_real(cell, state_->source->mark);
-  return problem.empty() ? std::optional(value) : std::nullopt;
+  if (!problem.empty()) return std::nullopt;
+  if (cell.find('.') == std::string_view::npos)
+    state_->note_thousands(cell, value, "if the comma is a decimal mark, save it as a point");
+  return value;
 }
 
 double Table::real(std::size_t column) const {
@@ -192,7 +196,7 @@ void Table::shape(std::size_t column, std::vector<std::int64_t>& into) const {
     if (!problem.empty() && dims.size() == 1) state_->refuse(column, problem);
     if (!problem.empty())
       state_->refuse(column, fmt::format("has a dim, {}, that {}", excerpt(dim), problem));
-    state_->note_thousands(dim, value);
+    state_->note_thousands(dim, value, "write a shape as 427x640 or [427, 640]");
     into.push_back(value);
   }
 }

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "io/file_kind.h"
 #include "io/table/table.h"
+#include "io/table/totals.h"
 
 namespace shapewright::memory {
 namespace {
@@ -84,10 +85,19 @@ std::vector<Buffer> read_buffers(const std::string& path, std::vector<Diagnostic
   const Columns columns = find_columns(table);
   std::vector<Buffer> buffers;
   std::unordered_map<std::string, std::int64_t> lines;
+  ColumnSum uppers;
+  ColumnSum sizes;
   while (table.next()) {
     Buffer buffer{
         columns.id ? std::string(table.text(*columns.id)) : std::to_string(buffers.size()),
         table.whole(columns.lower), table.whole(columns.upper), table.whole(columns.size)};
+    // The label is not enough: a buffer may well be called "total".
+    if (uppers.equals(buffer.upper) && sizes.equals(buffer.size) && mentions_total(table)) {
+      table.skip("a total");
+      continue;
+    }
+    uppers.add(buffer.upper);
+    sizes.add(buffer.size);
     if (columns.alignment && !table.text(*columns.alignment).empty())
       buffer.alignment = table.whole(*columns.alignment);
     if (buffer.id.empty()) table.fail("the id is empty");

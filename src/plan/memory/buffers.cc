@@ -32,6 +32,7 @@ void check_buffers(const std::vector<Buffer>& buffers) {
 
 void memory::check_capacity(MemoryResult& result, std::int64_t bound,
                             std::optional<std::int64_t> capacity) {
+  if (capacity.value_or(0) < 0) throw UsageError("the capacity must not be negative");
   if (!capacity || result.arena <= *capacity) return;
   result.diagnostics.insert(
       result.diagnostics.begin(),
@@ -42,7 +43,6 @@ void memory::check_capacity(MemoryResult& result, std::int64_t bound,
 }
 
 MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> capacity) {
-  if (capacity.value_or(0) < 0) throw UsageError("the capacity must not be negative");
   check_buffers(buffers);
   std::vector<memory::Block> blocks;
   for (const Buffer& buffer : buffers)

@@ -57,11 +57,27 @@ class Chooser {
       find_count();
     }
     if (choice_.columns.size() > kMaxSizes)
-      table_->fail(fmt::format("a request has more than {} sizes", kMaxSizes));
+      table_->fail(fmt::format(
+          "a request has more than {} sizes; put each request on a line of its own", kMaxSizes));
+    doubt_header();
     return std::move(choice_);
   }
 
  private:
+  // "512 tokens" above a column of numbers may be a request, not a name.
+  void doubt_header() {
+    for (const SizeSource& source : choice_.sources) {
+      const std::string& name = name_of(source.column);
+      const bool is_asked = std::ranges::any_of(options_->columns, [&](const TrafficColumn& entry) {
+        return table_->find(parse_reference(entry.column).name) == source.column;
+      });
+      if (!table_->has_header() || is_asked || std::ranges::none_of(name, is_digit)) continue;
+      note("header", fmt::format("{} is taken as a column's name, not as a request", excerpt(name)),
+           "if it is a request, write only its size");
+      return;
+    }
+  }
+
   const std::string& name_of(std::size_t column) const { return table_->columns()[column]; }
 
   void note(const char* code, std::string message, std::string hint) {
@@ -204,7 +220,9 @@ class Chooser {
     note("size-columns",
          is_shape_per_line ? fmt::format("the {} numbers on a line are one shape", free.size())
                            : fmt::format("the shapes are those in {}", quote(name_of(free[0]))),
-         "--columns chooses others");
+         table_->has_header()
+             ? "--columns chooses others"
+             : "--columns chooses others; the output of `uniq -c` needs --count 1");
   }
 
   const Table* table_;

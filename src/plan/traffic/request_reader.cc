@@ -1,14 +1,25 @@
 #include "plan/traffic/request_reader.h"
 
-#include <algorithm>
-#include <array>
-
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "io/table/cell.h"
 
 namespace shapewright {
+namespace {
+
+// With fewer rows above it, a size is too often their sum by chance: 64, 64, 128, 256.
+constexpr std::int64_t kRowsToSuspectSum = 6;
+
+bool overflows(std::span<const std::int64_t> sizes) {
+  std::int64_t elements = 1;
+  for (const std::int64_t size : sizes) {
+    if (__builtin_mul_overflow(elements, size, &elements)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 RequestReader::RequestReader(const std::string& path, const TrafficOptions& options,
                              const std::string& other)
@@ -27,7 +38,7 @@ bool RequestReader::next() {
 }
 
 bool RequestReader::read_row() {
-  if (is_total()) {
+  if (starts_with_total(table_)) {
     table_.skip("a total");
     return false;
   }
@@ -44,25 +55,36 @@ bool RequestReader::read_row() {
     }
     if (source.dim) sizes_.push_back(dims_[*source.dim]);
   }
+  if (first_sizes_.equals(sizes_[0]) && mentions_total(table_)) {
+    table_.skip("a total");
+    return false;
+  }
+  if (overflows(sizes_)) table_.fail("the product of the sizes overflows 64 bits");
+  is_sum_ = first_sizes_.equals(sizes_[0], kRowsToSuspectSum);
+  first_sizes_.add(sizes_[0]);
+  last_line_ = table_.line();
   if (choice_.count) count_ = table_.whole(*choice_.count);
   if (__builtin_add_overflow(requests_, count_, &requests_))
     table_.fail("the counts add up to more than 64 bits hold");
   return count_ > 0;
 }
 
-// A spreadsheet's row of sums would otherwise pass for one huge request.
-bool RequestReader::is_total() const {
-  constexpr auto kLabels = std::to_array<std::string_view>(
-      {"total", "totals", "total:", "subtotal", "grandtotal", "合计", "总计", "小计"});
-  const std::string_view label = table_.text(0);
-  if (label.size() < 5 || label.size() > 12 || is_digit(label[0])) return false;
-  const bool may_be = std::string_view("TtSsGg\xe5\xe6").find(label[0]) != std::string_view::npos;
-  return may_be && std::ranges::count(kLabels, name_key(label)) > 0;
-}
-
 std::vector<Diagnostic> RequestReader::notes() const {
   std::vector<Diagnostic> notes = table_.notes();
   notes.insert(notes.end(), choice_.notes.begin(), choice_.notes.end());
+  if (is_sum_) {
+    notes.push_back(
+        {"possible-total", Severity::kWarning, "",
+         fmt::format("line {} counts as a request, but its size is the sum of all those above it",
+                     last_line_),
+         "if it is a total, delete it"});
+  }
+  if (last_line_ == first_line_ && sizes_.size() > 1 && !table_.has_header()) {
+    notes.push_back(
+        {"one-request", Severity::kWarning, "",
+         fmt::format("line {} is the only request, a shape of {} dims", last_line_, sizes_.size()),
+         "if the numbers are requests, put each on a line of its own"});
+  }
   return notes;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/table/table.h"
+#include "io/table/totals.h"
 #include "plan/traffic/columns.h"
 #include "shapewright/traffic.h"
 
@@ -36,11 +37,13 @@ class RequestReader {
 
  private:
   bool read_row();
-  bool is_total() const;
 
   Table table_;
   ColumnChoice choice_;
   std::int64_t first_line_ = 0;
+  std::int64_t last_line_ = 0;
+  ColumnSum first_sizes_;
+  bool is_sum_ = false;  // of the last row read
   std::vector<std::int64_t> dims_;
   std::vector<std::int64_t> sizes_;
   std::int64_t count_ = 1;

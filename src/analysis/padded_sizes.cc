@@ -84,6 +84,13 @@ class Builder {
       return step != 0 && symbolic::Facts().proves(ge(step, 0));
     };
     if (rises_with(other, padded)) return true;
+    // A mask of which the model reads the first `past + seq` positions.
+    const Condition is_longer = ge(symbol(other), symbol(padded));
+    if (!info(other).value && !symbolic::Facts().proves(is_longer) && facts.proves(is_longer) &&
+        symbolic::symbols_in(facts.simplify(symbol(padded))) == Symbols{padded} &&
+        facts.range_of(symbol(other)).lo < facts.range_of(symbol(padded)).hi) {
+      return true;
+    }
     // A padded sum leaves open which term grows, unless it has only one that rises.
     const Symbols terms = symbolic::symbols_in(facts.simplify(symbol(padded)));
     return rises_with(padded, other) && std::ranges::none_of(terms, [&](std::int32_t term) {

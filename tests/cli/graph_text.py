@@ -9,7 +9,7 @@ import onnx
 
 from support import parse_model
 
-CONSTANT = re.compile(r"\$(?:([a-z]+\d*):)?(\[(?:[^\[\]]|\[[^\[\]]*\])*\]|-?[\d.]+)")
+CONSTANT = re.compile(r"\$(?:([a-z]+\d*):)?(\[+[^\[\]]*\]+(?:, ?\[+[^\[\]]*\]+)*|-?[\d.]+)")
 
 
 def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:

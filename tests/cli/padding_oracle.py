@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,12 @@ from support import infer, run, save_model
 
 #: For each output, where its cropped values differ; None if it is too small to crop.
 Differences = dict[str, np.ndarray | None]
+#: Each tensor in the true run and in the padded run.
+Values = Mapping[str, tuple[np.ndarray, np.ndarray]]
+
+#: Operators that can turn a rounding error into any difference.
+JUMPS = {"ArgMax", "ArgMin", "Ceil", "Floor", "Sign", "Div"}
+JUMPS |= {"Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 
 
 def make_inputs(model: onnx.ModelProto, sizes: Sizes) -> dict[str, np.ndarray]:
@@ -35,10 +42,14 @@ def make_inputs(model: onnx.ModelProto, sizes: Sizes) -> dict[str, np.ndarray]:
     return inputs
 
 
+def crop(array: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    return array[(*map(slice, shape), ...)]
+
+
 def differ(true: np.ndarray, padded: np.ndarray) -> np.ndarray | None:
     if true.ndim != padded.ndim or any(np.greater(true.shape, padded.shape)):
         return None
-    cropped = padded[tuple(slice(size) for size in true.shape)]
+    cropped = crop(padded, true.shape)
     if true.dtype.kind != "f":
         return np.asarray(true != cropped)
     scale = np.abs(true[np.abs(true) < 5e3]).max(initial=1)
@@ -46,10 +57,30 @@ def differ(true: np.ndarray, padded: np.ndarray) -> np.ndarray | None:
     return ~np.isclose(cropped, true, rtol=tolerance, atol=tolerance * scale)
 
 
+def is_rounded_apart(true: np.ndarray, padded: np.ndarray) -> bool:
+    wrong = differ(true, padded)
+    return wrong is not None and bool((~wrong & (true != crop(padded, true.shape))).any())
+
+
+def is_sound(model: onnx.ModelProto, name: str, values: Values) -> bool:
+    """False where the runs break an assumption, or ONNX Runtime reads out of bounds."""
+    y = values[name][0]
+    if y.dtype.kind == "f" and not (y < np.inf).all():
+        return False
+    node = next(node for node in model.graph.node if name in node.output)
+    read = [values[source] for source in node.input if source in values]
+    if node.op_type in JUMPS and any(is_rounded_apart(*both) for both in read):
+        wrong = differ(*values[name])
+        return wrong is None or not wrong.any()
+    if node.op_type == "Pad" and any(attribute.s == b"reflect" for attribute in node.attribute):
+        return bool(np.less(y.shape, np.multiply(read[0][0].shape, 2)).all())
+    return node.op_type != "STFT" or read[0][0].shape[-1] != 2
+
+
 def run_pairs(
     model: onnx.ModelProto, pairs: Sequence[tuple[Sizes, Sizes]], fills: Mapping[str, float]
 ) -> list[Differences | None]:
-    """None for a pair at which a run fails, or the true run gives NaN."""
+    """None for a pair at which a run fails. Outputs from the first unsound one on are left out."""
     try:
         session = runtime.load(model, reference=False)
     except (state.NotImplemented, state.Fail):
@@ -60,7 +91,7 @@ def run_pairs(
         larger = {}
         for name, shape in input_shapes(model, padded).items():
             larger[name] = np.full(shape, fills.get(name, 0), inputs[name].dtype)
-            larger[name][tuple(slice(size) for size in inputs[name].shape)] = inputs[name]
+            crop(larger[name], inputs[name].shape)[...] = inputs[name]
         try:
             results = zip(
                 model.graph.output, session(None, inputs), session(None, larger), strict=True
@@ -69,8 +100,9 @@ def run_pairs(
             found.append(None)
             continue
         tensors = {o.name: (a, b) for o, a, b in results if isinstance(a, np.ndarray)}
-        has_nan = any(a.dtype.kind == "f" and np.isnan(a).any() for a, _ in tensors.values())
-        found.append(None if has_nan else {name: differ(*both) for name, both in tensors.items()})
+        values = {name: (inputs[name], larger[name]) for name in inputs} | tensors
+        names = takewhile(lambda name, values=values: is_sound(model, name, values), tensors)
+        found.append({name: differ(*tensors[name]) for name in names})
     return found
 
 

@@ -7,6 +7,8 @@ decides: masks, windows, reductions and constants.
 import math
 import random
 
+from onnx.parser import ParseError
+
 import runtime
 from random_graph import MAX_ELEMENTS, Graph, Step, Tensor, ints
 
@@ -158,7 +160,7 @@ def random_network(seed: int) -> Graph:
             inputs, steps = (*graph.inputs, *layer.inputs), (*graph.steps, "; ".join(layer.lines))
             grown = Graph(inputs, steps, (), graph.opset, home)
             shape = runtime.run(grown.model(), [home])[0].tensors[name][1]
-        except (IndexError, KeyError, runtime.CannotLoadError):
+        except (IndexError, KeyError, ParseError, runtime.CannotLoadError):
             continue
         if len(shape) >= 2 and 0 < math.prod(shape) <= MAX_ELEMENTS:
             graph = grown

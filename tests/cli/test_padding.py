@@ -20,7 +20,7 @@ BORDERS = {
     "strided": (f"{CONV}; y = Conv<pads=[1,1], strides=[2]>(c, {K3})", 1),
     "max pooling": ("y = MaxPool<kernel_shape=[5], pads=[2,2]>(x)", 2),
     "average pooling": ("y = AveragePool<kernel_shape=[3], pads=[1,1]>(x)", 1),
-    "reflection": ('y = Pad<mode="reflect">(x, $[0,0,2,0,0,2])', 2),
+    "reflection": ('y = Pad<mode="reflect">(x, $[0,0,1,0,0,2])', 2),
     "linear upsampling": ('y = Resize<mode="linear">(x, , $[1.0,1.0,4.0])', 2),
     "transposed": (f"{CONV}; y = ConvTranspose<strides=[2]>(c, {K3})", 1),
     "upsampled border": (
@@ -117,6 +117,20 @@ def test_sizes_that_must_be_equal_are_padded_together(tmp_path: Path) -> None:
     result = padding(tmp_path, "float[n,2] a, float[m,3] b", body, "--pad", "n", "--json").json
     assert (result["pad"], result["fills"]) == (["n", "m"], {"a": 0, "b": 0})
     assert result["outputs"]["y"]["verdict"] == "exact"
+
+
+def test_a_mask_that_must_be_long_enough_is_padded_too(tmp_path: Path) -> None:
+    body = """n = Shape(x); at = Squeeze(n); all = Range($0, at, $1); m = Gather(mask, all)
+        y = Mul(x, m)"""
+    result = padding(tmp_path, "float[seq] x, float[total] mask", body, "--pad", "seq", "--json")
+    assert result.json["pad"] == ["seq", "total"]
+    assert result.json["outputs"]["y"]["verdict"] == "exact"
+
+
+def test_same_padding_that_crops_is_unknown(tmp_path: Path) -> None:
+    body = 'y = AveragePool<kernel_shape=[1], strides=[3], auto_pad="SAME_UPPER">(x)'
+    trial = try_padding(build("float[b,1,n] x", body, 18), tmp_path, ["n"], SIZES)
+    assert trial.outputs["y"]["verdict"] == "unknown" and "y" in trial.changed
 
 
 def test_a_better_fill_is_suggested(tmp_path: Path) -> None:

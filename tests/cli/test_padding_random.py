@@ -1,6 +1,7 @@
 """No run in ONNX Runtime contradicts `exact` or a border's width."""
 
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -33,20 +34,27 @@ def test_random_graph(seed: int, tmp_path: Path) -> None:
 def test_random_network(seed: int, tmp_path: Path) -> None:
     graph = random_network(seed)
     model = graph.model()
-    pairs_run = 0
     for pad in choices_of(symbols_of(model)):
         fills = {"x": random.Random(seed).choice([0, 0, 0, 1, -2])}
         trial = try_padding(model, tmp_path, pad, SIZES, fills=fills, home=graph.home, pairs=8)
         assert not trial.contradictions, f"--pad {pad} {fills}: {trial.contradictions[0]}\n{graph}"
-        pairs_run += trial.pairs_run
-    assert pairs_run
+
+
+def test_random_networks_try_every_verdict(tmp_path: Path) -> None:
+    seen = Counter[tuple[str, bool]]()
+    for seed in range(12):
+        graph = random_network(seed)
+        trial = try_padding(graph.model(), tmp_path, ["n"], SIZES, home=graph.home, pairs=8)
+        for name, output in trial.outputs.items() if trial.pairs_run else ():
+            seen[output["verdict"], name in trial.changed] += 1
+    assert seen["exact", False] > 100 and seen["border", True] > 3 and seen["leaks", True] > 20
 
 
 def is_runnable(case: Case) -> bool:
     return not case.reference and "string" not in case.inputs
 
 
-@pytest.mark.parametrize("case", filter(is_runnable, CASES), ids=lambda case: case.body[-60:])
+@pytest.mark.parametrize("case", [*filter(is_runnable, CASES)], ids=lambda case: case.body[-60:])
 def test_operator(case: Case, tmp_path: Path) -> None:
     model = case.model(case.opsets()[0])
     for pad in choices_of(symbols_of(model)):

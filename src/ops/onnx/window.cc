@@ -191,8 +191,11 @@ void infer_col2im(OpContext& op) {
 // How far the first window starts before the axis. With SAME padding that depends on the size.
 Expr lead_of(Context& pad, const Window& window, Expr size) {
   if (!window.pads_to_same) return window.before;
-  const Expr total =
-      max((ceil_div(size, window.stride) - 1) * window.stride + window.span - size, 0);
+  const Expr needed = (ceil_div(size, window.stride) - 1) * window.stride + window.span - size;
+  // ONNX Runtime's pools take a negative amount as a crop, half of it at the start.
+  if (!pad.runs.is_same(size) && !pad.runs.proves_in_both(ge(needed, -1)))
+    give_up("has SAME padding and a stride beyond its window, on which runtimes differ");
+  const Expr total = max(needed, 0);
   const bool is_lower = pad.op.string_attr("auto_pad", "") == "SAME_LOWER";
   const Expr before = pad.op.simplify(floor_div(total + (is_lower ? 1 : 0), 2));
   if (!pad.runs.is_same(before)) leak("has SAME padding, whose windows shift with the padded size");

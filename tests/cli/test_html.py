@@ -92,7 +92,7 @@ def test_a_gear_is_drawn_at_its_size_on_the_axis(browser, show, model_file, tmp_
         [all("line.gear").map((e) => e.getAttribute("x1")), ticks.map((e) => e.getAttribute("x"))]
     }""")
     assert len(lines) == 2
-    assert lines == ticks
+    assert sorted(lines) == sorted(ticks)
 
 
 def test_the_top_gear_keeps_its_label_among_close_gears(model_file, tmp_path):

@@ -12,7 +12,7 @@ from support import ROOT, run
 def test_the_shown_output_is_real(page):
     text = (ROOT / page).read_text(encoding="utf-8")
     sessions = re.findall(r"```console\n\$ shapewright (.*?)\n(.*?)```", text, re.DOTALL)
-    assert len(sessions) == 2
+    assert len(sessions) == 3
     for command, shown in sessions:
         # A line of three dots stands for any lines.
         pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")

@@ -149,11 +149,16 @@ def test_a_row_of_totals_is_no_buffer() -> None:
 
 
 def test_capacity() -> None:
-    assert "negative" in memory(EXAMPLE, "--capacity", -1, status=2).stderr
+    assert "takes bytes" in memory(EXAMPLE, "--capacity", -1, status=2).stderr
+    assert of_table(CLEAN, "--capacity", "1KiB")["arena"] == 12
     assert of_table(CLEAN, "--capacity", 12)["arena"] == 12
     done = memory("-", "--capacity", 11, stdin=CLEAN.encode(), status=1)
     assert done.codes() == ["over-capacity"]
     assert memory(EXAMPLE, "--capacity", 1000, status=1).codes("error") == ["over-capacity"]
+
+
+def test_a_bad_gear_names_its_flag() -> None:
+    assert "--gears" in memory(EXAMPLE, "--gears", "height=32,x", status=2).stderr
 
 
 def test_flags_for_models_are_refused_with_a_table() -> None:

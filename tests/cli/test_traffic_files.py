@@ -75,6 +75,7 @@ WITH_HEADER = {
     "numpy header": rows("{h} {w}", "# height width"),
     "joined files": CLEAN.replace("1920\n", "1920\n\ufeffTime,Height,Width\n"),
     "total": CLEAN + "Total,2040,3232\n",
+    "average": CLEAN + "Average,510,808\n",
     "sum": CLEAN + "Sum,2040,3232\n",
     "total in words": CLEAN + "Total (4 rows),2040,3232\n",
     "total with colon": CLEAN + "总计\uff1a,,\n",

@@ -8,8 +8,9 @@
 namespace shapewright {
 namespace {
 
-constexpr auto kLabels = std::to_array<std::string_view>(
-    {"total", "totals", "subtotal", "grandtotal", "合计", "总计", "小计"});
+constexpr auto kLabels =
+    std::to_array<std::string_view>({"total", "totals", "subtotal", "grandtotal", "合计", "总计",
+                                     "小计", "average", "平均", "平均值"});
 constexpr auto kLooseLabels = std::to_array<std::string_view>({"sum", "总和", "求和", "汇总"});
 
 }  // namespace
@@ -18,7 +19,7 @@ bool starts_with_total(const Table& table) {
   const std::string_view label = table.text(0);
   // Most rows fail this first test, which is far cheaper.
   if (label.size() < 5 || label.size() > 12 || is_digit(label[0]) ||
-      std::string_view("TtSsGg\xe5\xe6").find(label[0]) == std::string_view::npos) {
+      std::string_view("TtSsGgAa\xe5\xe6").find(label[0]) == std::string_view::npos) {
     return false;
   }
   std::string key = name_key(label);

@@ -133,6 +133,20 @@ def test_same_padding_that_crops_is_unknown(tmp_path: Path) -> None:
     assert trial.outputs["y"]["verdict"] == "unknown" and "y" in trial.changed
 
 
+def test_a_resize_that_short_inputs_skip(tmp_path: Path) -> None:
+    model = build("float[b,1,n] x", 'y = Resize<mode="linear">(x, , $[1.0,1.0,1.125])', 18)
+    trial = try_padding(model, tmp_path, ["n"], range(3, 12))
+    assert trial.outputs["y"]["verdict"] == "border"
+    assert trial.depths["y", 2] > 1 and not trial.contradictions
+
+
+@pytest.mark.parametrize("op", ["Div", "Mod"])
+def test_integers_are_not_divided_by_padding(op: str, tmp_path: Path) -> None:
+    flags = ("int64[n] x", f"y = {op}($7, x)", "--pad", "n", "--json")
+    assert padding(tmp_path, *flags).json["outputs"]["y"]["verdict"] == "unknown"
+    assert padding(tmp_path, *flags, "--fill", "x=1").json["outputs"]["y"]["verdict"] == "exact"
+
+
 def test_a_better_fill_is_suggested(tmp_path: Path) -> None:
     flags = ("float[n] x", "y = ReduceMax(x)", "--pad", "n", "--json")
     plain = padding(tmp_path, *flags)

@@ -23,6 +23,7 @@ ATTEND = "weights = Softmax(masked); y = MatMul(weights, x)"
 FLIPPED = "flip = Sub($1.0, real)"
 TRIANGLE = str(np.tri(16, dtype=int).tolist()).replace(" ", "")
 SQUARE = "side = Unsqueeze(seq, $[0]); square = Concat<axis=0>(side, side)"
+PACKED = "steps = Transpose<perm=[1,0,2]>(x); count = ReduceSum<keepdims=0>(mask, $[1])"
 
 EXACT = {
     "bert": f"{FLIPPED}; bias = Mul(flip, $-10000.0); masked = Add(scores, bias); {ATTEND}",
@@ -64,6 +65,23 @@ EXACT = {
     "mean pooling": """moved = Add(x, $1.0); tall = Transpose<perm=[0,2,1]>(real)
         parts = Mul(moved, tall); sum = ReduceSum(parts, $[1]); count = ReduceSum(tall, $[1])
         safe = Clip(count, $0.000000001); y = Div(sum, safe)""",
+    "one less than the mask": f"""less = Sub(real, $1.0); bias = Mul(less, $1000000000.0)
+        masked = Add(scores, bias); {ATTEND}""",
+    "from lengths, counting from 1": f"""count = ReduceSum(wide, $[2]); nth = Add(keys, $1)
+        open = LessOrEqual(nth, count); masked = Where(open, scores, never); {ATTEND}""",
+    "repeated by Resize": """twice = Resize(real, , $[1.0,1.0,2.0]); moved = Cos(xt)
+        long = Resize(moved, , $[1.0,1.0,2.0]); parts = Mul(long, twice)
+        y = ReduceSum(parts, $[2])""",
+    "an embedding with a row of zeros": """rows = Gather($[[0.0,0.0],[0.5,0.7]], mask)
+        y = ReduceSum(rows, $[1])""",
+    "Gemm without a bias": """flat = Reshape(x, $[-1,4])
+        out = Gemm(flat, $[[1.0],[2.0],[3.0],[4.0]])
+        size = Shape(mask); back = Reshape(out, size); y = ReduceSum(back, $[1])""",
+    "a packed RNN": f"""{PACKED}; lengths = Cast<to=6>(count)
+        all = RNN<hidden_size=1>(steps, $[[[0.1,0.2,0.3,0.4]]], $[[[0.5]]], $[[0.5,0.5]], lengths)
+        y = ReduceSum(all, $[0])""",
+    "reversed by lengths": f"""{PACKED}; back = ReverseSequence(steps, count)
+        y = ReduceSum(back, $[0])""",
     "positions from the mask": "count = CumSum(mask, $1); y = Mul(count, mask)",
 }
 
@@ -91,6 +109,21 @@ LEAKS = {
         "sum = ReduceSum(x, $[1]); count = Cast<to=1>(seq); y = Div(sum, count)",
         "Div@y",
     ),
+    "an offset that is scaled": (
+        f"""up = Add(xt, $1.0); first = Slice(up, $[0], $[1], $[1])
+        moved = Add(scores, first); one = Selu(moved); less = Sub(one, $1.0)
+        bias = Mul(less, $2000.0); masked = Where(kept, scores, bias); {ATTEND}""",
+        "Softmax@weights",
+    ),
+    "a mask that is taken off again": (
+        f"""any = Cos(scores); deep = Sub(any, $10000.0); back = Sub($-10000.0, deep)
+        masked = Where(kept, scores, back); {ATTEND}""",
+        "Softmax@weights",
+    ),
+    "an embedding without a row of zeros": (
+        "rows = Gather($[[0.0,0.1],[0.0,0.0]], mask); y = ReduceSum(rows, $[1])",
+        "ReduceSum@y",
+    ),
     "the last token": ("y = Gather<axis=1>(x, $-1)", "Gather@y"),
 }
 
@@ -108,6 +141,29 @@ def test_padding_leaks(style: str, tmp_path: Path) -> None:
     trial = try_padding(build(INPUTS, PRELUDE + body, 18), tmp_path, ["n"], SIZES)
     assert (trial.outputs["y"]["verdict"], trial.outputs["y"]["node"]) == ("leaks", node)
     assert "y" in trial.changed and not trial.contradictions
+
+
+TWO_LAYERS = """open = And(near, kept); masked = Where(open, scores, never)
+    weights = Softmax(masked); first = MatMul(weights, x); y = MatMul(weights, first)"""
+#: The padding becomes NaN, which a weight of 0 does not cancel.
+POISONED = {
+    "rows closed by segment ids": f"""ids = Add(wide, wide); tall = Transpose<perm=[0,2,1]>(ids)
+        near = Equal(ids, tall); {TWO_LAYERS}""",
+    "rows closed by their own lengths": f"""ends = CumSum(mask, $1); sign = Sign(mask)
+        odd = BitwiseAnd(sign, mask); own = Mul(ends, odd); tall = Unsqueeze(own, $[2])
+        near = Less(keys, tall); {TWO_LAYERS}""",
+    "no epsilon": """normal = LayerNormalization<epsilon=0.0>(x, $[1.0,1.0,1.0,1.0])
+        y = MatMul(real, normal)""",
+    "an overflow": f"""{FLIPPED}; high = Mul(flip, $10000.0); e = Exp(high); parts = Mul(e, real)
+        y = ReduceSum(parts, $[2])""",
+}
+
+
+@pytest.mark.parametrize("style", POISONED)
+def test_padding_that_becomes_nan_is_not_hidden(style: str, tmp_path: Path) -> None:
+    trial = try_padding(build(INPUTS, PRELUDE + POISONED[style], 18), tmp_path, ["n"], SIZES)
+    assert trial.outputs["y"]["verdict"] == "unknown", trial.outputs["y"]
+    assert "y" in trial.changed
 
 
 @pytest.mark.parametrize(
@@ -159,5 +215,14 @@ def test_fused_attention(style: str, tmp_path: Path) -> None:
 def test_fused_attention_without_a_mask_leaks(tmp_path: Path) -> None:
     model = build("float[b,n,4] x", "y = ms.MultiHeadAttention<num_heads=2>(x, x, x)", 18)
     trial = try_padding(model, tmp_path, ["n"], SIZES)
+    assert trial.outputs["y"]["verdict"] == "leaks"
+    assert "y" in trial.changed
+
+
+def test_rotary_positions_move_in_a_merged_axis(tmp_path: Path) -> None:
+    body = f"""shape = Shape(x); flat = Reshape(x, $[1,-1,4])
+        turned = ms.RotaryEmbedding(flat, $[0], {weights(128, 2)}, {weights(128, 2)})
+        y = Reshape(turned, shape)"""
+    trial = try_padding(build("float[b,n,4] x", body, 18), tmp_path, ["n"], SIZES)
     assert trial.outputs["y"]["verdict"] == "leaks"
     assert "y" in trial.changed

@@ -350,6 +350,7 @@ State attend_with(Context& pad, Attention attention, std::size_t mask, std::size
 void follow_self_attention(Context& pad, std::size_t mask, std::size_t past, std::size_t bias) {
   if (pad.op.has(past)) give_up("has a merged cache, which is not followed");
   const State x = varying(tokens(pad, pad.input(0), 1));
+  if (pad.op.flag("do_rotary")) only_factor(x.axes[1]);
   pad.set(0, attend_with(pad, {x, x, x}, mask, bias));
 }
 

@@ -90,6 +90,7 @@ void infer_gated_relative_position_bias(OpContext& op) {
 
 // The second output counts the ones in each row of the mask.
 void pad_embed_layer_normalization(Context& pad) {
+  if (!pad.op.has(8)) only_factor(pad.input(0).axes.at(1));
   follow_letters(pad, "bs, bs, , , , , , , bs -> bs_, , bs_");
   if (pad.op.has(7)) pad.input(7);
   pad.attempt(1, [&] {
@@ -104,6 +105,8 @@ void pad_embed_layer_normalization(Context& pad) {
 void pad_rotary_embedding(Context& pad) {
   if (pad.op.flag("is_packed_batching")) give_up("has a packed batch, which is not followed");
   const std::string x = pad.op.shape(0).size() == 4 ? "b_s_" : "bs_";
+  // With one offset for all, a token's place in the axis is its position.
+  if (pad.op.shape(1).size() != 2) only_factor(pad.input(0).axes.at(x.find('s')));
   follow_letters(pad, x + (pad.op.shape(1).size() == 2 ? ", bs -> " : " -> ") + x);
 }
 

@@ -200,12 +200,19 @@ Reach reach_of(Context& pad, std::size_t axis, Ratio ratio) {
     reach = reach * ((ratio.down + ratio.up - 1) / ratio.up) + 2;
   }
   const std::int64_t shift = is_centred ? 1 : 0;
-  return {axis, [=](Expr inputs) {
-            const Expr outputs = ceil_div(
-                (2 * inputs - reach + shift) * ratio.up - shift * ratio.down, 2 * ratio.down);
-            // A place before the first position reads that position.
-            return reach < shift ? select(ge(inputs, 1), outputs, 0) : outputs;
-          }};
+  // ONNX Runtime copies an input that is too short to gain a position, whatever the scale.
+  const std::int64_t longest_copied =
+      ratio.up > ratio.down ? (ratio.down - 1) / (ratio.up - ratio.down) : 0;
+  const Expr size = op.shape(0)[axis];
+  const auto outputs_within = [=](Expr inputs) {
+    Expr outputs =
+        ceil_div((2 * inputs - reach + shift) * ratio.up - shift * ratio.down, 2 * ratio.down);
+    // A place before the first position reads that position.
+    if (reach < shift) outputs = select(ge(inputs, 1), outputs, 0);
+    return longest_copied > 1 ? select(le(size, longest_copied), 0, outputs) : outputs;
+  };
+  const bool repeats = mode == "nearest" && ratio.down == 1 && reach == shift;
+  return {axis, outputs_within, nullptr, repeats};
 }
 
 void pad_resize(Context& pad) {

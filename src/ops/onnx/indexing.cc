@@ -191,6 +191,20 @@ void infer_scatter_nd(OpContext& op) {
   if (const auto positions = tuple_positions(op, *known)) scatter_at(op, *known, *positions);
 }
 
+// Embedding tables often keep a row of zeros for the padding.
+bool is_zero_row(Constant table, const Bounds& index) {
+  if (!table.data) table.data = table.bulk;
+  if (!table.data || !is_float(table.dtype) || !index.is_point() || index.lo < 0 ||
+      index.lo >= static_cast<double>(table.dims[0]))
+    return false;
+  const std::int64_t width = table.count / table.dims[0];
+  const std::int64_t start = static_cast<std::int64_t>(index.lo) * width;
+  for (std::int64_t i = start; i < start + width; ++i) {
+    if (table.real_at(i) != 0) return false;
+  }
+  return true;
+}
+
 void pad_gather(Context& pad) {
   const Shape& shape = pad.shape(0);
   const State& data = pad.input(0);
@@ -200,7 +214,17 @@ void pad_gather(Context& pad) {
     const std::size_t to = k < axis ? k : k + shape.size() - data.axes.size();
     operand.roles.push_back(k == axis ? kOwn : static_cast<int>(to));
   }
-  pad.set(0, pick(pad, shape, operand, {index_in(pad, 1, axis, axis, shape.size())}));
+  const Index index = index_in(pad, 1, axis, axis, shape.size());
+  State y = pick(pad, shape, operand, {index});
+  if (const auto& table = pad.op.input(0).constant;
+      table != nullptr && axis == 0 && index.operand) {
+    // The output grows where the indices do, so the two have the same regions.
+    const std::vector<Bounds>& rows = index.operand->state->bounds;
+    for (std::size_t region = 1; region < rows.size() && rows.size() == y.bounds.size(); ++region) {
+      if (is_zero_row(*table, rows[region])) y.bounds[region] = Bounds::of(0);
+    }
+  }
+  pad.set(0, std::move(y));
 }
 
 // The indices may be shorter than the data on the other axes, so those are read by position.

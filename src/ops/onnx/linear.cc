@@ -172,7 +172,9 @@ void pad_gemm(padding::Context& pad) {
   const State product = contract(pad, shape, {pad.op.shape(0)[turns_a ? 0 : 1]}, {a, b});
   std::vector terms{kept(product, 2)};
   if (pad.op.has(2)) terms.push_back(kept(pad.input(2), 2));
-  pad.set(0, combine(pad, shape, terms));
+  pad.set(0, combine(pad, shape, terms, [](std::span<const Bounds> x) {
+            return x.size() == 1 && x[0].is(0) ? x[0] : mix(x);
+          }));
 }
 
 std::span<const OpRow> onnx_ops::linear() { return kRows; }

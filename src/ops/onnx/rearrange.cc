@@ -160,8 +160,15 @@ void pad_reverse_sequence(Context& pad) {
   const auto batch = static_cast<int>(pad.op.axis(pad.op.int_attr("batch_axis", 1), 2));
   require_full(x.axes.at(static_cast<std::size_t>(1 - batch)));
   only_factor(x.axes[static_cast<std::size_t>(1 - batch)]);
-  const auto rule = [&](std::span<const Bounds>) { return x.everywhere(); };
-  pad.set(0, combine(pad, pad.shape(0), {kept(x, x.axes.size()), {&pad.input(1), {batch}}}, rule));
+  const State& lengths = pad.input(1);
+  std::vector<Operand> operands{kept(x, x.axes.size()), {&lengths, {batch}}};
+  const std::vector<Axis> axes = align(pad, pad.shape(0), operands, Fresh::kComputed);
+  pad.set(0, tabulate(axes, [&](const Zones& zones) {
+            // The lengths fit the true run, so the tail stays where it is.
+            const bool fits =
+                lengths.is_full() && zones[static_cast<std::size_t>(batch)].is_valid();
+            return fits ? operands[0].at(zones) : x.everywhere();
+          }));
 }
 
 void pad_trilu(Context& pad) {

@@ -103,7 +103,19 @@ void pad_recurrent(padding::Context& pad) {
         pad, pad.shape(o), std::move(operands),
         [&](std::span<const Bounds> read) { return mixed(join(mix(read), x.everywhere())); }));
   };
-  pad.attempt(0, [&] { return output(0, is_batch_first ? 0 : 2, is_batch_first ? 1 : 0); });
+  pad.attempt(0, [&] {
+    const int batch = is_batch_first ? 0 : 2;
+    const int step = is_batch_first ? 1 : 0;
+    const State y = output(0, batch, step);
+    if (!op.has(kLengths) || !pad.input(kLengths).is_full() || is_plain(time)) return y;
+    pad.assume("recurrences give 0 beyond sequence_lens");
+    return tabulate(y.axes, [&](const Zones& zones) {
+      const auto is_valid = [&](int axis) {
+        return zones[static_cast<std::size_t>(axis)].is_valid();
+      };
+      return is_valid(batch) && !is_valid(step) ? Bounds::of(0) : y.at(zones);
+    });
+  });
   for (const std::size_t o : {1U, 2U})
     pad.attempt(o, [&] { return output(o, is_batch_first ? 0 : 1, kOwn); });
 }

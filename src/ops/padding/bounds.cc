@@ -35,6 +35,12 @@ Bounds corners(const Bounds& a, const Bounds& b, const Operation& operation) {
   return result;
 }
 
+// A small offset may belong to the unknown term, as in `(mask - 1) * 1e9`, so it does not deepen.
+double scaled_level(double level, double factor) {
+  constexpr double kSmallOffset = 1000;
+  return level < 0 && level > -kSmallOffset ? level * std::min(factor, 1.0) : level * factor;
+}
+
 bool is_unbounded(const Bounds& a) { return std::isinf(a.lo) || std::isinf(a.hi); }
 
 struct FloatFormat {
@@ -88,7 +94,9 @@ Bounds join(const Bounds& a, const Bounds& b) {
           std::max(a.top(), b.top()), a.by_position || b.by_position};
 }
 
-Bounds operator-(const Bounds& a) { return {-a.hi, -a.lo, a.may_be_nan, 0, a.by_position}; }
+Bounds operator-(const Bounds& a) {
+  return {-a.hi, -a.lo, a.may_be_nan, std::max(-a.level, 0.0), a.by_position};
+}
 
 Bounds operator+(const Bounds& a, const Bounds& b) {
   Bounds sum = corners(a, b, [](double x, double y) { return x + y; });
@@ -100,15 +108,15 @@ Bounds operator*(const Bounds& a, const Bounds& b) {
   if ((a.may_be(0) && is_unbounded(b)) || (b.may_be(0) && is_unbounded(a)))
     return Bounds::anything();
   Bounds product = corners(a, b, [](double x, double y) { return x * y; });
-  if (b.is_point() && b.lo > 0 && b.is_finite()) product.level = a.level * b.lo;
-  if (a.is_point() && a.lo > 0 && a.is_finite()) product.level = b.level * a.lo;
+  if (b.is_point() && b.lo > 0 && b.is_finite()) product.level = scaled_level(a.level, b.lo);
+  if (a.is_point() && a.lo > 0 && a.is_finite()) product.level = scaled_level(b.level, a.lo);
   return product;
 }
 
 Bounds operator/(const Bounds& a, const Bounds& b) {
   if (b.may_be(0)) return Bounds::anything();
   Bounds quotient = corners(a, b, [](double x, double y) { return x / y; });
-  if (b.is_point() && b.lo > 0) quotient.level = a.level / b.lo;
+  if (b.is_point() && b.lo > 0) quotient.level = scaled_level(a.level, 1 / b.lo);
   return quotient;
 }
 

@@ -106,11 +106,12 @@ std::optional<State> compare_ramps(Context& pad, Binary what) {
   return from_split(pad.runs, shape, {std::move(lead), Bounds::of(1), Bounds::of(0)});
 }
 
-// Speech models make their mask as `range(time) < lengths`.
-void refine_by_lengths(Context& pad, Binary what, State& mask) {
-  const bool range_is_left = what == Binary::kLess || what == Binary::kGreaterOrEqual;
-  const std::size_t lengths = range_is_left ? 1 : 0;
-  const std::optional<Ramp> positions = broadcast_ramp(pad.op, 1 - lengths, pad.shape(0));
+// Speech models make their mask as `range(time) < lengths`, or as `range(time) + 1 <= lengths`.
+void refine_by_lengths(Context& pad, Binary what, std::size_t lengths, State& mask) {
+  const bool is_below = (what == Binary::kLess || what == Binary::kLessOrEqual) == (lengths == 1);
+  const bool is_strict = what == Binary::kLess || what == Binary::kGreater;
+  std::optional<Ramp> positions = broadcast_ramp(pad.op, 1 - lengths, pad.shape(0));
+  if (positions && is_below != is_strict) positions->base = positions->base - 1;
   const std::optional<std::size_t> axis = positions ? counting_axis(*positions) : std::nullopt;
   const std::size_t rank = mask.axes.size();
   if (!axis || !pad.op.input(lengths).from_data || !mask.axes[*axis][0].grows) return;
@@ -125,12 +126,37 @@ void refine_by_lengths(Context& pad, Binary what, State& mask) {
   const State before = mask;
   mask = tabulate(before.axes, [&](Zones zones) {
     Bounds bounds = before.at(zones);
-    // Which positions are open is up to the data, as with a mask that is an input.
+    // Which positions are open is up to the data, as with a mask that is an input, unless a padded
+    // row has a length of its own.
     bounds.by_position = false;
+    for (std::size_t k = missing; k < rank; ++k) {
+      const Factor& own = given.axes[k - missing][0];
+      if (k != *axis && !zones[k].is_valid() && own.size != 1 && !own.is_flat)
+        bounds.by_position = true;
+    }
     const bool is_tail = !std::exchange(zones[*axis], kValid).is_valid();
-    const bool is_below = what == Binary::kLess || what == Binary::kGreater;
     return is_tail && are_valid(zones) ? Bounds::of(is_below ? 0 : 1) : bounds;
   });
+}
+
+// A test that reads a row's own padding, as one of segment ids does, may close that whole row
+// although it closes no valid one.
+State tested_in_tails(Context& pad, const State& mask, std::vector<Operand> operands) {
+  align(pad, pad.shape(0), operands, Fresh::kRepeated);
+  const auto reads_tail = [](const Operand& operand, const Zones& zones) {
+    return std::ranges::any_of(operand.zones_for(zones), &Zone::in_tail);
+  };
+  return tabulate(mask.axes, [&](const Zones& zones) {
+    Bounds bounds = mask.at(zones);
+    for (const Operand& operand : operands)
+      bounds.by_position = bounds.by_position || reads_tail(operand, zones);
+    return bounds;
+  });
+}
+
+void check_divisor(Context& pad, const Bounds& divisor) {
+  if (divisor.is(0) && is_integer(pad.op.dtype(1)))
+    pad.runs.failure = pad.here("divides by padding that is 0", Cause::Kind::kUnknown);
 }
 
 State divide(Context& pad) {
@@ -145,8 +171,7 @@ State divide(Context& pad) {
       is_true_divisor =
           is_true_divisor && (role < 0 || zones[static_cast<std::size_t>(role)].is_valid());
     if (!is_true_divisor || !b.may_be(0) || !a.is_finite()) {
-      if (b.is(0) && is_integer(pad.op.dtype(1)))
-        pad.runs.failure = pad.here("divides by padding that is 0", Cause::Kind::kUnknown);
+      check_divisor(pad, b);
       return a / b;
     }
     // The true run divides by the same numbers, and stays finite.
@@ -160,7 +185,9 @@ State pointwise(Context& pad, const BoundsRule& rule, std::size_t count) {
   std::vector<Operand> operands;
   for (std::size_t i = 0; i < std::min(count, pad.op.input_count()); ++i)
     operands.push_back(kept(pad.input(i), pad.shape(0).size()));
-  return combine(pad, pad.shape(0), std::move(operands), rule, Fresh::kRepeated);
+  const State y = combine(pad, pad.shape(0), operands, rule, Fresh::kRepeated);
+  const bool may_be_mask = pad.op.output(0).dtype == DType::kBool || pad.op.node().op == "Log";
+  return may_be_mask ? tested_in_tails(pad, y, std::move(operands)) : y;
 }
 
 void finite_function(Context& pad) { pad.set(0, pointwise(pad, mix)); }
@@ -195,11 +222,14 @@ void follow_binary(Context& pad, Binary what) {
   if (what == Binary::kDiv) return pad.set(0, divide(pad));
   const bool is_square = what == Binary::kMul && pad.op.node().inputs[0] == pad.op.node().inputs[1];
   State result = pointwise(pad, [&](std::span<const Bounds> x) {
+    if (what == Binary::kMod || what == Binary::kFmod) check_divisor(pad, x[1]);
     if (is_square) return abs(x[0]) * abs(x[0]);
     return std::accumulate(x.begin() + 1, x.end(), x[0],
                            [&](const Bounds& a, const Bounds& b) { return apply(what, a, b); });
   });
-  if (is_order(what)) refine_by_lengths(pad, what, result);
+  for (const std::size_t lengths : {0U, 1U}) {
+    if (is_order(what)) refine_by_lengths(pad, what, lengths, result);
+  }
   pad.set(0, std::move(result));
 }
 
@@ -225,7 +255,9 @@ void follow_clip(Context& pad) {
 void follow_exp(Context& pad) {
   map(pad, [&](const Bounds& x) {
     if (x.is(-kInfinity) || is_sunk(pad, x)) return Bounds::of(0);
-    return Bounds{x.lo >= 0 ? 0.5 : 0, x.hi == kInfinity ? kInfinity : kLarge, x.may_be_nan};
+    const bool overflows =
+        x.hi == kInfinity || !stored_as(Bounds::of(std::exp(x.lo)), pad.op.dtype(0)).is_finite();
+    return Bounds{x.lo >= 0 ? 0.5 : 0, overflows ? kInfinity : kLarge, x.may_be_nan};
   });
 }
 

@@ -67,6 +67,9 @@ std::string spelled_out(std::string_view term, std::size_t rank) {
   return letters.replace(wildcard, 1, middle);
 }
 
+// A normalisation without an epsilon divides a row of padding by 0.
+bool lacks_epsilon(Context& pad) { return pad.op.float_attr("epsilon", 1) <= 0; }
+
 }  // namespace
 
 Zones Operand::zones_for(const Zones& output) const {
@@ -153,7 +156,7 @@ State combine(Context& pad, const Shape& shape, std::vector<Operand> operands,
   std::vector<Bounds> read(operands.size());
   return tabulate(align(pad, shape, operands, fresh), [&](const Zones& zones) {
     for (std::size_t i = 0; i < read.size(); ++i) read[i] = operands[i].at(zones);
-    Bounds result = rule(read);
+    Bounds result = !are_valid(zones) && lacks_epsilon(pad) ? Bounds::anything() : rule(read);
     if (fresh == Fresh::kRepeated)
       result.by_position = std::ranges::any_of(read, &Bounds::by_position);
     return result;

@@ -45,7 +45,7 @@ std::string outputs_text(const PaddingResult& result, bool verbose) {
     std::string verdict = verdict_text(output);
     if (!output.reason.empty()) verdict += "\n    " + printable(output.reason);
     const std::size_t at = group_of.try_emplace(verdict, groups.size()).first->second;
-    if (at == groups.size()) groups.push_back({std::move(verdict), {}});
+    if (at == groups.size()) groups.emplace_back().first = std::move(verdict);
     groups[at].second.push_back(printable(output.name));
   }
   std::string text;

@@ -150,8 +150,8 @@ void follow_node(Runs& runs, OpContext& op, const AxisRoles& roles, std::span<Va
     } catch (const Error&) {
       state.reset();
     }
-    output.padding = state ? std::make_shared<const State>(*std::move(state)) : nullptr;
     if (!state) open.push_back(o);
+    output.padding = state ? std::make_shared<const State>(*std::move(state)) : nullptr;
   }
   if (open.empty()) return;
 

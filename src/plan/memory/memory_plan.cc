@@ -32,7 +32,7 @@ constexpr std::int64_t kSearchSteps = 400'000'000;
 const InferResult& checked(const InferResult& inference) {
   if (!inference.analysis) throw UsageError("the result is empty");
   if (has_errors(inference.diagnostics)) throw UsageError("a model with errors has no memory plan");
-  return inference;
+  return inference;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used at once.
 }
 
 std::vector<std::int64_t> results_of(const symbolic::Compiled& program, const Sizes& sizes) {

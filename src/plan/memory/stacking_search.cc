@@ -10,6 +10,7 @@
 #include <numeric>
 #include <queue>
 #include <random>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -78,8 +79,8 @@ class Chains {
       steps_ += std::ssize(neighbours_[b]) + 4;
     }
     for (const std::size_t b : order) reach(sides_[kBelow], b, [](std::size_t) {});
-    for (auto b = order.rbegin(); b != order.rend(); ++b)
-      reach(sides_[kAbove], *b, [](std::size_t) {});
+    for (const std::size_t b : std::views::reverse(order))
+      reach(sides_[kAbove], b, [](std::size_t) {});
   }
 
   void insert(std::size_t block) {

@@ -117,7 +117,7 @@ def two_dimensions(binary: Path, folder: Path) -> Target:
         sys.exit("README.md records no two-dimensional results")
     worse = 0
     for name, multiple, k, total in recorded:
-        log = np.genfromtxt(folder / name, delimiter=",", names=True, dtype=np.int64)
+        log: Any = np.genfromtxt(folder / name, delimiter=",", names=True, dtype=np.int64)
         ours = choose(binary, folder / name, "height,width", int(k), int(multiple))
         shapes = np.column_stack([log["height"], log["width"]])
         worse += compare(f"{name}, multiples of {multiple}", ours, shapes, int(total))

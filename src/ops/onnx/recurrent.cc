@@ -106,7 +106,7 @@ void pad_recurrent(padding::Context& pad) {
   pad.attempt(0, [&] {
     const int batch = is_batch_first ? 0 : 2;
     const int step = is_batch_first ? 1 : 0;
-    const State y = output(0, batch, step);
+    State y = output(0, batch, step);
     if (!op.has(kLengths) || !pad.input(kLengths).is_full() || is_plain(time)) return y;
     pad.assume("recurrences give 0 beyond sequence_lens");
     return tabulate(y.axes, [&](const Zones& zones) {

@@ -24,7 +24,9 @@ include(cmake/layers.cmake)
 
 add_subdirectory(src)
 target_link_libraries(sw_io PUBLIC protozero::protozero)
-add_library(shapewright::shapewright ALIAS sw_report)
+add_library(sw_all INTERFACE)
+target_link_libraries(sw_all INTERFACE sw_report sw_kernels)
+add_library(shapewright::shapewright ALIAS sw_all)
 
 add_subdirectory(cli)
 if(SHAPEWRIGHT_TESTS)

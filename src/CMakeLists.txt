@@ -1,6 +1,11 @@
 sw_layer(base)
+target_link_libraries(sw_base PUBLIC Threads::Threads)
 sw_layer(tensor sw_base)
 sw_layer(program sw_base)
+sw_layer(kernels sw_tensor hwy::hwy)
+# The kernels keep vectors in arrays, which SVE's have no size for. The others add little but code.
+target_compile_definitions(sw_kernels PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 sw_layer(symbolic sw_program)
 sw_layer(graph sw_tensor)
 sw_layer(io sw_graph)

@@ -1,0 +1,92 @@
+#include "base/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+#include <thread>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/machine.h"
+#include "base/text.h"
+#include "base/thread_pool.h"
+#include "shapewright/error.h"
+#include "shapewright/threads.h"
+
+namespace shapewright {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+// 0 until it is first needed.
+std::atomic<int> thread_count;
+
+Executor& own_executor() {
+  static Executor executor;
+  return executor;
+}
+
+int default_threads() {
+  const char* typed = std::getenv("SHAPEWRIGHT_NUM_THREADS");
+  const std::int64_t wanted = typed == nullptr ? 0 : parse_integer(trim(typed)).value_or(0);
+  return static_cast<int>(
+      std::min<std::int64_t>(wanted > 0 ? wanted : usable_processors(), kMostThreads));
+}
+
+}  // namespace
+
+int num_threads() {
+  int count = thread_count;
+  if (count == 0) thread_count = count = default_threads();
+  return count;
+}
+
+void set_num_threads(int count) {
+  if (count < 0) throw UsageError(fmt::format("the number of threads cannot be {}", count));
+  thread_count = std::min(count, kMostThreads);
+}
+
+void set_executor(Executor executor) { own_executor() = std::move(executor); }
+
+void parallel_for(std::int64_t count, int threads,
+                  const std::function<void(std::int64_t, int)>& run,
+                  const std::function<void(std::int64_t)>& on_tick) {
+  threads = static_cast<int>(std::min<std::int64_t>(threads, count));
+  if (threads <= 1) {
+    for (std::int64_t task = 0; task < count; ++task) {
+      run(task, 0);
+      if (on_tick) on_tick(task + 1);
+    }
+    return;
+  }
+  std::atomic<std::int64_t> next = 0;
+  std::atomic<std::int64_t> done = 0;
+  std::atomic<int> workers = 0;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure;
+  const std::thread::id caller = std::this_thread::get_id();
+  const std::function<void()> work = [&] {
+    const int worker = workers++;
+    const bool ticks = on_tick && std::this_thread::get_id() == caller;
+    try {
+      for (std::int64_t task = 0; worker < threads && !has_failed && (task = next++) < count;) {
+        run(task, worker);
+        const std::int64_t finished = ++done;
+        if (ticks) on_tick(finished);
+      }
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+  };
+  if (own_executor()) {
+    own_executor()(threads, work);
+  } else {
+    run_on_pool(threads, work);
+  }
+  if (failure) std::rethrow_exception(failure);
+  if (done != count) throw UsageError("the executor returned without running the work");
+}
+
+}  // namespace shapewright

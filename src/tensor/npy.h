@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "shapewright/tensor.h"
+
+namespace shapewright {
+
+/// What precedes the elements in a `.npy` file. Throws UsageError for a dtype that NumPy lacks.
+std::string npy_header(DType dtype, const Sizes& shape);
+
+}  // namespace shapewright

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "shapewright/tensor.h"
+
+// What operators need to know of their arguments.
+
+namespace shapewright {
+
+/// Throws UsageError unless the dtype is whole bytes.
+std::int64_t element_size(DType dtype);
+/// Throws UsageError for a negative dim, and OverflowError.
+std::int64_t element_count(const Sizes& shape);
+Sizes dense_strides(const Sizes& shape);
+/// One for each axis, also where the view leaves them out.
+Sizes strides_of(const TensorView& view);
+bool is_dense(const TensorView& view);
+/// Whether the ranges of addresses meet, which interleaved views' do too.
+bool may_overlap(const TensorView& a, const TensorView& b);
+
+/// Throws UsageError, naming the view, unless its dims, strides and address make sense.
+void check_view(const TensorView& view, std::string_view name);
+/// Throws UsageError unless `out` has this dtype and shape.
+void check_out(const MutableTensorView& out, DType dtype, const Sizes& shape);
+
+/// "[2, 3]".
+std::string bracketed(const Sizes& sizes);
+/// "1.5 GB".
+std::string short_bytes(double bytes);
+
+}  // namespace shapewright

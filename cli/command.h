@@ -44,6 +44,7 @@ Run check_command(Flags& flags);
 Run gears_command(Flags& flags);
 Run infer_command(Flags& flags);
 Run padding_command(Flags& flags);
+Run pdist_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
 

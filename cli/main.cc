@@ -62,6 +62,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"memory", memory_command, "Peak memory and an arena layout, for a model or a list of buffers"},
     {"traffic", traffic_command, "Describe a request log: shapes, cache hits, padding and paths"},
     {"padding", padding_command, "Whether padding the inputs changes the outputs"},
+    {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
 });
 
 // CLI11 would report a mistyped --soc as a missing one, and offer no spelling.

@@ -46,7 +46,8 @@ struct PdistStatistics {
 struct PdistOptions {
   /// From 0, which counts the columns that differ, up to infinity.
   double p = 2;
-  /// Of the result: by default the input's, or that of `out`. Float16 and bfloat16 may give float32.
+  /// Of the result: by default the input's, or that of `out`. Float16 and bfloat16 may give
+  /// float32.
   DType dtype = DType::kUnknown;
   /// Computes only this part of the result.
   std::optional<RowRange> rows;
@@ -59,15 +60,22 @@ struct PdistOptions {
   OnProgress on_progress;
 };
 
+struct PdistFile {
+  std::string path;
+  DType dtype = DType::kUnknown;
+  std::int64_t count = 0;
+};
+
 /// `x` is [rows, columns] of float16, bfloat16, float32 or float64, with any strides.
 Tensor pdist(const TensorView& x, const PdistOptions& options = {});
 /// `out` is a dense vector that does not overlap `x`.
-void pdist_into(const TensorView& x, const MutableTensorView& out, const PdistOptions& options = {});
+void pdist_into(const TensorView& x, const MutableTensorView& out,
+                const PdistOptions& options = {});
 /// Writes a `.npy` file a few rows at a time, so it may be larger than memory. The file appears
-/// whole or not at all. Returns the number of values; throws FileError, at once if the disk is too
+/// whole or not at all. Throws FileError, at once if the disk is too
 /// small.
-std::int64_t pdist_to_file(const TensorView& x, const std::string& path,
-                           const PdistOptions& options = {});
+PdistFile pdist_to_file(const TensorView& x, const std::string& path,
+                        const PdistOptions& options = {});
 
 /// The dtype and the shape of what pdist() would return, with no data. It checks the arguments, and
 /// reads no element of `x`.
@@ -82,6 +90,9 @@ PdistStatistics pdist_statistics(const TensorView& x, const PdistOptions& option
 /// Those of two parts together.
 PdistStatistics merge(const PdistStatistics& a, const PdistStatistics& b);
 
+/// What the `pdist` command prints, with and without `--json`.
+std::string to_json(const PdistFile& file);
+std::string to_text(const PdistFile& file);
 /// "none", "softmax" or "layer_norm".
 std::string_view to_string(Normalization normalization);
 /// Throws UsageError.

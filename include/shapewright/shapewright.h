@@ -2,10 +2,13 @@
 
 // The whole public API.
 
+#include "shapewright/broadcast_add.h"
 #include "shapewright/check.h"
+#include "shapewright/copy.h"
 #include "shapewright/dtype.h"
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
+#include "shapewright/format.h"
 #include "shapewright/gears.h"
 #include "shapewright/html.h"
 #include "shapewright/infer.h"
@@ -13,8 +16,11 @@
 #include "shapewright/model.h"
 #include "shapewright/op.h"
 #include "shapewright/padding.h"
+#include "shapewright/pdist.h"
 #include "shapewright/program.h"
 #include "shapewright/progress.h"
 #include "shapewright/static_shape.h"
+#include "shapewright/tensor.h"
+#include "shapewright/threads.h"
 #include "shapewright/traffic.h"
 #include "shapewright/traffic_report.h"

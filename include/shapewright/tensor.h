@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "shapewright/dtype.h"
@@ -18,6 +19,9 @@ class OutOfMemoryError : public Error {
 
 /// A concrete shape, or strides.
 using Sizes = std::vector<std::int64_t>;
+
+/// A number that loses nothing, whatever the dtype it is meant for.
+using Scalar = std::variant<std::int64_t, double>;
 
 /// Elements that someone else owns, for reading. `data` is aligned to one element.
 struct TensorView {

@@ -82,7 +82,8 @@ void widen(const void* from, DType dtype, std::int64_t stride, std::int64_t coun
   std::array<float, kBatch> floats;
   for (std::int64_t at = 0; at < count; at += kBatch) {
     const std::int64_t size = std::min(kBatch, count - at);
-    widen(static_cast<const std::uint16_t*>(from) + at * stride, dtype, stride, size, floats.data());
+    widen(static_cast<const std::uint16_t*>(from) + at * stride, dtype, stride, size,
+          floats.data());
     std::copy_n(floats.data(), size, to + at);
   }
 }

@@ -8,9 +8,9 @@
 #define SHAPEWRIGHT_KERNELS_HALF_INL_H
 #endif
 
-#include <cstdint>
-
 #include <hwy/highway.h>
+
+#include <cstdint>
 
 #undef SHAPEWRIGHT_NATIVE_FLOAT16
 #define SHAPEWRIGHT_NATIVE_FLOAT16 \
@@ -34,8 +34,8 @@ HWY_INLINE void store_half_bits(hn::Vec<hn::RebindToSigned<D>> bits, D /*d*/, vo
   hn::StoreU(hn::DemoteTo(narrow, bits), narrow, static_cast<std::uint16_t*>(to));
 }
 
-template <class D, class T, HWY_IF_LANE_SIZE_D(D, sizeof(T))>
-HWY_INLINE hn::Vec<D> load_as(D d, const T* from) {
+template <class D>
+HWY_INLINE hn::Vec<D> load_as(D d, const hn::TFromD<D>* from) {
   return hn::LoadU(d, from);
 }
 
@@ -80,8 +80,8 @@ HWY_INLINE void store_half(hn::Vec<D> v, hn::Vec<hn::RebindToSigned<D>> size, in
   store_half_bits(hn::Or(size, sign), d, to);
 }
 
-template <class D, class T, HWY_IF_LANE_SIZE_D(D, sizeof(T))>
-HWY_INLINE void store_as(hn::Vec<D> v, D d, T* to) {
+template <class D>
+HWY_INLINE void store_as(hn::Vec<D> v, D d, hn::TFromD<D>* to) {
   hn::StoreU(v, d, to);
 }
 

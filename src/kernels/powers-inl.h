@@ -7,12 +7,12 @@
 #define SHAPEWRIGHT_KERNELS_POWERS_INL_H
 #endif
 
+#include <hwy/highway.h>
+
 #include <array>
 #include <cstddef>
 #include <limits>
 #include <numbers>
-
-#include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace shapewright::HWY_NAMESPACE {
@@ -63,15 +63,19 @@ HWY_INLINE hn::Vec<D> log2_of(D d, hn::Vec<D> x) {
   // x = m * 2^e, with m from sqrt(1/2) up to sqrt(2).
   const auto least = bits_of(std::numbers::sqrt2_v<T> / 2);
   const auto moved = hn::Add(hn::BitCast(du, x), hn::Sub(bits_of(1), least));
-  const auto biased = hn::Or(hn::ShiftRight<Series<T>::kMantissa>(moved), bits_of(Series<T>::kShifter));
-  const auto e = hn::Sub(hn::BitCast(d, biased), hn::Set(d, Series<T>::kShifter + Series<T>::kBias));
-  const auto m = hn::BitCast(d, hn::Add(hn::And(moved, hn::Set(du, hwy::MantissaMask<T>())), least));
+  const auto biased =
+      hn::Or(hn::ShiftRight<Series<T>::kMantissa>(moved), bits_of(Series<T>::kShifter));
+  const auto e =
+      hn::Sub(hn::BitCast(d, biased), hn::Set(d, Series<T>::kShifter + Series<T>::kBias));
+  const auto m =
+      hn::BitCast(d, hn::Add(hn::And(moved, hn::Set(du, hwy::MantissaMask<T>())), least));
   const auto one = hn::Set(d, 1);
   const auto s = hn::Div(hn::Sub(m, one), hn::Add(m, one));
   return hn::MulAdd(polynomial<Series<T>::kLog>(d, hn::Mul(s, s)), s, e);
 }
 
-/// Exactly 1 at 0, and 0 from half the least normal number down. `y` is at most the largest exponent.
+/// Exactly 1 at 0, and 0 from half the least normal number down. `y` is at most the largest
+/// exponent.
 template <class D>
 HWY_INLINE hn::Vec<D> exp2_of(D d, hn::Vec<D> y) {
   using T = hn::TFromD<D>;

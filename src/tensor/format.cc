@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
+
+#include "base/text.h"
 
 namespace shapewright {
 
@@ -27,6 +30,23 @@ std::string_view to_string(Format format) {
       break;
   }
   return "ND";
+}
+
+Format parse_format(std::string_view name) {
+  std::string word = to_lower(trim(name));
+  for (const std::string_view prefix : {"acl_", "format_"}) {
+    if (word.starts_with(prefix)) word.erase(0, prefix.size());
+  }
+  if (word == "nz") return Format::kFractalNz;
+  if (word == "5hd") return Format::kNc1hwc0;
+  std::vector<std::string> names;
+  using enum Format;
+  for (const Format format :
+       {kNd, kNchw, kNhwc, kNcdhw, kNc1hwc0, kNdc1hwc0, kFractalNz, kFractalZ, kFractalZ3d}) {
+    if (word == to_lower(names.emplace_back(to_string(format)))) return format;
+  }
+  throw UsageError("unknown format " + quote(name) + "; the formats are " +
+                   list_some(names, names.size()));
 }
 
 std::int64_t block_length(DType dtype) {

@@ -4,29 +4,13 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "base/checked.h"
 #include "shapewright/dtype.h"
+#include "shapewright/format.h"
 
 namespace shapewright {
-
-/// How a tensor's elements lie in an Ascend device's memory, numbered as ACL's aclFormat.
-enum class Format : std::uint8_t {
-  kNchw = 0,
-  kNhwc = 1,
-  kNd = 2,
-  kNc1hwc0 = 3,
-  kFractalZ = 4,
-  kFractalNz = 29,
-  kNcdhw = 30,
-  kNdc1hwc0 = 32,
-  kFractalZ3d = 33,
-};
-
-/// CANN's name, such as "FRACTAL_NZ".
-std::string_view to_string(Format format);
 
 /// The rows in one fractal, whatever the dtype.
 inline constexpr std::int64_t kFractalRows = 16;
@@ -62,8 +46,8 @@ std::optional<std::vector<Dim>> storage_shape(Format format, const std::vector<D
                                               std::int64_t c0) {
   using format_detail::blocks;
   using format_detail::times;
-  using Sizes = std::vector<Dim>;
-  const Sizes& d = dims;
+  using Stored = std::vector<Dim>;
+  const Stored& d = dims;
   const std::size_t rank = d.size();
   switch (format) {
     case Format::kNchw:
@@ -72,27 +56,27 @@ std::optional<std::vector<Dim>> storage_shape(Format format, const std::vector<D
       return d;
     case Format::kNhwc:
       if (rank != 4) break;
-      return Sizes{d[0], d[2], d[3], d[1]};
+      return Stored{d[0], d[2], d[3], d[1]};
     case Format::kNc1hwc0:
       if (rank != 4) break;
-      return Sizes{d[0], blocks(d[1], c0), d[2], d[3], c0};
+      return Stored{d[0], blocks(d[1], c0), d[2], d[3], c0};
     case Format::kNdc1hwc0:
       if (rank != 5) break;
-      return Sizes{d[0], d[2], blocks(d[1], c0), d[3], d[4], c0};
+      return Stored{d[0], d[2], blocks(d[1], c0), d[3], d[4], c0};
     case Format::kFractalZ:
     case Format::kFractalZ3d: {
       if (format == Format::kFractalZ && rank == 2) {
-        return Sizes{blocks(d[0], c0), blocks(d[1], kFractalRows), kFractalRows, c0};
+        return Stored{blocks(d[0], c0), blocks(d[1], kFractalRows), kFractalRows, c0};
       }
       if (rank != (format == Format::kFractalZ ? 4 : 5)) break;
       Dim fractals = blocks(d[1], c0);
       for (std::size_t axis = 2; axis < rank; ++axis) fractals = times(fractals, d[axis]);
-      return Sizes{fractals, blocks(d[0], kFractalRows), kFractalRows, c0};
+      return Stored{fractals, blocks(d[0], kFractalRows), kFractalRows, c0};
     }
     case Format::kFractalNz: {
       if (rank == 0) break;
-      if (rank == 1) return Sizes{1, blocks(d[0], kFractalRows), kFractalRows, c0};
-      Sizes stored(d.begin(), d.end() - 2);
+      if (rank == 1) return Stored{1, blocks(d[0], kFractalRows), kFractalRows, c0};
+      Stored stored(d.begin(), d.end() - 2);
       stored.insert(stored.end(),
                     {blocks(d[rank - 1], c0), blocks(d[rank - 2], kFractalRows), kFractalRows, c0});
       return stored;

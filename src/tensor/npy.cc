@@ -98,8 +98,8 @@ Header read_header(std::string_view bytes) {
   const std::string_view dict = bytes.substr(start, length);
   read_dtype(value_of(dict, "descr"), header);
   const Sizes& shape = header.view.shape = read_shape(value_of(dict, "shape"));
-  const auto needed = static_cast<std::size_t>(
-      checked_mul(element_count(shape), element_size(header.view.dtype)));
+  const auto needed =
+      static_cast<std::size_t>(checked_mul(element_count(shape), element_size(header.view.dtype)));
   if (needed > bytes.size() - header.size) {
     throw Error(fmt::format("it has {} bytes of data, and its shape {} needs {}",
                             bytes.size() - header.size, bracketed(shape), needed));
@@ -141,7 +141,8 @@ std::string npy_header(DType dtype, const Sizes& shape) {
   const auto* code = std::ranges::find(kCodes, dtype, &Code::dtype);
   if (code == kCodes.end())
     throw UsageError(fmt::format("a .npy file cannot hold {}", to_string(dtype)));
-  std::string dict = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", code->text);
+  std::string dict =
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", code->text);
   for (const std::int64_t dim : shape) dict += fmt::format("{}, ", dim);
   dict += ")}";
   // The data starts at a multiple of 64 bytes.

@@ -38,7 +38,8 @@ Tensor::Tensor(DType dtype, Sizes shape) : dtype_(dtype), shape_(std::move(shape
   };
   if (wanted >= kWorthAsking) {
     const auto available = static_cast<double>(available_memory().value_or(INT64_MAX / 2));
-    if (wanted > available) refuse("but only " + short_bytes(available) + " of memory is available");
+    if (wanted > available)
+      refuse("but only " + short_bytes(available) + " of memory is available");
   }
   size_ = element_count(shape_);
   const auto bytes = static_cast<std::size_t>(size_ * element_size(dtype));

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "base/checked.h"
+#include "tensor/dtype.h"
 
 namespace shapewright {
 namespace {
@@ -75,19 +77,49 @@ void check_view(const TensorView& view, std::string_view name) {
     throw UsageError(fmt::format("{} has the shape {} but the strides {}", name,
                                  bracketed(view.shape), bracketed(view.strides)));
   }
-  const auto alignment = static_cast<std::uintptr_t>(element_size(view.dtype)) /
-                         (view.dtype == DType::kComplex64 || view.dtype == DType::kComplex128 ? 2 : 1);
+  const auto alignment =
+      static_cast<std::uintptr_t>(element_size(view.dtype)) /
+      (view.dtype == DType::kComplex64 || view.dtype == DType::kComplex128 ? 2 : 1);
   if (element_count(view.shape) == 0) return;
   if (view.data == nullptr) throw UsageError(fmt::format("{} has no data", name));
   if ((reinterpret_cast<std::uintptr_t>(view.data) & (alignment - 1)) != 0)
-    throw UsageError(fmt::format("{} is not aligned to its {} elements", name, to_string(view.dtype)));
+    throw UsageError(
+        fmt::format("{} is not aligned to its {} elements", name, to_string(view.dtype)));
   reach_of(view);
 }
 
 void check_out(const MutableTensorView& out, DType dtype, const Sizes& shape) {
-  if (out.dtype == dtype && out.shape == shape) return check_view(out, "out");
-  throw UsageError(fmt::format("out is {}{}, but the result is {}{}", to_string(out.dtype),
-                               bracketed(out.shape), to_string(dtype), bracketed(shape)));
+  if (out.dtype != dtype || out.shape != shape) {
+    throw UsageError(fmt::format("out is {}{}, but the result is {}{}", to_string(out.dtype),
+                                 bracketed(out.shape), to_string(dtype), bracketed(shape)));
+  }
+  check_view(out, "out");
+  if (out.strides.empty() || element_count(shape) == 0) return;
+  // No axis may step inside what those with shorter steps cover.
+  for (std::size_t k = 0; k < shape.size(); ++k) {
+    std::int64_t covered = 0;
+    for (std::size_t other = 0; other < shape.size(); ++other) {
+      if (other != k && std::abs(out.strides[other]) <= std::abs(out.strides[k]))
+        covered += (shape[other] - 1) * std::abs(out.strides[other]);
+    }
+    if (shape[k] > 1 && std::abs(out.strides[k]) <= covered)
+      throw UsageError("the strides of out, " + bracketed(out.strides) + ", overlap its elements");
+  }
+}
+
+std::optional<std::int64_t> as_integer(const Scalar& number, DType dtype) {
+  const double* real = std::get_if<double>(&number);
+  if (real != nullptr && !(*real == std::floor(*real) && *real >= -0x1p63 && *real < 0x1p63))
+    return std::nullopt;
+  const auto whole = real != nullptr ? static_cast<std::int64_t>(*real) : std::get<0>(number);
+  const bool is_signed = dtype != DType::kBool && !is_unsigned(dtype);
+  const int bits = dtype == DType::kBool ? 1 : bit_width(dtype) - (is_signed ? 1 : 0);
+  const std::int64_t beyond = whole >> std::min(bits, 63);
+  return beyond == 0 || (is_signed && beyond == -1) ? std::optional(whole) : std::nullopt;
+}
+
+double as_double(const Scalar& number) {
+  return std::visit([](auto value) { return static_cast<double>(value); }, number);
 }
 
 std::string bracketed(const Sizes& sizes) { return fmt::format("[{}]", fmt::join(sizes, ", ")); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,8 +24,12 @@ bool may_overlap(const TensorView& a, const TensorView& b);
 
 /// Throws UsageError, naming the view, unless its dims, strides and address make sense.
 void check_view(const TensorView& view, std::string_view name);
-/// Throws UsageError unless `out` has this dtype and shape.
+/// Throws UsageError unless `out` has this dtype and shape, and repeats no element.
 void check_out(const MutableTensorView& out, DType dtype, const Sizes& shape);
+
+/// Empty unless the number is whole and the integer or bool dtype holds it.
+std::optional<std::int64_t> as_integer(const Scalar& number, DType dtype);
+double as_double(const Scalar& number);
 
 /// "[2, 3]".
 std::string bracketed(const Sizes& sizes);

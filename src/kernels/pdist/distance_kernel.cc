@@ -32,7 +32,9 @@ struct PanelPairs {
   std::int64_t steps;
 
   HWY_INLINE Vec<T> left(std::int64_t k) const { return hn::Set(Tag<T>(), one[k * kPanel<T>]); }
-  HWY_INLINE Vec<T> right(std::int64_t k) const { return hn::Load(Tag<T>(), others + k * kPanel<T>); }
+  HWY_INLINE Vec<T> right(std::int64_t k) const {
+    return hn::Load(Tag<T>(), others + k * kPanel<T>);
+  }
 };
 
 // One pair of plain rows, with a lane for each of some neighbouring columns.
@@ -43,7 +45,9 @@ struct RowPair {
   std::int64_t steps;
 
   HWY_INLINE Vec<T> left(std::int64_t k) const { return hn::LoadU(Tag<T>(), one + k * kLanes<T>); }
-  HWY_INLINE Vec<T> right(std::int64_t k) const { return hn::LoadU(Tag<T>(), other + k * kLanes<T>); }
+  HWY_INLINE Vec<T> right(std::int64_t k) const {
+    return hn::LoadU(Tag<T>(), other + k * kLanes<T>);
+  }
 };
 
 template <class Metric, class T>
@@ -82,7 +86,8 @@ HWY_INLINE Vec<T> sum_of(const Walk<T>& walk, const Terms& terms) {
   Vec<T> sizes[kBatch];
   for (std::int64_t at = 0; at < walk.steps; at += kBatch) {
     const auto count = static_cast<int>(std::min<std::int64_t>(kBatch, walk.steps - at));
-    for (int k = 0; k < count; ++k) sizes[k] = hn::Abs(hn::Sub(walk.left(at + k), walk.right(at + k)));
+    for (int k = 0; k < count; ++k)
+      sizes[k] = hn::Abs(hn::Sub(walk.left(at + k), walk.right(at + k)));
     add_carrying(terms(sizes, count), sum, carry);
   }
   return sum;
@@ -224,7 +229,8 @@ HWY_NOINLINE void total_panels(const Rows<T>& rows, const PairBlock& block,
 }
 
 template <class Metric, class T>
-void run_panels(const Rows<T>& rows, double p, const PairBlock& block, const BlockBuffer<T>& buffer) {
+void run_panels(const Rows<T>& rows, double p, const PairBlock& block,
+                const BlockBuffer<T>& buffer) {
   total_panels<Metric>(rows, block, buffer);
   const Tag<T> d;
   const bool may_give_nan = rows.may_give_nan;
@@ -247,7 +253,8 @@ void run_panels(const Rows<T>& rows, double p, const PairBlock& block, const Blo
 }
 
 template <class Metric, class T>
-void run_block(const Rows<T>& rows, double p, const PairBlock& block, const BlockBuffer<T>& buffer) {
+void run_block(const Rows<T>& rows, double p, const PairBlock& block,
+               const BlockBuffer<T>& buffer) {
   if (rows.width > 1) return run_panels<Metric>(rows, p, block, buffer);
   for (std::int64_t i = block.i_begin; i < block.i_end; ++i) {
     for (std::int64_t j = std::max(block.j_begin, i + 1); j < block.j_end; ++j) {

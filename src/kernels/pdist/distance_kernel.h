@@ -6,7 +6,8 @@ namespace shapewright::kernels {
 
 /// Every number of rows that a register tile has divides this.
 inline constexpr std::int64_t kTileRows = 12;
-/// The columns that are summed before the sum is set aside. Its error is then below 1e-5 in float32.
+/// The columns that are summed before the sum is set aside. Its error is then below 1e-5 in
+/// float32.
 inline constexpr std::int64_t kChunkColumns = 128;
 /// Whole p up to this, and infinity, need no logarithms, which makes them some ten times as fast.
 inline constexpr int kLargestWholePower = 8;

@@ -14,11 +14,11 @@
 #define SHAPEWRIGHT_KERNELS_PDIST_METRICS_INL_H
 #endif
 
+#include <hwy/highway.h>
+
 #include <cmath>
 #include <cstdint>
 #include <limits>
-
-#include <hwy/highway.h>
 
 #include "kernels/powers-inl.h"
 
@@ -90,7 +90,8 @@ Vec<T> distance_by_ratios(const Pairs& pairs, Vec<T> largest, double p) {
   return hn::Mul(largest, exp2_of(d, hn::Div(log2_of(d, sum), power)));
 }
 
-/// Right in the lanes that are `wanted`. A largest difference of 0, infinity or NaN is the distance.
+/// Right in the lanes that are `wanted`. A largest difference of 0, infinity or NaN is the
+/// distance.
 template <class T, class Pairs>
 HWY_NOINLINE Vec<T> scaled_distance(const Pairs& pairs, Vec<T> largest, hn::Mask<Tag<T>> wanted,
                                     double p) {

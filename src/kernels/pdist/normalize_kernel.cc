@@ -89,8 +89,10 @@ void gather_moments(const T* distances, T most, PdistStatistics& found) {
   const Tag<T> d;
   const auto factor = hn::Set(d, std::ldexp(T{1}, -exponent));
   const auto count = static_cast<double>(found.count);
-  const auto sum = [&](const auto& term) HWY_ATTR { return sum_over(distances, found.count, term); };
-  const auto guess = static_cast<T>(sum([&](Vec<T> v) HWY_ATTR { return hn::Mul(v, factor); }) / count);
+  const auto sum = [&](const auto& term)
+                       HWY_ATTR { return sum_over(distances, found.count, term); };
+  const auto guess =
+      static_cast<T>(sum([&](Vec<T> v) HWY_ATTR { return hn::Mul(v, factor); }) / count);
   const auto centred = [&](Vec<T> v) HWY_ATTR { return hn::MulSub(v, factor, hn::Set(d, guess)); };
   const double error = sum(centred) / count;
   const double squares = sum([&](Vec<T> v) HWY_ATTR { return hn::Mul(centred(v), centred(v)); });

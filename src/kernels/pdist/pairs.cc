@@ -18,7 +18,8 @@ std::int64_t pdist_offset(std::int64_t rows, std::int64_t row) {
 
 std::vector<RowRange> split_pairs(std::int64_t rows, std::int64_t most_pairs) {
   if (rows < 0 || most_pairs < 1)
-    throw UsageError(fmt::format("{} rows cannot be split into parts of {} pairs", rows, most_pairs));
+    throw UsageError(
+        fmt::format("{} rows cannot be split into parts of {} pairs", rows, most_pairs));
   std::vector<RowRange> ranges;
   for (std::int64_t begin = 0; begin < rows - 1; begin = ranges.back().end) {
     const std::int64_t start = pdist_offset(rows, begin);

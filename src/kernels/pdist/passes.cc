@@ -28,8 +28,8 @@ class Passes final : public PdistPasses {
       : options_(options),
         rows_(x.shape[0]),
         tiling_(choose_tiling(rows_, x.shape[1], options.p, sizeof(T), kernel_.panel_width)) {
-    const double work = static_cast<double>(pdist_offset(rows_, rows_)) *
-                        static_cast<double>(x.shape[1] + 8);
+    const double work =
+        static_cast<double>(pdist_offset(rows_, rows_)) * static_cast<double>(x.shape[1] + 8);
     threads_ = work < kWorthThreads ? 1 : num_threads();
     packed_ = pack_rows<T>(x, first_row, tiling_.width, [&] { report(); });
     buffers_.resize(static_cast<std::size_t>(threads_));
@@ -63,7 +63,8 @@ class Passes final : public PdistPasses {
     constexpr std::int64_t kTaskValues = 1 << 16;
     share(div_up(count, kTaskValues), [&](std::int64_t task, int /*worker*/) {
       const std::int64_t size = std::min(kTaskValues, count - task * kTaskValues);
-      normalizer_.apply(static_cast<T*>(distances) + task * kTaskValues, size, all, options_.epsilon);
+      normalizer_.apply(static_cast<T*>(distances) + task * kTaskValues, size, all,
+                        options_.epsilon);
       done_ += size;
     });
   }
@@ -104,9 +105,11 @@ class Passes final : public PdistPasses {
       T* distances = buffer.distances + (i - block.i_begin) * buffer.stride + j - block.j_begin;
       if (pass.gathered != nullptr)
         part = merge(part, normalizer_.gather(distances, count, *pass.gathered));
-      if (pass.applied != nullptr) normalizer_.apply(distances, count, *pass.applied, options_.epsilon);
+      if (pass.applied != nullptr)
+        normalizer_.apply(distances, count, *pass.applied, options_.epsilon);
       if (pass.out != nullptr)
-        narrow(distances, count, pass.dtype, static_cast<char*>(pass.out) + (offset + j - i - 1) * size);
+        narrow(distances, count, pass.dtype,
+               static_cast<char*>(pass.out) + (offset + j - i - 1) * size);
       pairs += count;
     }
     done_ += pairs;

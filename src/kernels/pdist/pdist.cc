@@ -83,7 +83,8 @@ class Job {
   void store(void* out) {
     const std::int64_t pairs = pairs_in(x_, rows_);
     // Stored distances can be normalised where they lie, unless they were rounded.
-    if (lacks_statistics_ && pairs == pairs_in(x_, all_rows()) && dtype_ == passes_->computed_as()) {
+    if (lacks_statistics_ && pairs == pairs_in(x_, all_rows()) &&
+        dtype_ == passes_->computed_as()) {
       passes_->begin_stage("distances", pairs);
       passes_->run({all_rows(), &statistics_, nullptr, out, dtype_});
       passes_->begin_stage("normalising", pairs);
@@ -184,8 +185,7 @@ void pdist_into(const TensorView& x, const MutableTensorView& out, const PdistOp
   if (result.shape[0] > 0) Job(x, options, result.dtype).store(out.data);
 }
 
-std::int64_t pdist_to_file(const TensorView& x, const std::string& path,
-                           const PdistOptions& options) {
+PdistFile pdist_to_file(const TensorView& x, const std::string& path, const PdistOptions& options) {
   const TensorView result = pdist_result(x, options);
   check_view(x, "x");
   const std::int64_t count = result.shape[0];
@@ -194,7 +194,7 @@ std::int64_t pdist_to_file(const TensorView& x, const std::string& path,
   file.write(npy_header(result.dtype, result.shape));
   if (count > 0) Job(x, options, result.dtype).stream(file);
   file.commit();
-  return count;
+  return {path, result.dtype, count};
 }
 
 PdistStatistics pdist_statistics(const TensorView& x, const PdistOptions& options) {

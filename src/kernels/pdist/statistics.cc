@@ -34,9 +34,9 @@ void merge_moments(PdistStatistics& both, const PdistStatistics& other) {
   const double old_share = static_cast<double>(both.count - other.count) / count;
   const double gap = other.mean - both.mean;
   both.mean += gap * new_share;
-  both.deviation = std::hypot(both.deviation * std::sqrt(old_share),
-                              other.deviation * std::sqrt(new_share),
-                              gap * std::sqrt(old_share * new_share));
+  both.deviation =
+      std::hypot(both.deviation * std::sqrt(old_share), other.deviation * std::sqrt(new_share),
+                 gap * std::sqrt(old_share * new_share));
 }
 
 }  // namespace

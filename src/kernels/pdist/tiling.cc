@@ -29,7 +29,8 @@ PdistTiling choose_tiling(std::int64_t rows, std::int64_t columns, double p,
                           std::int64_t element_size, std::int64_t panel_width) {
   columns = std::max<std::int64_t>(columns, 1);
   const std::int64_t pairs = task_budget(p) / columns;
-  // With few rows, most lanes of the panels would be idle, and the padding would outweigh the input.
+  // With few rows, most lanes of the panels would be idle, and the padding would outweigh the
+  // input.
   if (rows < 4 * panel_width && columns >= 4 * panel_width) {
     const std::int64_t partners = std::clamp<std::int64_t>(pairs / 64, 1, 4 * panel_width);
     return {1, std::clamp<std::int64_t>(pairs / 4096 / partners, 1, 4 * panel_width), partners};
@@ -38,7 +39,8 @@ PdistTiling choose_tiling(std::int64_t rows, std::int64_t columns, double p,
   const std::int64_t room = level2_cache_size() / element_size;
   const std::int64_t cached = room / 4 / std::min(columns, kChunkColumns);
   const std::int64_t partners = steps_within(
-      std::min({cached, kMostPartners, rows + panel_width - 1, pairs / (4 * kTileRows)}), panel_width);
+      std::min({cached, kMostPartners, rows + panel_width - 1, pairs / (4 * kTileRows)}),
+      panel_width);
   const std::int64_t most = std::min({room / 8 / partners, pairs / partners, kMostRows, rows / 4});
   return {panel_width, steps_within(most, kTileRows), partners};
 }

@@ -8,8 +8,8 @@
 
 namespace shapewright::kernels {
 
-/// How the pairs are cut into blocks, each of which is one task. It does not depend on the number of
-/// threads, and so neither does the order in which statistics are merged.
+/// How the pairs are cut into blocks, each of which is one task. It does not depend on the number
+/// of threads, and so neither does the order in which statistics are merged.
 struct PdistTiling {
   /// The width of panels, or 1 for plain rows.
   std::int64_t width = 1;

@@ -43,7 +43,8 @@ TEST(ParallelFor, ServesSeveralCallersAndItsOwnTasks) {
   std::atomic<int> right = 0;
   parallel_for(20, 3, [&](std::int64_t, int) { right += runs_each_task_once(3) ? 1 : 0; });
   std::vector<std::thread> callers;
-  for (int i = 0; i < 4; ++i) callers.emplace_back([&] { right += runs_each_task_once(3) ? 1 : 0; });
+  for (int i = 0; i < 4; ++i)
+    callers.emplace_back([&] { right += runs_each_task_once(3) ? 1 : 0; });
   for (std::thread& caller : callers) caller.join();
   EXPECT_EQ(right, 24);
 }

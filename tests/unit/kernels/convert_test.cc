@@ -29,7 +29,8 @@ TEST_P(Convert, RoundsToNearestEvenAroundEveryHalf) {
   for (const DType dtype : {DType::kFloat16, DType::kBfloat16}) {
     std::vector<float> floats{INFINITY, -INFINITY, NAN, 65519.9F, 65520.0F, 3.4e38F, -0.0F};
     for (std::uint16_t bits = 1; std::isfinite(half_value(dtype, bits)); ++bits) {
-      const auto tie = static_cast<float>((half_value(dtype, bits - 1) + half_value(dtype, bits)) / 2);
+      const auto tie =
+          static_cast<float>((half_value(dtype, bits - 1) + half_value(dtype, bits)) / 2);
       floats.insert(floats.end(), {tie, -std::nextafter(tie, 0.0F), std::nextafter(tie, INFINITY)});
     }
     std::vector<std::uint16_t> halves(floats.size());

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <hwy/targets.h>
+
 #include <cstdint>
 #include <string>
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 namespace shapewright {
 
@@ -18,7 +19,7 @@ class EveryTarget : public testing::TestWithParam<std::int64_t> {
   static void choose(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
 };
 
-#define SHAPEWRIGHT_ON_EVERY_TARGET(fixture)                                                   \
+#define SHAPEWRIGHT_ON_EVERY_TARGET(fixture)                                                    \
   INSTANTIATE_TEST_SUITE_P(On, fixture, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()), \
                            [](const auto& target) { return hwy::TargetName(target.param); })
 

@@ -22,7 +22,8 @@ using enum DType;
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr std::array kEveryP{0.0, 0.3, 0.5, 1.0, 1.7, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 40.0, kInf};
+constexpr std::array kEveryP{0.0, 0.3, 0.5, 1.0, 1.7, 2.0,  3.0,
+                             4.0, 5.0, 6.0, 7.0, 8.0, 40.0, kInf};
 // Enough for panels on every target, and too few.
 constexpr std::int64_t kManyRows = 8 * kMostLanes + 1;
 constexpr std::int64_t kFewRows = 3;
@@ -34,7 +35,8 @@ double distance(const double* a, const double* b, std::int64_t columns, double p
     if (std::isnan(size)) return kNan;
     largest = std::max(largest, size);
   }
-  if (p != 0 && (largest == 0 || std::isinf(largest) || p == kInf)) return static_cast<double>(largest);
+  if (p != 0 && (largest == 0 || std::isinf(largest) || p == kInf))
+    return static_cast<double>(largest);
   long double sum = 0;
   for (std::int64_t k = 0; k < columns; ++k) {
     const long double ratio = std::abs(static_cast<long double>(a[k]) - b[k]) / largest;
@@ -50,7 +52,8 @@ Values reference(const Tensor& x, double p) {
   Values distances;
   for (std::int64_t i = 0; i < x.shape()[0]; ++i) {
     for (std::int64_t j = i + 1; j < x.shape()[0]; ++j)
-      distances.push_back(distance(values.data() + i * columns, values.data() + j * columns, columns, p));
+      distances.push_back(
+          distance(values.data() + i * columns, values.data() + j * columns, columns, p));
   }
   return distances;
 }
@@ -73,7 +76,8 @@ testing::AssertionResult is_near(const Tensor& result, const Values& wanted, dou
                    : std::abs(got[i] - wanted[i]) <= tolerance + slack) {
       continue;
     }
-    return testing::AssertionFailure() << "value " << i << " is " << got[i] << ", not " << wanted[i];
+    return testing::AssertionFailure()
+           << "value " << i << " is " << got[i] << ", not " << wanted[i];
   }
   return testing::AssertionSuccess();
 }
@@ -134,10 +138,11 @@ TEST_P(Pdist, TakesEveryLengthMisaligned) {
       for (const double p : {0.0, 1.0, 1.7, 2.0, kInf}) {
         const Values wanted = reference(x, p);
         std::vector<float> out(wanted.size() + 2, -1);
-        pdist_into({moved.data() + 1, kFloat32, shape}, {out.data() + 1, kFloat32, {std::ssize(wanted)}},
-                   {.p = p});
+        pdist_into({moved.data() + 1, kFloat32, shape},
+                   {out.data() + 1, kFloat32, {std::ssize(wanted)}}, {.p = p});
         ASSERT_EQ(out.front() + out.back(), -2);
-        ASSERT_TRUE(is_near(tensor_of(kFloat32, {std::ssize(wanted)}, {out.begin() + 1, out.end()}), wanted))
+        ASSERT_TRUE(is_near(tensor_of(kFloat32, {std::ssize(wanted)}, {out.begin() + 1, out.end()}),
+                            wanted))
             << shape[0] << " x " << shape[1] << ", p = " << p;
       }
     }
@@ -194,7 +199,8 @@ TEST_P(Pdist, CountsAndTakesTheLargest) {
 }
 
 TEST_P(Pdist, NeitherOverflowsNorUnderflows) {
-  EXPECT_THAT(both_ways(kFloat32, {0, 0}, {30, 40}, 40), testing::Each(testing::DoubleNear(40.00001, 4e-6)));
+  EXPECT_THAT(both_ways(kFloat32, {0, 0}, {30, 40}, 40),
+              testing::Each(testing::DoubleNear(40.00001, 4e-6)));
   for (const double p : {0.5, 1.0, 1.7, 2.0, 3.0, 8.0, 40.0, 1e9, 1e300}) {
     for (const double size : {1e-44, 1e-38, 1e-22, 1e-6, 1e6, 1e19, 1e37})
       EXPECT_TRUE(is_right(kFloat32, {0, size, 0}, {3 * size, 5 * size, 1e-45}, p)) << size;
@@ -257,7 +263,8 @@ Values layer_norm(Values values, double epsilon) {
   long double variance = 0;
   for (const double value : values) mean += value / count;
   for (const double value : values) variance += (value - mean) * (value - mean) / count;
-  for (double& value : values) value = static_cast<double>((value - mean) / std::sqrt(variance + epsilon));
+  for (double& value : values)
+    value = static_cast<double>((value - mean) / std::sqrt(variance + epsilon));
   return values;
 }
 
@@ -310,7 +317,8 @@ TEST(PdistHost, CountsPairsBeyond32Bits) {
 
 TEST(PdistHost, GivesTheSameBitsOnAnyThreadsAndInParts) {
   const Tensor x = random_matrix(kFloat32, 300, 140);
-  for (const Normalization kind : {Normalization::kNone, Normalization::kSoftmax, Normalization::kLayerNorm}) {
+  for (const Normalization kind :
+       {Normalization::kNone, Normalization::kSoftmax, Normalization::kLayerNorm}) {
     set_num_threads(1);
     const Values whole = values_of(pdist(x, {.normalization = kind}));
     for (const int threads : {2, 7}) {
@@ -339,7 +347,8 @@ TEST(PdistHost, MergesTheStatisticsOfParts) {
       EXPECT_THROW(pdist(x, {.normalization = kind, .scale = -2, .statistics = all}), UsageError);
       all = merge(all, pdist_statistics(x, options));
     }
-    EXPECT_TRUE(is_near(pdist(x, {.normalization = kind, .scale = -2, .statistics = all}), whole, 1e-13));
+    EXPECT_TRUE(
+        is_near(pdist(x, {.normalization = kind, .scale = -2, .statistics = all}), whole, 1e-13));
   }
 }
 

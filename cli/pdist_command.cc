@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <filesystem>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "command.h"
+#include "output.h"
+#include "progress_bar.h"
+#include "shapewright/pdist.h"
+#include "shapewright/threads.h"
+
+namespace shapewright::cli {
+namespace {
+
+struct PdistFlags {
+  std::string input;
+  std::string output;
+  std::string p = "2";
+  std::string dtype;
+  std::string rows;
+  std::string normalize = "none";
+  std::string scale;
+  std::string epsilon;
+  std::optional<std::int64_t> threads;
+  bool progress = false;
+  bool json = false;
+};
+
+double parse_real(std::string_view flag, const std::string& typed) {
+  const std::string text(trim(to_half_width(typed)));
+  const char* end = text.data() + text.size();
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.data(), end, number);
+  if (error == std::errc() && rest == end) return number;
+  throw UsageError(fmt::format("{} takes a number, not {}", flag, quote(typed)));
+}
+
+RowRange parse_rows(const std::string& typed, std::int64_t rows) {
+  const std::string text = to_half_width(typed);
+  const std::vector<std::string_view> ends = split(text, ':');
+  if (ends.size() == 2) {
+    const auto begin = ends[0].empty() ? 0 : parse_integer(ends[0]);
+    const auto end = ends[1].empty() ? rows : parse_integer(ends[1]);
+    if (begin && end) return {*begin, *end};
+  }
+  throw UsageError("--rows takes a range such as 0:1000, without its end, not " + quote(typed));
+}
+
+PdistOptions options_of(const PdistFlags& flags, const TensorView& x) {
+  PdistOptions options{.p = parse_real("-p", flags.p),
+                       .normalization = parse_normalization(flags.normalize)};
+  if (!flags.dtype.empty()) {
+    const std::optional<DType> dtype = parse_dtype(to_lower(flags.dtype));
+    if (!dtype) throw UsageError("--dtype takes a name such as float32, not " + quote(flags.dtype));
+    options.dtype = *dtype;
+  }
+  if (!flags.rows.empty()) options.rows = parse_rows(flags.rows, x.shape.empty() ? 0 : x.shape[0]);
+  const auto read = [&](const char* flag, const std::string& typed, Normalization user,
+                        double& into) {
+    if (typed.empty()) return;
+    if (options.normalization != user)
+      throw UsageError(fmt::format("{} needs --normalize {}", flag, to_string(user)));
+    into = parse_real(flag, typed);
+  };
+  read("--scale", flags.scale, Normalization::kSoftmax, options.scale);
+  read("--epsilon", flags.epsilon, Normalization::kLayerNorm, options.epsilon);
+  return options;
+}
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+// Ends the process by the signal that was caught, once the unfinished file has been removed.
+class SignalGuard {
+ public:
+  SignalGuard() {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+      struct sigaction action{};
+      sigaction(number, nullptr, &action);
+      if (action.sa_handler == SIG_IGN) continue;
+      // Without SA_RESTART, so that waiting for a pipe's reader ends too.
+      action.sa_flags = SA_RESETHAND;
+      action.sa_handler = [](int caught) { caught_signal = caught; };
+      sigaction(number, &action, nullptr);
+    }
+  }
+  SignalGuard(const SignalGuard&) = delete;
+  SignalGuard& operator=(const SignalGuard&) = delete;
+  ~SignalGuard() {
+    if (caught_signal != 0) std::raise(caught_signal);
+  }
+};
+
+ExitStatus run(const PdistFlags& flags) {
+  if (std::error_code ignored; std::filesystem::equivalent(flags.input, flags.output, ignored))
+    throw UsageError("-o would overwrite the input");
+  if (flags.threads)
+    set_num_threads(static_cast<int>(std::clamp<std::int64_t>(*flags.threads, -1, INT32_MAX)));
+  const NpyFile file(flags.input);
+  PdistOptions options = options_of(flags, file.view());
+  PdistFile written;
+  {
+    const SignalGuard guard;
+    ProgressBar bar(flags.progress);
+    options.on_progress = [&](const Progress& progress) {
+      if (caught_signal != 0) throw Error("interrupted");
+      bar.show(progress);
+    };
+    written = pdist_to_file(file.view(), flags.output, options);
+  }
+  if (flags.json) {
+    print(to_json(written) + "\n");
+  } else {
+    log(to_text(written));
+  }
+  return kFine;
+}
+
+}  // namespace
+
+Run pdist_command(Flags& flags) {
+  const auto typed = std::make_shared<PdistFlags>();
+  flags.text("input", typed->input, "IN.npy", "A matrix of floats", Flags::kRequired);
+  flags.text("-o,--output", typed->output, "OUT.npy",
+             "Where the condensed distances go; it may be larger than memory", Flags::kRequired);
+  flags.text("-p", typed->p, "P", "The norm, from 0 to inf; 2 by default");
+  flags.text("--dtype", typed->dtype, "DTYPE", "float32, for a result wider than a 16-bit input");
+  flags.text("--rows", typed->rows, "BEGIN:END", "Only the pairs whose first row is in this range");
+  flags.text("--normalize", typed->normalize, "KIND", "softmax or layer_norm, over all distances");
+  flags.text("--scale", typed->scale, "X",
+             "What softmax multiplies the distances by; 1 by default");
+  flags.text("--epsilon", typed->epsilon, "X",
+             "What layer_norm adds to the variance; 1e-5 by default");
+  flags.number("--threads", typed->threads, "N", "By default, every processor");
+  flags.toggle("--progress", typed->progress, "Show progress even if this is not a terminal");
+  flags.toggle("--json", typed->json, "Print one JSON object");
+  return [typed] { return run(*typed); };
+}
+
+}  // namespace shapewright::cli

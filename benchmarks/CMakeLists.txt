@@ -6,3 +6,7 @@ foreach(command infer resize)
   add_test(NAME benchmark_${command}
     COMMAND benchmark_driver ${command} ${PROJECT_SOURCE_DIR}/examples/tiny_detector.onnx 1)
 endforeach()
+
+add_executable(benchmark_limit limit.cc)
+target_include_directories(benchmark_limit PRIVATE .)
+target_link_libraries(benchmark_limit PRIVATE sw_kernels)

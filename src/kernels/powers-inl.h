@@ -1,4 +1,4 @@
-// Logarithms and powers to base 2, from their Taylor series, for float and double lanes.
+// Logarithms and powers to base 2, for float and double lanes.
 
 #if defined(SHAPEWRIGHT_KERNELS_POWERS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SHAPEWRIGHT_KERNELS_POWERS_INL_H
@@ -34,13 +34,17 @@ struct Series {
     return terms;
   }();
 
-  /// 2^f, in f.
+  /// 2^f, in f: for float a minimax fit on [-0.5, 0.5], with a relative error of 1e-7.
   static constexpr auto kPower = [] {
-    std::array<T, sizeof(T) == 4 ? 7 : 14> terms{};
-    double term = 1;
-    for (std::size_t k = 0; k < terms.size(); term *= std::numbers::ln2 / static_cast<double>(++k))
-      terms[k] = static_cast<T>(term);
-    return terms;
+    if constexpr (sizeof(T) == 4) {
+      return std::array{1.0F,          0.693146978F,   0.24022242F,
+                        0.0555073376F, 0.00967151657F, 0.00132647369F};
+    } else {
+      std::array<T, 14> terms{1};
+      for (std::size_t k = 1; k < terms.size(); ++k)
+        terms[k] = terms[k - 1] * std::numbers::ln2 / static_cast<double>(k);
+      return terms;
+    }
   }();
 };
 
@@ -74,17 +78,57 @@ HWY_INLINE hn::Vec<D> log2_of(D d, hn::Vec<D> x) {
   return hn::MulAdd(polynomial<Series<T>::kLog>(d, hn::Mul(s, s)), s, e);
 }
 
-/// Exactly 1 at 0, and 0 from half the least normal number down. `y` is at most the largest
-/// exponent.
+/// `factor * log2_of(x)` in fewer steps, for float with an absolute error of 4e-7 in the logarithm.
+template <class T>
+class ScaledLog2 {
+ public:
+  explicit ScaledLog2(T factor) : factor_(factor) {
+    // A minimax fit of (log2(1 + f) - f) / (f - f^2) on [0, 1].
+    constexpr std::array kFit{0.44266644,  -0.277887795, 0.195436384,
+                              -0.12970377, 0.06332584,   -0.0152091004};
+    for (std::size_t k = 0; k < kFit.size(); ++k) terms_[k] = static_cast<T>(kFit[k] * factor);
+  }
+
+  template <class D>
+  HWY_INLINE hn::Vec<D> operator()(D d, hn::Vec<D> x) const {
+    if constexpr (sizeof(T) == 8) {
+      return hn::Mul(log2_of(d, x), hn::Set(d, factor_));
+    } else {
+      // The bits of 2^e * (1 + f), less those of 1, are (e + f) * 2^23.
+      const hn::RebindToSigned<D> di;
+      const auto bits = hn::BitCast(di, x);
+      const auto line = hn::ConvertTo(d, hn::Sub(bits, hn::BitCast(di, hn::Set(d, 1))));
+      const auto fraction = hn::BitCast(d, hn::And(bits, hn::Set(di, (1 << 23) - 1)));
+      const auto f = hn::Sub(hn::Or(fraction, hn::Set(d, 1)), hn::Set(d, 1));
+      auto bend = hn::Set(d, terms_[5]);
+      for (std::size_t k = 5; k-- > 0;) bend = hn::MulAdd(bend, f, hn::Set(d, terms_[k]));
+      return hn::MulAdd(bend, hn::NegMulAdd(f, f, f),
+                        hn::Mul(line, hn::Set(d, factor_ * 0x1p-23F)));
+    }
+  }
+
+ private:
+  T factor_;
+  std::array<T, 6> terms_{};
+};
+
+/// `sum + 2^y`. The power is exactly 1 at 0, and 0 from half the least normal number down. `y` is
+/// at most the largest exponent.
 template <class D>
-HWY_INLINE hn::Vec<D> exp2_of(D d, hn::Vec<D> y) {
+HWY_INLINE hn::Vec<D> add_exp2(D d, hn::Vec<D> y, hn::Vec<D> sum) {
   using T = hn::TFromD<D>;
   const hn::RebindToUnsigned<D> du;
   const auto shifter = hn::Set(d, Series<T>::kShifter + Series<T>::kBias);
   y = hn::Max(y, hn::Set(d, -Series<T>::kBias));
   const auto biased = hn::Add(y, shifter);
   const auto whole = hn::BitCast(d, hn::ShiftLeft<Series<T>::kMantissa>(hn::BitCast(du, biased)));
-  return hn::Mul(polynomial<Series<T>::kPower>(d, hn::Sub(y, hn::Sub(biased, shifter))), whole);
+  return hn::MulAdd(polynomial<Series<T>::kPower>(d, hn::Sub(y, hn::Sub(biased, shifter))), whole,
+                    sum);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> exp2_of(D d, hn::Vec<D> y) {
+  return add_exp2(d, y, hn::Zero(d));
 }
 
 /// The larger of two numbers without a sign, or NaN if either is: their bits order them so.

@@ -21,8 +21,6 @@ using kernels::Rows;
 
 template <class T>
 constexpr std::int64_t kPanel = 2 * kLanes<T>;
-// Fewer than kChunkColumns, as the root doubles the error at p = 0.5.
-constexpr int kBatch = 32;
 
 // One lane for each of some neighbouring rows of a panel, each paired with the same other row.
 template <class T>
@@ -83,12 +81,12 @@ template <class T, template <class> class Walk, class Terms>
 HWY_INLINE Vec<T> sum_of(const Walk<T>& walk, const Terms& terms) {
   auto sum = hn::Zero(Tag<T>());
   auto carry = sum;
-  Vec<T> sizes[kBatch];
   for (std::int64_t at = 0; at < walk.steps; at += kBatch) {
     const auto count = static_cast<int>(std::min<std::int64_t>(kBatch, walk.steps - at));
-    for (int k = 0; k < count; ++k)
-      sizes[k] = hn::Abs(hn::Sub(walk.left(at + k), walk.right(at + k)));
-    add_carrying(terms(sizes, count), sum, carry);
+    const auto size_at = [walk, at](int k) HWY_ATTR {
+      return hn::Abs(hn::Sub(walk.left(at + k), walk.right(at + k)));
+    };
+    add_carrying(terms(size_at, count), sum, carry);
   }
   return sum;
 }
@@ -220,6 +218,10 @@ HWY_NOINLINE void total_panels(const Rows<T>& rows, const PairBlock& block,
       const T* panel = rows.row(first) + column * kPanel<T>;
       for (std::int64_t j = first; j < block.j_end; j += kPanel<T>) {
         const std::int64_t at = (i - block.i_begin) * buffer.stride + j - block.j_begin;
+        if (buffer.destinations != nullptr && column + columns == rows.columns) {
+          for (int r = 0; r < Metric::kRows; ++r)
+            buffer.prefetch(i + r - block.i_begin, j - block.j_begin);
+        }
         run_tile<Metric>(tile, panel + (j - first) / kPanel<T> * rows.stride, columns, column == 0,
                          column + columns == rows.columns,
                          {buffer.distances + at, buffer.carries + at, buffer.stride});

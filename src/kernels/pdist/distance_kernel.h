@@ -44,6 +44,17 @@ struct BlockBuffer {
   T* distances = nullptr;
   T* carries = nullptr;
   std::int64_t stride = 0;
+  /// If set: for each row of `distances`, the address to which its first would be copied, as
+  /// elements of `destination_size`. Fetching those lines early hides their latency behind the
+  /// arithmetic.
+  const std::uintptr_t* destinations = nullptr;
+  std::int64_t destination_size = 0;
+
+  void prefetch(std::int64_t row, std::int64_t column) const {
+    const auto address = destinations[row] + static_cast<std::uintptr_t>(column * destination_size);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 1, 2);
+  }
 };
 
 /// The kernel for the best SIMD target. A distance does not depend on the block that it is in.

@@ -5,7 +5,7 @@
 //
 // A `Pairs` stands for one vector of pairs, and can go over their columns once more:
 // `pairs.largest()` gives the largest difference, and `pairs.sum(terms)` the sum of what
-// `terms(differences, count)` makes of each batch of absolute differences, which it may overwrite.
+// `terms(size_at, count)` makes of each batch of absolute differences.
 
 #if defined(SHAPEWRIGHT_KERNELS_PDIST_METRICS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SHAPEWRIGHT_KERNELS_PDIST_METRICS_INL_H
@@ -32,6 +32,10 @@ using Vec = hn::Vec<Tag<T>>;
 template <class T>
 inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag<T>());
 
+/// The most differences in a batch: fewer than in a chunk, as the root doubles the error at p =
+/// 0.5.
+inline constexpr int kBatch = 32;
+
 /// Adds to a sum, and keeps what rounding took from it for the next time.
 template <class V>
 HWY_INLINE void add_carrying(V part, V& sum, V& carry) {
@@ -55,12 +59,12 @@ template <class Pairs>
 Vec<double> distance_for_small_p(const Pairs& pairs, Vec<double> largest, double p) {
   const Tag<double> d;
   const auto top = log2_of_tiny(d, largest);
-  const auto sum = pairs.sum([&](Vec<double>* sizes, int count) HWY_ATTR {
+  const auto sum = pairs.sum([&](const auto& size_at, int count) HWY_ATTR {
     auto part = hn::Zero(d);
     for (int k = 0; k < count; ++k) {
-      const auto below = hn::Min(hn::Sub(log2_of_tiny(d, sizes[k]), top), hn::Zero(d));
+      const auto below = hn::Min(hn::Sub(log2_of_tiny(d, size_at(k)), top), hn::Zero(d));
       const auto term = exp2_of(d, hn::Mul(below, hn::Set(d, p)));
-      part = hn::Add(part, hn::IfThenZeroElse(hn::Eq(sizes[k], hn::Zero(d)), term));
+      part = hn::Add(part, hn::IfThenZeroElse(hn::Eq(size_at(k), hn::Zero(d)), term));
     }
     return part;
   });
@@ -79,12 +83,17 @@ Vec<T> distance_by_ratios(const Pairs& pairs, Vec<T> largest, double p) {
   }
   const Tag<T> d;
   const auto power = hn::Set(d, static_cast<T>(p));
+  const ScaledLog2<T> logarithm(static_cast<T>(p));
   // Short loops, so that the processor overlaps many of their long chains.
-  const auto sum = pairs.sum([&](Vec<T>* sizes, int count) HWY_ATTR {
-    for (int k = 0; k < count; ++k) sizes[k] = hn::Div(sizes[k], largest);
-    for (int k = 0; k < count; ++k) sizes[k] = hn::Mul(log2_of(d, sizes[k]), power);
+  const auto sum = pairs.sum([&](const auto& size_at, int count) HWY_ATTR {
+    Vec<T> values[kBatch];
+    HWY_UNROLL(4)
+    for (int k = 0; k < count; ++k) values[k] = hn::Div(size_at(k), largest);
+    HWY_UNROLL(4)
+    for (int k = 0; k < count; ++k) values[k] = logarithm(d, values[k]);
     auto part = hn::Zero(d);
-    for (int k = 0; k < count; ++k) part = hn::Add(part, exp2_of(d, sizes[k]));
+    HWY_UNROLL(4)
+    for (int k = 0; k < count; ++k) part = add_exp2(d, values[k], part);
     return part;
   });
   return hn::Mul(largest, exp2_of(d, hn::Div(log2_of(d, sum), power)));

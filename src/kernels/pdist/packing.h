@@ -19,6 +19,6 @@ struct PackedRows {
 /// The rows of `x` from `first` on, in panels of `width`. `on_tick` may throw to cancel.
 template <class T>
 PackedRows<T> pack_rows(const TensorView& x, std::int64_t first, std::int64_t width,
-                        const std::function<void()>& on_tick);
+                        bool looks_for_nan, const std::function<void()>& on_tick);
 
 }  // namespace shapewright::kernels

@@ -1,6 +1,7 @@
 #include "kernels/pdist/passes.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <vector>
 
@@ -31,7 +32,7 @@ class Passes final : public PdistPasses {
     const double work =
         static_cast<double>(pdist_offset(rows_, rows_)) * static_cast<double>(x.shape[1] + 8);
     threads_ = work < kWorthThreads ? 1 : num_threads();
-    packed_ = pack_rows<T>(x, first_row, tiling_.width, [&] { report(); });
+    packed_ = pack_rows<T>(x, first_row, tiling_.width, options.p == 0, [&] { report(); });
     buffers_.resize(static_cast<std::size_t>(threads_));
   }
 
@@ -91,25 +92,36 @@ class Passes final : public PdistPasses {
     return {buffer->data<T>(), buffer->data<T>() + tiling_.rows * stride, stride};
   }
 
-  PdistStatistics run_block(const PdistPass& pass, const PairBlock& block,
-                            const BlockBuffer<T>& buffer) {
-    kernel_.run(packed_.rows, options_.p, block, buffer);
+  PdistStatistics run_block(const PdistPass& pass, const PairBlock& block, BlockBuffer<T> buffer) {
     const std::int64_t size = pass.out == nullptr ? 0 : element_size(pass.dtype);
-    std::int64_t offset = pdist_offset(rows_, block.i_begin) - pdist_offset(rows_, pass.rows.begin);
+    // Of the pair (i, j_begin) in the output, in bytes, as if there were one.
+    std::array<std::int64_t, kMostBlockRows> offsets;
+    std::array<std::uintptr_t, kMostBlockRows> destinations;
+    std::int64_t start = pdist_offset(rows_, block.i_begin) - pdist_offset(rows_, pass.rows.begin);
+    for (std::int64_t r = 0, i = block.i_begin; r < tiling_.rows; ++r, start += rows_ - ++i) {
+      const auto row = static_cast<std::size_t>(r);
+      offsets[row] = (start + block.j_begin - i - 1) * size;
+      destinations[row] =
+          reinterpret_cast<std::uintptr_t>(pass.out) + static_cast<std::uintptr_t>(offsets[row]);
+    }
+    if (pass.out != nullptr) buffer.destinations = destinations.data();
+    buffer.destination_size = size;
+    kernel_.run(packed_.rows, options_.p, block, buffer);
+
     std::int64_t pairs = 0;
     PdistStatistics part;
-    for (std::int64_t i = block.i_begin; i < block.i_end; offset += rows_ - ++i) {
-      const std::int64_t j = std::max(block.j_begin, i + 1);
-      const std::int64_t count = block.j_end - j;
+    for (std::int64_t r = 0; r < block.i_end - block.i_begin; ++r) {
+      const std::int64_t skipped = std::max<std::int64_t>(block.i_begin + r + 1 - block.j_begin, 0);
+      const std::int64_t count = block.j_end - block.j_begin - skipped;
       if (count <= 0) break;
-      T* distances = buffer.distances + (i - block.i_begin) * buffer.stride + j - block.j_begin;
+      T* distances = buffer.distances + r * buffer.stride + skipped;
       if (pass.gathered != nullptr)
         part = merge(part, normalizer_.gather(distances, count, *pass.gathered));
       if (pass.applied != nullptr)
         normalizer_.apply(distances, count, *pass.applied, options_.epsilon);
+      const std::int64_t offset = offsets[static_cast<std::size_t>(r)] + skipped * size;
       if (pass.out != nullptr)
-        narrow(distances, count, pass.dtype,
-               static_cast<char*>(pass.out) + (offset + j - i - 1) * size);
+        narrow(distances, count, pass.dtype, static_cast<char*>(pass.out) + offset);
       pairs += count;
     }
     done_ += pairs;

@@ -10,7 +10,6 @@ namespace shapewright::kernels {
 namespace {
 
 constexpr std::int64_t kMostPartners = 2048;
-constexpr std::int64_t kMostRows = 8 * kTileRows;
 
 // The columns, over all its pairs, that keep a task to some tens of milliseconds.
 std::int64_t task_budget(double p) {
@@ -33,7 +32,7 @@ PdistTiling choose_tiling(std::int64_t rows, std::int64_t columns, double p,
   // input.
   if (rows < 4 * panel_width && columns >= 4 * panel_width) {
     const std::int64_t partners = std::clamp<std::int64_t>(pairs / 64, 1, 4 * panel_width);
-    return {1, std::clamp<std::int64_t>(pairs / 4096 / partners, 1, 4 * panel_width), partners};
+    return {1, std::clamp<std::int64_t>(pairs / 4096 / partners, 1, kMostBlockRows), partners};
   }
   // A quarter of the cache holds a chunk of the partners' columns, and an eighth the totals.
   const std::int64_t room = level2_cache_size() / element_size;
@@ -41,7 +40,8 @@ PdistTiling choose_tiling(std::int64_t rows, std::int64_t columns, double p,
   const std::int64_t partners = steps_within(
       std::min({cached, kMostPartners, rows + panel_width - 1, pairs / (4 * kTileRows)}),
       panel_width);
-  const std::int64_t most = std::min({room / 8 / partners, pairs / partners, kMostRows, rows / 4});
+  const std::int64_t most =
+      std::min({room / 8 / partners, pairs / partners, kMostBlockRows, rows / 4});
   return {panel_width, steps_within(most, kTileRows), partners};
 }
 

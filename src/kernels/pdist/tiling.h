@@ -8,6 +8,8 @@
 
 namespace shapewright::kernels {
 
+inline constexpr std::int64_t kMostBlockRows = 8 * kTileRows;
+
 /// How the pairs are cut into blocks, each of which is one task. It does not depend on the number
 /// of threads, and so neither does the order in which statistics are merged.
 struct PdistTiling {

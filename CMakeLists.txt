@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(shapewright VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHAPEWRIGHT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SHAPEWRIGHT_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(SHAPEWRIGHT_WERROR "Treat warnings as errors" OFF)
 option(SHAPEWRIGHT_SANITIZE "Build with ASan, UBSan and the standard library's assertions" OFF)
 
@@ -29,6 +30,9 @@ target_link_libraries(sw_all INTERFACE sw_report sw_kernels)
 add_library(shapewright::shapewright ALIAS sw_all)
 
 add_subdirectory(cli)
+if(SHAPEWRIGHT_PYTHON)
+  add_subdirectory(python)
+endif()
 if(SHAPEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -12,14 +12,19 @@ VENV := .venv/bin
 DEMO := $(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3 --dims batch=1 \
   --traffic examples/generated_traffic.csv --columns height,width -k 6 --html build/demo.html
 # Where we install Chromium, the page's tests fail without it; elsewhere they are skipped.
-PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q
+PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q -n $(JOBS)
+EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
+  -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python $(CMAKE_FLAGS)
+# Python was not built with the sanitizers, so their library must come first. It frees little at exit.
+UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+  LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
 .PHONY: all demo test benchmark lint format sanitize venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
 	@scripts/install-packages.sh build
-	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF $(CMAKE_FLAGS)
+	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF -DSHAPEWRIGHT_PYTHON=OFF $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli
 
 demo: all ## Build, then check the example model with generated traffic, and write build/demo.html
@@ -28,34 +33,36 @@ demo: all ## Build, then check the example model with generated traffic, and wri
 
 test: venv ## Build, check the example model, and run every test
 	@scripts/install-packages.sh browser
-	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
+	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release -j $(JOBS)
 	$(DEMO)
 	ctest --preset release
-	SHAPEWRIGHT=$(SHAPEWRIGHT) $(PYTEST)
+	SHAPEWRIGHT=$(SHAPEWRIGHT) PYTHONPATH=$(CURDIR)/build/python $(PYTEST)
 
 benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	@echo "About to install into .venv, if missing:" $$(cat benchmarks/requirements.txt)
 	$(VENV)/pip install --quiet --disable-pip-version-check -r benchmarks/requirements.txt
-	cmake --preset release -DSHAPEWRIGHT_TESTS=ON $(CMAKE_FLAGS)
+	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli benchmark_driver
 	$(VENV)/python benchmarks/run.py $(MODELS) $(BENCHMARK_FLAGS)
 	$(VENV)/python benchmarks/traffic.py
 
 sanitize: venv ## Run every test under ASan and UBSan
 	@scripts/install-packages.sh browser clang
-	cmake --preset sanitize $(CMAKE_FLAGS)
+	cmake --preset sanitize $(EVERYTHING)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize
-	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST)
+	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli
+	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
+	  $(UNDER_ASAN) $(PYTEST) tests/python
 
 lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang
 	scripts/sources.sh '*.h' '*.cc' | xargs -0 clang-format-19 --dry-run --Werror
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
-	scripts/sources.sh '*.py' ':!tests' | xargs -0 $(VENV)/mypy
-	cmake --preset sanitize $(CMAKE_FLAGS)
+	scripts/sources.sh '*.py' '*.pyi' ':!tests' | xargs -0 $(VENV)/mypy
+	cmake --preset sanitize $(EVERYTHING)
 	$(VENV)/python scripts/tidy.py build-sanitize
 
 format: venv ## Format the C++ and Python sources

@@ -243,7 +243,7 @@ def main() -> int:
     print(f", numkong {numkong.__version__}.")
     torch.set_num_threads(1)
     sw.set_num_threads(1)
-    measures = (
+    measures: tuple[Callable[[], list[Target]], ...] = (
         partial(measure_pdist, float(limit)),
         measure_threads,
         measure_working_memory,

@@ -4,8 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "base/byte_count.h"
 #include "base/text.h"
-#include "byte_count.h"
+#include "plan/gears/typed.h"
 
 namespace shapewright::cli {
 namespace {
@@ -24,14 +25,6 @@ std::vector<std::int64_t> parse_sizes(std::string_view flag, const std::string& 
     sizes.push_back(*size);
   }
   return sizes;
-}
-
-std::optional<GearCost> parse_cost(const std::string& typed) {
-  if (typed.empty()) return std::nullopt;
-  for (const GearCost cost : {GearCost::kElements, GearCost::kOperations, GearCost::kLatency}) {
-    if (to_lower(typed) == to_string(cost)) return cost;
-  }
-  throw UsageError("--cost is elements, operations or latency, not " + quote(typed));
 }
 
 std::optional<std::string> only(std::string_view flag, const std::vector<std::string>& values) {
@@ -68,10 +61,10 @@ GearOptions GearingFlags::options() const {
   GearOptions options{
       .multiple_of = parse_sizes("--multiple-of", multiple_of_),
       .max_size = parse_sizes("--max-size", max_size_),
-      .cost = parse_cost(cost_),
       .latencies = latencies_,
       .current = {only("--dynamic_batch_size", batch_size_),
                   only("--dynamic_image_size", image_size_), only("--dynamic_dims", dims_)}};
+  if (!cost_.empty()) options.cost = parse_gear_cost(cost_);
   options.k = k_.value_or(options.k);
   if (!memory_budget_.empty())
     options.memory_budget = parse_bytes("--memory-budget", memory_budget_);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "output.h"
 #include "shapewright/html.h"
-#include "shapewright/memory.h"
 
 namespace shapewright::cli {
 
@@ -26,15 +25,8 @@ void HtmlFlag::protect(std::initializer_list<std::string> inputs) const {
 void HtmlFlag::write(const Model& model, const CheckOptions& options,
                      const CheckResult& result) const {
   if (path_.empty()) return;
-  CheckResult shown = result;
-  // `check` estimates memory only for gears, but the page has room for it in any case.
-  if (!shown.memory && !has_errors(shown.diagnostics)) {
-    shown.memory = plan_memory(
-        model, options.infer,
-        {.soc = options.soc, .precision_mode = options.precision_mode, .cann = options.cann});
-  }
   AtomicFile file(path_);
-  file.write(to_html(shown));
+  file.write(to_html(model, options, result));
   file.commit();
   log(fmt::format("wrote {}\n", quote(path_)));
 }

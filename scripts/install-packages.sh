@@ -7,7 +7,8 @@ for group in "$@"; do
   case $group in
     build) packages="$packages g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev
                      libhwy-dev nlohmann-json3-dev" ;;
-    test) packages="$packages libgmock-dev libgtest-dev python3 python3-venv ca-certificates" ;;
+    test) packages="$packages libgmock-dev libgtest-dev python3 python3-dev python3-venv
+                    ca-certificates" ;;
     browser) packages="$packages chromium" ;;
     clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
                      libclang-rt-19-dev" ;;

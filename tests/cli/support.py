@@ -55,7 +55,7 @@ def run(
         input=stdin,
         capture_output=True,
         cwd=cwd,
-        env={**SANITIZER_OPTIONS, **os.environ, **(env or {})},
+        env={**SANITIZER_OPTIONS, **os.environ, "LD_PRELOAD": "", **(env or {})},
         timeout=120,
         check=False,
     )

@@ -122,4 +122,15 @@ Html page(const CheckResult& result) {
 
 std::string to_html(const CheckResult& result) { return html::page(result).markup(); }
 
+std::string to_html(const Model& model, const CheckOptions& options, const CheckResult& result) {
+  CheckResult shown = result;
+  // `check` estimates memory only for gears, but the page has room for it in any case.
+  if (!shown.memory && !has_errors(shown.diagnostics)) {
+    shown.memory = plan_memory(
+        model, options.infer,
+        {.soc = options.soc, .precision_mode = options.precision_mode, .cann = options.cann});
+  }
+  return to_html(shown);
+}
+
 }  // namespace shapewright

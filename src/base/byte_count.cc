@@ -1,4 +1,4 @@
-#include "byte_count.h"
+#include "base/byte_count.h"
 
 #include <charconv>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "shapewright/error.h"
 
-namespace shapewright::cli {
+namespace shapewright {
 
 std::int64_t parse_bytes(std::string_view flag, const std::string& typed) {
   const std::string text = to_lower(trim(to_half_width(typed)));
@@ -28,4 +28,4 @@ std::int64_t parse_bytes(std::string_view flag, const std::string& typed) {
       fmt::format("{} takes bytes, such as 500MB, 2GB or 1.5GiB, not {}", flag, quote(typed)));
 }
 
-}  // namespace shapewright::cli
+}  // namespace shapewright

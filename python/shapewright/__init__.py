@@ -1,0 +1,79 @@
+"""Dynamic-shape ONNX models for Ascend NPUs, with no NPU and no CANN, and operators on the CPU."""
+
+# First, so that the libstdc++ that a process gets is the one its environment chose for NumPy.
+import numpy as _numpy  # noqa: F401
+
+from . import _core
+from ._core import (
+    Condition,
+    Expr,
+    InferContext,
+    broadcast_add,
+    convert_format,
+    crop,
+    num_threads,
+    pad,
+    pdist,
+    set_num_threads,
+)
+from ._errors import (
+    ArgumentTypeError,
+    Error,
+    FileError,
+    OutOfMemoryError,
+    SizeOverflowError,
+    UsageError,
+)
+from ._model import Model, load
+from ._planning import choose_gears, describe_traffic, plan_memory, read_traffic
+from ._program import ShapeProgram, Violation
+from ._records import Diagnostic, Result
+from ._registry import Registry
+from ._results import (
+    CheckResult,
+    GearResult,
+    InferResult,
+    MemoryResult,
+    PaddingResult,
+    TrafficReport,
+)
+from ._traffic import Traffic
+
+__version__: str = _core.version
+
+__all__ = [
+    "ArgumentTypeError",
+    "CheckResult",
+    "Condition",
+    "Diagnostic",
+    "Error",
+    "Expr",
+    "FileError",
+    "GearResult",
+    "InferContext",
+    "InferResult",
+    "MemoryResult",
+    "Model",
+    "OutOfMemoryError",
+    "PaddingResult",
+    "Registry",
+    "Result",
+    "ShapeProgram",
+    "SizeOverflowError",
+    "Traffic",
+    "TrafficReport",
+    "UsageError",
+    "Violation",
+    "broadcast_add",
+    "choose_gears",
+    "convert_format",
+    "crop",
+    "describe_traffic",
+    "load",
+    "num_threads",
+    "pad",
+    "pdist",
+    "plan_memory",
+    "read_traffic",
+    "set_num_threads",
+]

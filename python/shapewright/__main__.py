@@ -1,0 +1,12 @@
+"""`python -m shapewright` is the `shapewright` command."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    # Python ignores these, and the command would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(__file__).parent / "bin" / "shapewright", ["shapewright", *sys.argv[1:]])

@@ -1,0 +1,124 @@
+"""Models, and the questions that can be asked of one."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Protocol, Unpack
+
+from . import _core
+from ._errors import wrong_type
+from ._options import ModelGearOptions, SizeOptions
+from ._records import Diagnostic
+from ._results import CheckResult, GearResult, InferResult, MemoryResult, PaddingResult
+from ._traffic import TrafficSource
+from ._types import Dims, Path, Progress
+
+
+class ModelProto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+class Model:
+    """An ONNX model, from `load`. It is read-only, and several threads may use it at once.
+
+    Every method takes these options:
+
+    input_shape: "x:n,3,h,w" as for ATC, or {"x": ["n", 3, "h", "w"]}.
+    ranges: {"past": (0, None)} or "past=0..". A symbol ranges from 1 up by default.
+    dims: {"batch": 1} or "batch=1", for concrete sizes.
+    registry: a Registry with your own operators.
+    on_rule: called with (node, op, inputs, outputs) after every shape rule.
+
+    A fault in the model is a diagnostic in the result, and raises nothing.
+    """
+
+    def __init__(self, model: _core.Model, name: str) -> None:
+        self._model = model
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"<Model {self._name}>"
+
+    def infer(self, **options: Unpack[SizeOptions]) -> InferResult:
+        """Every shape as a formula, and the legal sizes."""
+        return InferResult(self._model.infer(options))
+
+    def check(
+        self,
+        soc: str,
+        *,
+        precision_mode: str | None = None,
+        cann: Path | None = None,
+        traffic: TrafficSource | None = None,
+        fills: Mapping[str, float] | str | None = None,
+        progress: Progress = None,
+        **options: Unpack[ModelGearOptions],
+    ) -> CheckResult:
+        """The shapes, and what ATC is expected to do on a chip such as "Ascend310P3".
+
+        With `traffic` it chooses gears, under the options of `choose_gears`, and checks them.
+        """
+        target = {"soc": soc, "precision_mode": precision_mode, "cann": cann, "fills": fills}
+        return CheckResult(self._model.check(traffic, progress, {**target, **options}))
+
+    def gears(
+        self,
+        traffic: TrafficSource,
+        *,
+        soc: str | None = None,
+        progress: Progress = None,
+        **options: Unpack[ModelGearOptions],
+    ) -> GearResult:
+        """`choose_gears` among the sizes at which the model runs, by its operation count."""
+        return GearResult(_core.gears(self._model, traffic, progress, {"soc": soc, **options}))
+
+    def padding(
+        self,
+        pad: str | Iterable[str] | Mapping[str, int | None],
+        *,
+        fills: Mapping[str, float] | str | None = None,
+        **options: Unpack[SizeOptions],
+    ) -> PaddingResult:
+        """Whether padding these symbols changes each output. A dict gives their padded sizes.
+
+        An input is padded with 0, unless `fills` names it.
+        """
+        return PaddingResult(self._model.padding(pad, {"fills": fills, **options}))
+
+    def memory(
+        self,
+        *,
+        gears: Iterable[Dims] | str | None = None,
+        capacity: int | str | None = None,
+        soc: str | None = None,
+        precision_mode: str | None = None,
+        cann: Path | None = None,
+        **options: Unpack[SizeOptions],
+    ) -> MemoryResult:
+        """An estimate of what ATC will allocate: the peak as a formula, and an arena layout."""
+        target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
+        given = {"gears": gears, "capacity": capacity, **target, **options}
+        return MemoryResult(self._model.memory(given))
+
+    def save(self, path: Path, result: InferResult) -> list[Diagnostic]:
+        """Writes the model with the shapes in `result`, and gives warnings about the new file."""
+        if not isinstance(result, InferResult | CheckResult):
+            raise wrong_type(result, "result", "what infer() returned")
+        warnings = self._model.save(path, result._answer)
+        return [Diagnostic(json.loads(warning)["diagnostics"][0]) for warning in warnings]
+
+
+def load(source: Path | bytes | bytearray | memoryview | ModelProto) -> Model:
+    """Reads an ONNX model from a path, from bytes or from an `onnx.ModelProto`.
+
+    A file is mapped, and must not change while the model or a result of it lives. Its bulk weights
+    are never read.
+    """
+    if isinstance(source, str | os.PathLike):
+        return Model(_core.load(source), repr(os.fspath(source)))
+    if hasattr(source, "SerializeToString"):
+        source = source.SerializeToString()
+    if not isinstance(source, bytes | bytearray | memoryview):
+        raise wrong_type(source, "load", "a path, bytes or an onnx.ModelProto")
+    data = bytes(source)
+    return Model(_core.from_bytes(data), f"of {len(data):,} bytes")

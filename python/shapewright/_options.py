@@ -1,0 +1,38 @@
+"""Keyword arguments that several calls share. Each is the command's flag of the same name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, TypedDict
+
+from ._registry import Registry
+from ._traffic import TrafficSource
+from ._types import Dims, Path
+
+
+class SizeOptions(TypedDict, total=False):
+    input_shape: str | Mapping[str, Sequence[int | str]] | None
+    ranges: str | Mapping[str, tuple[int, int | None]] | None
+    dims: Dims | None
+    registry: Registry | None
+    on_rule: Callable[[str, str, list[str], list[str]], object] | None
+
+
+class TrafficOptions(TypedDict, total=False):
+    columns: str | Sequence[str] | Mapping[str, str] | None
+    count: str | Literal[False] | None
+
+
+class GearOptions(TrafficOptions, total=False):
+    k: int | None
+    multiple_of: int | Sequence[int] | None
+    max_size: int | Sequence[int] | None
+    cost: Literal["elements", "operations", "latency"] | None
+    latencies: Path | None
+    memory_budget: int | str | None
+    later: TrafficSource | None
+    dynamic_batch_size: str | None
+    dynamic_image_size: str | None
+    dynamic_dims: str | None
+
+
+class ModelGearOptions(SizeOptions, GearOptions, total=False):
+    pass

@@ -1,0 +1,203 @@
+"""The results of the commands. The manual's page on each command explains its keys."""
+
+from typing import Any
+
+from ._program import ShapeProgram
+from ._records import Record, Result
+from ._types import Path
+
+
+class TensorInfo(Record):
+    """A dim is a number, a formula, or None if it is unknown; `reason` then says why."""
+
+    name: str | None
+    dtype: str | None
+    shape: list[int | str | None] | None
+    kind: str | None
+    reason: str | None
+
+
+class SymbolInfo(Record):
+    name: str
+    kind: str
+    min: int | None
+    max: int | None
+    value: int | None
+    node: str | None
+    bound: int | str | None
+    definition: int | str | None
+
+
+class Constraint(Record):
+    expr: str
+    node: str
+    kind: str
+
+
+class LegalSizes(Record):
+    symbols: list[str]
+    text: str
+    nodes: list[str]
+    min: int | None
+    max: int | None
+    multiple_of: int | None
+
+
+class Placement(Record):
+    node: str
+    op: str
+    engine: str
+    confidence: str
+    cann: str
+    kernel: str | None
+    format: str | None
+    reason: str
+
+
+class OutputPadding(Record):
+    verdict: str
+    node: str | None
+    reason: str
+    borders: list[dict[str, int]]
+
+
+class Buffer(Record):
+    id: str
+    lower: int
+    upper: int
+    size: int
+    offset: int
+    alignment: int | None
+    dtype: str | None
+    format: str | None
+    tensors: list[str] | None
+    below: list[int] | None
+
+
+class _Sizes(Result):
+    inputs: list[TensorInfo]
+    outputs: list[TensorInfo]
+    symbols: list[SymbolInfo]
+    constraints: list[Constraint]
+    legal_sizes: list[LegalSizes]
+
+    def compile(self) -> ShapeProgram:
+        """All shapes and constraints as a program, for trying many sizes quickly."""
+        outputs = [str(output.name) for output in self.outputs]
+        return ShapeProgram(self._answer.compile(), outputs)
+
+
+class _Gears(Record):
+    gears: list[list[int]]
+    dims: list[dict[str, int]]
+    columns: list[dict[str, str | None]]
+    k: int
+    cost: str
+    optimal: bool
+    lower_bound: float | None
+    total_padded: int
+    total_useful: int
+    padded_cost: float
+    useful_cost: float
+    waste: float
+    requests: int
+    distinct_shapes: int
+    served: int
+    unserved: int
+    unserved_elements: int
+    bands: list[dict[str, Any]]
+    curve: list[dict[str, Any]]
+    baselines: dict[str, dict[str, Any]]
+    later: dict[str, Any] | None
+    atc_flags: list[str]
+    lite_config: str | None
+
+
+class _Padding(Record):
+    basis: str
+    pad: list[str]
+    fills: dict[str, float | str]
+    outputs: dict[str, OutputPadding]
+    assumptions: list[str]
+
+
+class _Memory(Record):
+    arena: int | None
+    peak_live: int | None
+    optimal: bool | None
+    gap: float | None
+    basis: str | None
+    soc: str | None
+    precision_mode: str | None
+    dims: dict[str, int] | None
+    example_symbols: list[str] | None
+    any_size_arena: int | None
+    weights: int | None
+    peak_formula: str | None
+    peak_candidates: list[dict[str, Any]] | None
+    unsized: list[str] | None
+    gears: list[dict[str, Any]] | None
+    steps: list[dict[str, Any]] | None
+
+
+class InferResult(_Sizes):
+    """Every shape as a formula, and the legal sizes."""
+
+    tensors: dict[str, TensorInfo]
+
+
+class CheckResult(_Sizes, _Gears):
+    """What ATC is expected to do with a model; modelled, not measured.
+
+    The attributes of a GearResult are None without traffic.
+    """
+
+    target: dict[str, Any]
+    atc: list[str] | None
+    placement: list[Placement]
+    acl_outputs: list[dict[str, Any]]
+    transdata: dict[str, Any]
+    padding: _Padding | None
+    memory: _Memory | None
+
+    def to_html(self) -> str:
+        """The self-contained page of `check --html`."""
+        return self._answer.html()
+
+    def save_html(self, path: Path) -> None:
+        """Writes that page, whole or not at all."""
+        self._answer.write_html(path)
+
+
+class GearResult(Result, _Gears):
+    """The best gears for some traffic."""
+
+
+class PaddingResult(Result, _Padding):
+    """Whether padding changes each output."""
+
+
+class MemoryResult(Result, _Memory):
+    """An arena layout. For a model it is an estimate of what ATC will allocate."""
+
+    buffers: list[Buffer]
+
+
+class TrafficReport(Result):
+    """A description of a request log."""
+
+    requests: int
+    distinct_shapes: int
+    hit_ratio: float
+    useful: int
+    wasted: int
+    padding_ratio: float
+    path_transitions: int
+    unique_paths: int
+    thresholds: list[int]
+    paths: dict[str, int]
+    sizes: list[dict[str, Any]]
+    commonest: list[dict[str, Any]]
+    caches: list[dict[str, Any]]
+    padding: dict[str, Any]
+    latency: dict[str, Any] | None

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "shapewright/infer.h"
+
+namespace shapewright::python {
+
+/// Any result struct, as its views. The package's result classes read the JSON.
+struct Answer {
+  std::function<std::string()> json;
+  std::function<std::string(bool verbose)> text;
+  /// Those that only some results have.
+  std::function<std::string()> html;
+  std::shared_ptr<const InferResult> inference;
+};
+
+template <class Result>
+Answer answer_of(std::shared_ptr<const Result> result) {
+  return {[result] { return to_json(*result); },
+          [result](bool verbose) { return to_text(*result, verbose); }};
+}
+
+template <class Result>
+Answer answer_of(Result result) {
+  return answer_of(std::make_shared<const Result>(std::move(result)));
+}
+
+}  // namespace shapewright::python

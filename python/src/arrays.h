@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+#include "bindings.h"
+#include "shapewright/tensor.h"
+
+// NumPy's C API is used directly: the buffer protocol alone costs as much as a small numpy.add.
+
+namespace shapewright::python {
+
+/// Elements, and what keeps them alive. Destroy it with the GIL.
+struct Array {
+  TensorView view;
+  nb::object owner;
+};
+
+void import_numpy();
+
+/// A NumPy array or scalar, or an object with `__dlpack__`.
+bool is_array(nb::handle value);
+/// Copies only what cannot be read where it lies. Lists and numbers become `plain`, if it is given.
+Array read_array(nb::handle value, std::string_view name, DType plain = DType::kUnknown);
+
+/// The argument `out`, which is never a copy.
+struct OutArray {
+  explicit OutArray(nb::handle out);
+
+  MutableTensorView view;
+  nb::object owner;
+};
+
+/// A new NumPy array with the dtype, the shape and the dense strides of `layout`, whose `data` is
+/// set. The elements are not initialised.
+nb::object allocate(MutableTensorView& layout);
+nb::object to_numpy(const Tensor& tensor);
+
+/// From a name, or a dtype of NumPy or torch.
+DType as_dtype(nb::handle value, std::string_view name);
+nb::handle to_numpy(DType dtype);
+
+}  // namespace shapewright::python

@@ -1,0 +1,69 @@
+#include "gil.h"
+
+#include <unistd.h>
+
+#include "arguments.h"
+
+namespace shapewright::python {
+namespace {
+
+// Taking the GIL from a busy thread costs 5 ms.
+constexpr std::chrono::milliseconds kInterval(50);
+
+// An interpreter that is exiting ends a daemon thread that asks for the GIL by unwinding its
+// stack, which would abort the process at the first destructor.
+template <class Take>
+void take_gil_or_wait_for_exit(const Take& take) {
+  try {
+    take();
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
+}  // namespace
+
+void WithoutGil::restore() {
+  take_gil_or_wait_for_exit([this] { PyEval_RestoreThread(state_); });
+}
+
+WithGil::WithGil() {
+  take_gil_or_wait_for_exit([this] { state_ = PyGILState_Ensure(); });
+}
+
+std::shared_ptr<const nb::object> share(nb::handle object) {
+  return {new nb::object(nb::borrow(object)), [](const nb::object* kept) {
+            const WithGil held;
+            delete kept;
+          }};
+}
+
+Watch::Watch(nb::handle progress, bool uses_files) {
+  if (progress.ptr() == Py_False || (progress.is_none() && !uses_files)) return;
+  is_bar_ = progress.is_none() || progress.ptr() == Py_True;
+  if (is_bar_) {
+    listener_ = nb::module_::import_("shapewright._progress").attr("Bar")(!progress.is_none());
+  } else if (PyCallable_Check(progress.ptr()) != 0) {
+    listener_ = nb::borrow(progress);
+  } else {
+    refuse(progress, "progress", "True, False or a function");
+  }
+}
+
+Watch::~Watch() {
+  if (!is_bar_) return;
+  const nb::object closed = nb::steal(PyObject_CallMethod(listener_.ptr(), "close", nullptr));
+  if (!closed.is_valid()) PyErr_WriteUnraisable(listener_.ptr());
+}
+
+void Watch::report(const Progress& progress) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!listener_.is_valid() && next_ == decltype(next_)()) next_ = now + kInterval;
+  if (now < next_ && !(listener_.is_valid() && progress.done == progress.total)) return;
+  const WithGil held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  if (listener_.is_valid()) listener_(to_str(progress.stage), progress.done, progress.total);
+  next_ = std::chrono::steady_clock::now() + kInterval;
+}
+
+}  // namespace shapewright::python

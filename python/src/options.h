@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gil.h"
+#include "keywords.h"
+#include "shapewright/check.h"
+
+// The library's option structs, from keyword arguments named after the command's flags.
+
+namespace shapewright::python {
+
+/// {"batch": 1} or "batch=1".
+Dims as_dims(nb::handle value, std::string_view name);
+std::vector<Dims> as_gears(nb::handle value, std::string_view name);
+Fills as_fills(nb::handle value, std::string_view name);
+/// A number, or text such as "2GB".
+std::int64_t as_bytes(nb::handle value, std::string_view name);
+
+InferOptions read_sizes(Keywords& keywords);
+TrafficOptions read_traffic_options(Keywords& keywords, Watch& watch);
+/// From a Traffic, a path, or a table of sizes by symbol.
+Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions& options);
+/// All but the soc and the current gears.
+GearOptions read_gear_options(Keywords& keywords, const TrafficOptions& traffic);
+GearFlags read_gear_flags(Keywords& keywords);
+
+}  // namespace shapewright::python

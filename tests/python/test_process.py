@@ -1,0 +1,89 @@
+"""Life inside someone else's process: threads, signals, fork and other libraries."""
+
+import importlib.util
+import itertools
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import shapewright as sw
+from processes import IS_SANITIZED, python
+
+# Hours of work, so that it can end only by being stopped.
+ENDLESS = "sw.pdist(np.random.rand(200_000, 64).astype('f'), 1.7, rows=(0, 1), normalize='softmax')"
+
+
+def test_other_threads_run_during_a_call_and_ctrl_c_stops_it():
+    # The signal comes from a thread that needs the GIL, and that waits until the call has begun.
+    assert "stopped 1" in python(f"""
+        import os, signal, threading, time, numpy as np, shapewright as sw
+        def interrupt():
+            start = time.process_time()
+            while time.process_time() < start + 1:
+                time.sleep(0.05)
+            os.kill(os.getpid(), signal.SIGINT)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt).start()
+        try:
+            {ENDLESS}
+        except KeyboardInterrupt:
+            print("stopped", sw.pdist([[0], [1]])[0])
+    """)
+
+
+def test_exit_does_not_wait_for_a_daemon_thread():
+    assert "done" in python(f"""
+        import threading, time, numpy as np, shapewright as sw
+        threading.Thread(target=lambda: {ENDLESS}, daemon=True).start()
+        time.sleep(0.5)
+        print("done")
+    """)
+
+
+def test_a_forked_child_has_threads_of_its_own():
+    assert "[True, True]" in python("""
+        import multiprocessing, warnings, numpy as np, shapewright as sw
+        warnings.simplefilter("ignore", DeprecationWarning)
+        sw.set_num_threads(3)
+        x = np.random.rand(600, 64)
+        wanted = sw.pdist(x)
+        def agrees(_):
+            return bool((sw.pdist(x) == wanted).all())
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(agrees, range(2)))
+    """)
+
+
+def test_threads_share_the_pool():
+    x = np.random.default_rng(1).random((300, 40))
+    results = []
+    threads = [threading.Thread(target=lambda: results.append(sw.pdist(x))) for _ in range(6)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    np.testing.assert_array_equal(results, [sw.pdist(x)] * 6)
+
+
+# torch is too large to require; it joins in where it is installed.
+NEIGHBOURS = [name for name in ("onnxruntime", "torch") if importlib.util.find_spec(name)]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["shapewright", *NEIGHBOURS])))
+def test_any_order_of_import(order):
+    assert "[5.] refused" in python(f"""
+        import {", ".join(order)}
+        try:
+            shapewright.load(b"nonsense")
+        except shapewright.FileError:
+            print(shapewright.pdist([[0, 0], [3, 4]]), "refused")
+    """)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the command has its own copy of ASan")
+def test_the_package_is_the_command():
+    shown = subprocess.check_output([sys.executable, "-m", "shapewright", "--version"], text=True)
+    assert shown.split() == ["shapewright", sw.__version__]

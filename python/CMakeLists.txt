@@ -15,7 +15,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 nanobind_add_module(shapewright_python NB_DOMAIN shapewright NB_SUPPRESS_WARNINGS NOMINSIZE
-  ${sources})
+  NOSTRIP ${sources})
 target_include_directories(shapewright_python SYSTEM PRIVATE ${numpy_headers})
 target_compile_definitions(shapewright_python PRIVATE SHAPEWRIGHT_VERSION="${PROJECT_VERSION}")
 target_compile_options(shapewright_python PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -155,6 +156,28 @@ OutArray::OutArray(nb::handle out) {
     refuse(out, "out", "an array");
   }
   if (!is_usable) throw UsageError("out must be aligned, and in this machine's byte order");
+}
+
+Alike read_alike(nb::handle x, nb::handle y, std::int64_t most) {
+  if (!PyArray_CheckExact(x.ptr()) || !PyArray_CheckExact(y.ptr())) return {};
+  PyArrayObject* first = as_ndarray(x);
+  PyArrayObject* second = as_ndarray(y);
+  const std::span shape(PyArray_DIMS(first), static_cast<std::size_t>(PyArray_NDIM(first)));
+  if (PyArray_DESCR(first) != PyArray_DESCR(second) || !PyArray_ISCARRAY_RO(first) ||
+      !PyArray_ISCARRAY_RO(second) || PyArray_NDIM(first) != PyArray_NDIM(second) ||
+      !std::equal(shape.begin(), shape.end(), PyArray_DIMS(second))) {
+    return {};
+  }
+  std::int64_t count = 1;
+  for (const npy_intp dim : shape) count *= dim;
+  if (count == 0 || count > most) return {};
+  return {dtype_of(PyArray_DESCR(first), "x"), count, PyArray_DATA(first), PyArray_DATA(second)};
+}
+
+std::pair<nb::object, void*> allocate_like(nb::handle x) {
+  nb::object array = checked(PyArray_NewLikeArray(as_ndarray(x), NPY_CORDER, nullptr, 0));
+  void* data = PyArray_DATA(as_ndarray(array));
+  return {std::move(array), data};
 }
 
 nb::object allocate(MutableTensorView& layout) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 
 #include "bindings.h"
 #include "shapewright/tensor.h"
@@ -29,6 +30,19 @@ struct OutArray {
   MutableTensorView view;
   nb::object owner;
 };
+
+/// Small NumPy arrays of one dtype and shape, dense and row-major, that may be walked as vectors.
+struct Alike {
+  DType dtype = DType::kUnknown;
+  std::int64_t count = 0;
+  const void* x = nullptr;
+  const void* y = nullptr;
+};
+
+/// The dtype is unknown if they are not such arrays.
+Alike read_alike(nb::handle x, nb::handle y, std::int64_t most);
+/// A new array like one of those, with its elements' address.
+std::pair<nb::object, void*> allocate_like(nb::handle x);
 
 /// A new NumPy array with the dtype, the shape and the dense strides of `layout`, whose `data` is
 /// set. The elements are not initialised.

@@ -7,6 +7,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "gil.h"
+#include "kernels/broadcast_add/add_kernel.h"
 #include "shapewright/broadcast_add.h"
 #include "shapewright/copy.h"
 #include "shapewright/threads.h"
@@ -18,10 +19,12 @@ namespace {
 using nb::handle;
 
 // Less work ends sooner than another thread could make use of the GIL.
+constexpr std::int64_t kLargeCount = 16384;
+
 bool is_large(const Sizes& shape) {
   double count = 1;
   for (const std::int64_t dim : shape) count *= static_cast<double>(dim);
-  return count > 16384;
+  return count > kLargeCount;
 }
 
 bool is_number(handle value) { return PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()); }
@@ -68,10 +71,24 @@ std::pair<Array, Array> read_operands(handle x, handle y, std::int64_t& element)
   return {read_array(x, "x", dtype), read_array(y, "y", dtype)};
 }
 
+// For small arrays of one shape, describing them would take longer than adding them.
+nb::object add_small(handle x, handle y) {
+  const Alike both = read_alike(x, y, kLargeCount);
+  const kernels::AddKernel kernel = kernels::add_kernel(both.dtype, true);
+  if (kernel == nullptr) return {};
+  auto [sum, data] = allocate_like(x);
+  kernel({static_cast<std::byte*>(data), static_cast<const std::byte*>(both.x),
+          static_cast<const std::byte*>(both.y), 1, both.count});
+  return std::move(sum);
+}
+
 nb::object add(handle x, handle y, handle alpha, handle beta, handle align, handle out) {
   Watch watch;
   const BroadcastAddOptions options{as_scalar(alpha, "alpha"), as_scalar(beta, "beta"),
                                     parse_align(as_text(align, "align")), watch.hook()};
+  if (out.is_none() && as_double(options.alpha) == 1 && as_double(options.beta) == 1) {
+    if (nb::object sum = add_small(x, y); sum.is_valid()) return sum;
+  }
   std::int64_t element = 0;
   const auto operands = read_operands(x, y, element);
   const auto run = [&](const MutableTensorView& into) {

@@ -142,6 +142,7 @@ def test_broadcast_add(dtype, align, aligned):
     y = RNG.integers(-9, 9, 3).astype(dtype)
     result = sw.broadcast_add(x, y, 2, -3, align)
     assert result.dtype == dtype
+    np.testing.assert_array_equal(sw.broadcast_add(x, x[::-1].copy()), x + x[::-1], strict=True)
     np.testing.assert_array_equal(
         result.astype(float), 2 * x.astype(float) - 3 * y.astype(float).reshape(aligned)
     )

@@ -197,59 +197,80 @@ HWY_INLINE void run_tile(const T* const* rows, const T* HWY_RESTRICT panel, std:
   }
 }
 
-// The first row of the panel that holds the first partner of row `i`.
-template <class T>
-std::int64_t first_panel(const PairBlock& block, std::int64_t i) {
-  return std::max(block.j_begin, (i + 1) / kPanel<T> * kPanel<T>);
+// The distances of row `i` from the rows of one vector, which starts at row `j`.
+template <class Metric, class T>
+HWY_INLINE Vec<T> finish_lanes(const Rows<T>& rows, double p, std::int64_t i, std::int64_t j,
+                               const T* totals) {
+  const auto pairs = [&]() HWY_ATTR {
+    return AcrossRows<T>{{rows.row(i), rows.row(j), rows.columns}};
+  };
+  return finish(Metric(), hn::Load(Tag<T>(), totals), pairs, p, rows.may_give_nan);
 }
 
-// A tile's rows stay in the first-level cache while the block's panels come from the second.
+// For a tile that crosses the diagonal or the block's edge.
 template <class Metric, class T>
-HWY_NOINLINE void total_panels(const Rows<T>& rows, const PairBlock& block,
-                               const BlockBuffer<T>& buffer) {
-  for (std::int64_t column = 0; column == 0 || column < rows.columns; column += kChunkColumns) {
-    const std::int64_t columns = std::min(kChunkColumns, rows.columns - column);
-    for (std::int64_t i = block.i_begin; i < block.i_end; i += Metric::kRows) {
-      const T* tile[Metric::kRows];
-      for (int r = 0; r < Metric::kRows; ++r)
-        tile[r] = rows.row(std::min(i + r, block.i_end - 1)) + column * kPanel<T>;
-      const std::int64_t first = first_panel<T>(block, i);
-      if (first >= block.j_end) break;
-      const T* panel = rows.row(first) + column * kPanel<T>;
-      for (std::int64_t j = first; j < block.j_end; j += kPanel<T>) {
-        const std::int64_t at = (i - block.i_begin) * buffer.stride + j - block.j_begin;
-        if (buffer.destinations != nullptr && column + columns == rows.columns) {
-          for (int r = 0; r < Metric::kRows; ++r)
-            buffer.prefetch(i + r - block.i_begin, j - block.j_begin);
-        }
-        run_tile<Metric>(tile, panel + (j - first) / kPanel<T> * rows.stride, columns, column == 0,
-                         column + columns == rows.columns,
-                         {buffer.distances + at, buffer.carries + at, buffer.stride});
-      }
+HWY_NOINLINE void finish_edge(const Rows<T>& rows, double p, const PairBlock& block,
+                              const BlockBuffer<T>& buffer, std::int64_t first_row,
+                              std::int64_t panel) {
+  for (std::int64_t i = first_row; i < std::min(first_row + Metric::kRows, block.i_end); ++i) {
+    for (std::int64_t j = panel; j < panel + kPanel<T>; j += kLanes<T>) {
+      const std::int64_t begin = std::max<std::int64_t>(i + 1 - j, 0);
+      const std::int64_t end = std::min(block.j_end - j, kLanes<T>);
+      if (begin >= end) continue;
+      T* totals = buffer.distances + (i - block.i_begin) * buffer.stride + j - block.j_begin;
+      // The lanes beyond the pairs get a total that needs no second look.
+      std::fill(totals, totals + begin, T{1});
+      std::fill(totals + end, totals + kLanes<T>, T{1});
+      hn::Store(finish_lanes<Metric>(rows, p, i, j, totals), Tag<T>(), totals);
+      if (buffer.destinations == nullptr) continue;
+      std::copy(totals + begin, totals + end,
+                buffer.destination(i - block.i_begin, j - block.j_begin + begin));
     }
   }
 }
 
+// Done tile by tile, so that the roots and the stores overlap the next tile's arithmetic.
 template <class Metric, class T>
-void run_panels(const Rows<T>& rows, double p, const PairBlock& block,
-                const BlockBuffer<T>& buffer) {
-  total_panels<Metric>(rows, block, buffer);
-  const Tag<T> d;
-  const bool may_give_nan = rows.may_give_nan;
-  for (std::int64_t i = block.i_begin; i < block.i_end; ++i) {
-    const std::int64_t begin = std::max(block.j_begin, i + 1) - block.j_begin;
-    const std::int64_t end = block.j_end - block.j_begin;
-    if (begin >= end) break;
-    T* totals = buffer.distances + (i - block.i_begin) * buffer.stride;
-    // The lanes beyond the pairs get a total that needs no second look.
-    const std::int64_t first = begin / kLanes<T> * kLanes<T>;
-    std::fill(totals + first, totals + begin, T{1});
-    std::fill(totals + end, totals + (end + kLanes<T> - 1) / kLanes<T> * kLanes<T>, T{1});
-    for (std::int64_t at = first; at < end; at += kLanes<T>) {
-      const auto pairs = [&]() HWY_ATTR {
-        return AcrossRows<T>{{rows.row(i), rows.row(block.j_begin + at), rows.columns}};
-      };
-      hn::Store(finish(Metric(), hn::Load(d, totals + at), pairs, p, may_give_nan), d, totals + at);
+HWY_INLINE void finish_tile(const Rows<T>& rows, double p, const PairBlock& block,
+                            const BlockBuffer<T>& buffer, std::int64_t i, std::int64_t j) {
+  if (i + Metric::kRows > std::min(j, block.i_end) || j + kPanel<T> > block.j_end)
+    return finish_edge<Metric>(rows, p, block, buffer, i, j);
+  const std::int64_t row = i - block.i_begin;
+  const std::int64_t column = j - block.j_begin;
+  const std::int64_t stride = buffer.stride;
+  const bool is_direct = buffer.destinations != nullptr;
+  T* totals = buffer.distances + row * stride + column;
+  for (int r = 0; r < Metric::kRows; ++r, totals += stride) {
+    T* to = is_direct ? buffer.destination(row + r, column) : totals;
+    __builtin_prefetch(buffer.ahead(to, 2 * kPanel<T>), 1);
+    const auto low = finish_lanes<Metric>(rows, p, i + r, j, totals);
+    const auto high = finish_lanes<Metric>(rows, p, i + r, j + kLanes<T>, totals + kLanes<T>);
+    hn::StoreU(low, Tag<T>(), to);
+    hn::StoreU(high, Tag<T>(), to + kLanes<T>);
+  }
+}
+
+// A tile's rows stay in the first-level cache while the block's panels come from the second.
+template <class Metric, class T>
+HWY_NOINLINE void run_panels(const Rows<T>& rows, double p, const PairBlock& block,
+                             const BlockBuffer<T>& buffer) {
+  for (std::int64_t column = 0; column == 0 || column < rows.columns; column += kChunkColumns) {
+    const std::int64_t columns = std::min(kChunkColumns, rows.columns - column);
+    const bool is_last = column + columns == rows.columns;
+    for (std::int64_t i = block.i_begin; i < block.i_end; i += Metric::kRows) {
+      const T* tile[Metric::kRows];
+      for (int r = 0; r < Metric::kRows; ++r)
+        tile[r] = rows.row(std::min(i + r, block.i_end - 1)) + column * kPanel<T>;
+      // The panel that holds the first partner of row `i`.
+      const std::int64_t first = std::max(block.j_begin, (i + 1) / kPanel<T> * kPanel<T>);
+      if (first >= block.j_end) break;
+      const T* panel = rows.row(first) + column * kPanel<T>;
+      for (std::int64_t j = first; j < block.j_end; j += kPanel<T>) {
+        const std::int64_t at = (i - block.i_begin) * buffer.stride + j - block.j_begin;
+        run_tile<Metric>(tile, panel + (j - first) / kPanel<T> * rows.stride, columns, column == 0,
+                         is_last, {buffer.distances + at, buffer.carries + at, buffer.stride});
+        if (is_last) finish_tile<Metric>(rows, p, block, buffer, i, j);
+      }
     }
   }
 }
@@ -262,7 +283,11 @@ void run_block(const Rows<T>& rows, double p, const PairBlock& block,
     for (std::int64_t j = std::max(block.j_begin, i + 1); j < block.j_end; ++j) {
       const AlongRows<T> pair(rows.row(i), rows.row(j), rows.columns);
       const auto again = [&]() HWY_ATTR { return pair; };
-      buffer.distances[(i - block.i_begin) * buffer.stride + j - block.j_begin] =
+      const std::int64_t row = i - block.i_begin;
+      T* to = buffer.destinations != nullptr
+                  ? buffer.destination(row, j - block.j_begin)
+                  : buffer.distances + row * buffer.stride + j - block.j_begin;
+      *to =
           hn::GetLane(finish(Metric(), pair.template total<Metric>(), again, p, rows.may_give_nan));
     }
   }

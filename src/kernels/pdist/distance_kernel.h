@@ -44,16 +44,18 @@ struct BlockBuffer {
   T* distances = nullptr;
   T* carries = nullptr;
   std::int64_t stride = 0;
-  /// If set: for each row of `distances`, the address to which its first would be copied, as
-  /// elements of `destination_size`. Fetching those lines early hides their latency behind the
-  /// arithmetic.
-  const std::uintptr_t* destinations = nullptr;
-  std::int64_t destination_size = 0;
+  /// If set, the distances go to `out` instead, with pair (i, j) at
+  /// `destinations[i - i_begin] + j - j_begin`.
+  const std::int64_t* destinations = nullptr;
+  T* out = nullptr;
 
-  void prefetch(std::int64_t row, std::int64_t column) const {
-    const auto address = destinations[row] + static_cast<std::uintptr_t>(column * destination_size);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the array.
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 1, 2);
+  T* destination(std::int64_t row, std::int64_t column) const {
+    return out + (destinations[row] + column);
+  }
+  /// An address to prefetch, which may lie outside the array.
+  static const void* ahead(const T* at, std::uintptr_t count) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + count * sizeof(T));
   }
 };
 

@@ -94,18 +94,16 @@ class Passes final : public PdistPasses {
 
   PdistStatistics run_block(const PdistPass& pass, const PairBlock& block, BlockBuffer<T> buffer) {
     const std::int64_t size = pass.out == nullptr ? 0 : element_size(pass.dtype);
-    // Of the pair (i, j_begin) in the output, in bytes, as if there were one.
+    // Of the pair (i, j_begin) in the output, as if there were one.
     std::array<std::int64_t, kMostBlockRows> offsets;
-    std::array<std::uintptr_t, kMostBlockRows> destinations;
     std::int64_t start = pdist_offset(rows_, block.i_begin) - pdist_offset(rows_, pass.rows.begin);
-    for (std::int64_t r = 0, i = block.i_begin; r < tiling_.rows; ++r, start += rows_ - ++i) {
-      const auto row = static_cast<std::size_t>(r);
-      offsets[row] = (start + block.j_begin - i - 1) * size;
-      destinations[row] =
-          reinterpret_cast<std::uintptr_t>(pass.out) + static_cast<std::uintptr_t>(offsets[row]);
+    for (std::int64_t r = 0, i = block.i_begin; r < tiling_.rows; ++r, start += rows_ - ++i)
+      offsets[static_cast<std::size_t>(r)] = start + block.j_begin - i - 1;
+    const bool is_direct = size == sizeof(T);
+    if (is_direct) {
+      buffer.destinations = offsets.data();
+      buffer.out = static_cast<T*>(pass.out);
     }
-    if (pass.out != nullptr) buffer.destinations = destinations.data();
-    buffer.destination_size = size;
     kernel_.run(packed_.rows, options_.p, block, buffer);
 
     std::int64_t pairs = 0;
@@ -114,13 +112,14 @@ class Passes final : public PdistPasses {
       const std::int64_t skipped = std::max<std::int64_t>(block.i_begin + r + 1 - block.j_begin, 0);
       const std::int64_t count = block.j_end - block.j_begin - skipped;
       if (count <= 0) break;
-      T* distances = buffer.distances + r * buffer.stride + skipped;
+      T* distances = is_direct ? buffer.destination(r, skipped)
+                               : buffer.distances + r * buffer.stride + skipped;
       if (pass.gathered != nullptr)
         part = merge(part, normalizer_.gather(distances, count, *pass.gathered));
       if (pass.applied != nullptr)
         normalizer_.apply(distances, count, *pass.applied, options_.epsilon);
-      const std::int64_t offset = offsets[static_cast<std::size_t>(r)] + skipped * size;
-      if (pass.out != nullptr)
+      const std::int64_t offset = (offsets[static_cast<std::size_t>(r)] + skipped) * size;
+      if (pass.out != nullptr && !is_direct)
         narrow(distances, count, pass.dtype, static_cast<char*>(pass.out) + offset);
       pairs += count;
     }

@@ -19,14 +19,14 @@ struct Answer {
 };
 
 template <class Result>
-Answer answer_of(std::shared_ptr<const Result> result) {
+Answer shared_answer(const std::shared_ptr<const Result>& result) {
   return {[result] { return to_json(*result); },
           [result](bool verbose) { return to_text(*result, verbose); }};
 }
 
 template <class Result>
 Answer answer_of(Result result) {
-  return answer_of(std::make_shared<const Result>(std::move(result)));
+  return shared_answer(std::make_shared<const Result>(std::move(result)));
 }
 
 }  // namespace shapewright::python

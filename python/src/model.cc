@@ -31,7 +31,7 @@ Answer infer(const Model& model, const nb::dict& given) {
   keywords.finish();
   const auto result =
       without_gil([&] { return std::make_shared<const InferResult>(model.infer(options)); });
-  Answer answer = answer_of(result);
+  Answer answer = shared_answer(result);
   answer.inference = result;
   return answer;
 }
@@ -55,7 +55,7 @@ Answer check(const Model& model, handle traffic, handle progress, const nb::dict
   const auto result =
       without_gil([&] { return std::make_shared<const CheckResult>(model.check(options)); });
   options.gears = {};
-  Answer answer = answer_of(result);
+  Answer answer = shared_answer(result);
   answer.html = [model, options, result] { return to_html(model, options, *result); };
   answer.inference = {result, &result->inference};
   return answer;

@@ -11,7 +11,7 @@ namespace shapewright {
 
 /// A fixture whose tests run once for each SIMD target that the machine has.
 class EveryTarget : public testing::TestWithParam<std::int64_t> {
- protected:
+ public:
   EveryTarget() { choose(GetParam()); }
   ~EveryTarget() override { choose(0); }
 

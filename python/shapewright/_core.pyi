@@ -1,12 +1,13 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, overload
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, TypeVar, overload
 
 from numpy.typing import DTypeLike, NDArray
 
 from ._types import Array, Path, Progress, SupportsDLPack
 
-_Out = TypeVar("_Out", bound=SupportsDLPack | Path)
-_Shape: TypeAlias = Sequence[int]
+_Out = TypeVar("_Out", bound=SupportsDLPack)
+_OutOrFile = TypeVar("_OutOrFile", bound=SupportsDLPack | Path)
+_Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 _Align: TypeAlias = Literal["right", "left", "center", "centre"]
 _Rows: TypeAlias = tuple[int, int] | range | slice | None
 _Normalize: TypeAlias = Literal["softmax", "layer_norm"] | None
@@ -18,14 +19,14 @@ version: str
 @overload
 def pdist(
     x: Array,
-    p: float = 2.0,
+    p: SupportsFloat = 2.0,
     out: None = None,
     *,
     dtype: DTypeLike | None = None,
     rows: _Rows = None,
     normalize: _Normalize = None,
-    scale: float | None = None,
-    epsilon: float | None = None,
+    scale: SupportsFloat | None = None,
+    epsilon: SupportsFloat | None = None,
     progress: Progress = None,
 ) -> NDArray[Any]:
     """The p-norm distances between all pairs of rows of x, in torch's and SciPy's order."""
@@ -33,24 +34,24 @@ def pdist(
 @overload
 def pdist(
     x: Array,
-    p: float = 2.0,
-    out: _Out = ...,
+    p: SupportsFloat = 2.0,
+    out: _OutOrFile = ...,
     *,
     dtype: DTypeLike | None = None,
     rows: _Rows = None,
     normalize: _Normalize = None,
-    scale: float | None = None,
-    epsilon: float | None = None,
+    scale: SupportsFloat | None = None,
+    epsilon: SupportsFloat | None = None,
     progress: Progress = None,
-) -> _Out:
+) -> _OutOrFile:
     """The same, into an array or a .npy file."""
 
 @overload
 def broadcast_add(
     x: Array,
     y: Array,
-    alpha: float = 1.0,
-    beta: float = 1.0,
+    alpha: SupportsFloat = 1.0,
+    beta: SupportsFloat = 1.0,
     align: _Align = "right",
     out: None = None,
 ) -> NDArray[Any]:
@@ -60,8 +61,8 @@ def broadcast_add(
 def broadcast_add(
     x: Array,
     y: Array,
-    alpha: float = 1.0,
-    beta: float = 1.0,
+    alpha: SupportsFloat = 1.0,
+    beta: SupportsFloat = 1.0,
     align: _Align = "right",
     out: _Out = ...,
 ) -> _Out: ...
@@ -88,11 +89,11 @@ def convert_format(
     out: _Out,
 ) -> _Out: ...
 @overload
-def pad(x: Array, shape: _Shape, fill: float = 0, *, out: None = None) -> NDArray[Any]:
+def pad(x: Array, shape: _Shape, fill: SupportsFloat = 0, *, out: None = None) -> NDArray[Any]:
     """Extends each axis of x at its end with `fill`."""
 
 @overload
-def pad(x: Array, shape: _Shape | None = None, fill: float = 0, *, out: _Out) -> _Out: ...
+def pad(x: Array, shape: _Shape | None = None, fill: SupportsFloat = 0, *, out: _Out) -> _Out: ...
 @overload
 def crop(x: Array, shape: _Shape, *, out: None = None) -> NDArray[Any]:
     """Copies the start of each axis of x."""

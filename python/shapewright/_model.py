@@ -59,7 +59,7 @@ class Model:
         With `traffic` it chooses gears, under the options of `choose_gears`, and checks them.
         """
         target = {"soc": soc, "precision_mode": precision_mode, "cann": cann, "fills": fills}
-        return CheckResult(self._model.check(traffic, progress, {**target, **options}))
+        return CheckResult(self._model.check(traffic, progress, {**target, **options}), options)
 
     def gears(
         self,
@@ -89,7 +89,7 @@ class Model:
         self,
         *,
         gears: Iterable[Dims] | str | None = None,
-        capacity: int | str | None = None,
+        capacity: float | str | None = None,
         soc: str | None = None,
         precision_mode: str | None = None,
         cann: Path | None = None,
@@ -100,11 +100,11 @@ class Model:
         given = {"gears": gears, "capacity": capacity, **target, **options}
         return MemoryResult(self._model.memory(given))
 
-    def save(self, path: Path, result: InferResult) -> list[Diagnostic]:
+    def save(self, path: Path, result: InferResult | CheckResult) -> list[Diagnostic]:
         """Writes the model with the shapes in `result`, and gives warnings about the new file."""
         if not isinstance(result, InferResult | CheckResult):
             raise wrong_type(result, "result", "what infer() returned")
-        warnings = self._model.save(path, result._answer)
+        warnings = self._model.save(path, result._live())
         return [Diagnostic(json.loads(warning)["diagnostics"][0]) for warning in warnings]
 
 

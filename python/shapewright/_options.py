@@ -27,7 +27,7 @@ class GearOptions(TrafficOptions, total=False):
     max_size: int | Sequence[int] | None
     cost: Literal["elements", "operations", "latency"] | None
     latencies: Path | None
-    memory_budget: int | str | None
+    memory_budget: float | str | None
     later: TrafficSource | None
     dynamic_batch_size: str | None
     dynamic_image_size: str | None

@@ -65,7 +65,7 @@ def choose_gears(
 
 
 def plan_memory(
-    buffers: Path | Iterable[Mapping[str, str | int]], *, capacity: int | str | None = None
+    buffers: Path | Iterable[Mapping[str, str | int]], *, capacity: float | str | None = None
 ) -> MemoryResult:
     """Lays buffers out in one arena. Each has id, lower, upper, size and perhaps alignment."""
     return MemoryResult(_core.plan_memory(buffers, capacity))

@@ -8,6 +8,7 @@ import typing
 from typing import Any
 
 from . import _core
+from ._errors import UsageError
 
 
 @functools.cache
@@ -69,14 +70,38 @@ class Diagnostic(Record):
     hint: str | None
 
 
+class _Printed:
+    """What is left of an answer outside its process."""
+
+    def __init__(self, as_json: str, text: str, verbose_text: str) -> None:
+        self._json = as_json
+        self._texts = (text, verbose_text)
+
+    def json(self) -> str:
+        return self._json
+
+    def text(self, verbose: bool) -> str:
+        return self._texts[verbose]
+
+
 class Result(Record):
     """What a command would print. Its attributes are the keys of the command's JSON."""
 
     schema: int
     diagnostics: list[Diagnostic]
 
-    def __init__(self, answer: _core.Answer) -> None:
+    def __init__(self, answer: _core.Answer | _Printed, options: object = None) -> None:
         self._answer = answer
+        # The page may call a registry's rules again.
+        self._options = options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (_Printed(self.to_json(), self.to_text(), self.to_text(True)),)
+
+    def _live(self) -> _core.Answer:
+        if isinstance(self._answer, _Printed):
+            raise UsageError("a copied or pickled result has only its text and attributes")
+        return self._answer
 
     @functools.cached_property
     def _data(self) -> dict[str, Any]:  # type: ignore[override]

@@ -1,6 +1,8 @@
 """Shape rules for your own operators."""
 
+import functools
 import typing
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -30,6 +32,8 @@ class Registry:
 
     def __init__(self) -> None:
         self._registry = _core.Registry()
+        # The library sees them only weakly, as the collector cannot see through it.
+        self._rules: list[object] = []
 
     def op(
         self,
@@ -55,7 +59,12 @@ class Registry:
         declared = [_declare(*attribute) for attribute in (attributes or {}).items()]
 
         def add(rule: Rule) -> Rule:
-            self._registry.add(name, domain, since, inputs, outputs, declared, types or {}, rule)
+            if not callable(rule):
+                raise wrong_type(rule, "a shape rule", "a function")
+            kept = functools.partial(rule)
+            weak = weakref.proxy(kept)
+            self._registry.add(name, domain, since, inputs, outputs, declared, types or {}, weak)
+            self._rules.append(kept)
             return rule
 
         return add

@@ -84,7 +84,7 @@ class _Sizes(Result):
     def compile(self) -> ShapeProgram:
         """All shapes and constraints as a program, for trying many sizes quickly."""
         outputs = [str(output.name) for output in self.outputs]
-        return ShapeProgram(self._answer.compile(), outputs)
+        return ShapeProgram(self._live().compile(), outputs)
 
 
 class _Gears(Record):
@@ -152,6 +152,8 @@ class CheckResult(_Sizes, _Gears):
     The attributes of a GearResult are None without traffic.
     """
 
+    gears: list[list[int]] | None  # type: ignore[assignment]
+    dims: list[dict[str, int]] | None  # type: ignore[assignment]
     target: dict[str, Any]
     atc: list[str] | None
     placement: list[Placement]
@@ -162,11 +164,11 @@ class CheckResult(_Sizes, _Gears):
 
     def to_html(self) -> str:
         """The self-contained page of `check --html`."""
-        return self._answer.html()
+        return self._live().html()
 
     def save_html(self, path: Path) -> None:
         """Writes that page, whole or not at all."""
-        self._answer.write_html(path)
+        self._live().write_html(path)
 
 
 class GearResult(Result, _Gears):

@@ -1,12 +1,14 @@
 """Pdist over a Dask cluster, for outputs that outgrow one machine."""
 
 import functools
+import math
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._errors import UsageError
 from ._types import Array
 
 try:
@@ -49,6 +51,8 @@ def pdist(
     pairs: at most `chunk_size` distances, or else one row.
     """
     if isinstance(x, dask.array.Array):
+        if any(math.isnan(size) for size in x.shape):
+            raise UsageError("the shape of x is not known; call x.compute_chunk_sizes() first")
         # Checked as an array of its dtype and shape that takes no memory.
         sample = np.broadcast_to(np.zeros((), x.dtype), x.shape)
         source = x.rechunk(-1)

@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 namespace shapewright::python {
@@ -41,6 +43,8 @@ Scalar as_scalar(nb::handle value, std::string_view name) {
     int overflow = 0;
     const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
     if (overflow == 0 && (number != -1 || PyErr_Occurred() == nullptr)) return number;
+    // It would round to the least int64, and then pass for that.
+    if (overflow < 0 && as_real(value, name) == -0x1p63) return std::nextafter(-0x1p63, -0x1p64);
     // An array of one float offers __index__ too, and then refuses.
     PyErr_Clear();
   }

@@ -73,6 +73,7 @@ struct Names {
   PyObject* exchange = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
   PyObject* is_neg = PyUnicode_InternFromString("is_neg");
   PyObject* is_conj = PyUnicode_InternFromString("is_conj");
+  PyObject* is_inference = PyUnicode_InternFromString("is_inference");
   PyObject* requires_grad = PyUnicode_InternFromString("requires_grad");
 };
 
@@ -171,6 +172,12 @@ Array from_dlpack(nb::handle value, std::string_view name, bool is_written) {
     throw UsageError(fmt::format("{} is a lazy view; call resolve_neg() or resolve_conj()", name));
   if (is_written && nb::getattr(value, names().requires_grad, nb::none()).ptr() == Py_True)
     throw UsageError(fmt::format("{} requires a gradient, which would not be recorded", name));
+  // So that torch refuses a backward pass that needed the old values.
+  if (is_written && type_attribute(value, names().is_neg).is_valid()) {
+    const nb::dict modules = nb::borrow<nb::dict>(PyImport_GetModuleDict());
+    if (modules.contains("torch.autograd.graph") && !says_yes(value, names().is_inference))
+      modules["torch.autograd.graph"].attr("increment_version")(value);
+  }
   return array;
 }
 

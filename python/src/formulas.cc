@@ -133,8 +133,11 @@ Shape as_shape(handle value, const Scope& scope, std::string_view name) {
 
 Condition as_condition(handle value, const Scope& scope, std::string_view name) {
   if (nb::isinstance<Statement>(value)) return unwrap<Condition>(value, scope);
-  if (!PyBool_Check(value.ptr())) refuse(value, name, "a condition or a bool");
-  return value.ptr() == Py_True;
+  if (!PyBool_Check(value.ptr()) &&
+      !nb::isinstance(value, nb::module_::import_("numpy").attr("bool_"))) {
+    refuse(value, name, "a condition or a bool");
+  }
+  return PyObject_IsTrue(value.ptr()) == 1;
 }
 
 nb::object to_python(Expr expr, const Scope& scope) { return wrap(expr, scope); }

@@ -31,6 +31,13 @@ WithGil::WithGil() {
   take_gil_or_wait_for_exit([this] { state_ = PyGILState_Ensure(); });
 }
 
+nb::object call_back(nb::handle function, const nb::tuple& arguments) {
+  PyObject* result = nullptr;
+  take_gil_or_wait_for_exit([&] { result = PyObject_CallObject(function.ptr(), arguments.ptr()); });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 std::shared_ptr<const nb::object> share(nb::handle object) {
   return {new nb::object(nb::borrow(object)), [](const nb::object* kept) {
             const WithGil held;
@@ -62,7 +69,8 @@ void Watch::report(const Progress& progress) {
   if (now < next_ && !(listener_.is_valid() && progress.done == progress.total)) return;
   const WithGil held;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  if (listener_.is_valid()) listener_(to_str(progress.stage), progress.done, progress.total);
+  if (listener_.is_valid())
+    call_back(listener_, nb::make_tuple(to_str(progress.stage), progress.done, progress.total));
   next_ = std::chrono::steady_clock::now() + kInterval;
 }
 

@@ -38,6 +38,9 @@ class WithGil {
   PyGILState_STATE state_ = PyGILState_UNLOCKED;
 };
 
+/// Every call of the user's Python goes through here, as it may never return: see gil.cc.
+nb::object call_back(nb::handle function, const nb::tuple& arguments);
+
 /// Keeps an object alive for C++ code that may let go of it without the GIL.
 std::shared_ptr<const nb::object> share(nb::handle object);
 

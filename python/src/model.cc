@@ -117,6 +117,9 @@ Buffer as_buffer(handle fields) {
   keywords.read("size", buffer.size, as_integer);
   if (keywords.count() != 4) throw UsageError("a buffer needs id, lower, upper and size");
   keywords.read("alignment", buffer.alignment, as_integer);
+  // So that a result's buffers can be planned again.
+  keywords.take("offset");
+  keywords.finish();
   return buffer;
 }
 

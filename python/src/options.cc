@@ -44,7 +44,8 @@ std::function<void(const RuleCall&)> as_rule_listener(nb::handle value, std::str
   if (PyCallable_Check(value.ptr()) == 0) refuse(value, name, "a function");
   return [listener = share(value)](const RuleCall& call) {
     const WithGil held;
-    (*listener)(to_str(call.node), to_str(call.op), to_list(call.inputs), to_list(call.outputs));
+    call_back(*listener, nb::make_tuple(to_str(call.node), to_str(call.op), to_list(call.inputs),
+                                        to_list(call.outputs)));
   };
 }
 
@@ -142,6 +143,8 @@ Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions
     const std::string path = as_path(value, name);
     return without_gil([&] { return read_traffic(path, options); });
   }
+  if (name != "later" && (!options.columns.empty() || options.count))
+    throw UsageError(fmt::format("columns and count are for a file, which {} is not", name));
   if (nb::hasattr(value, "_traffic")) return nb::cast<const Traffic&>(value.attr("_traffic"));
   if (!is_mapping(value)) refuse(value, name, "a path, a Traffic, or a dict of sizes by symbol");
   return traffic_of_table(value, name);

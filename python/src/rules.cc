@@ -203,7 +203,7 @@ void call_rule(handle rule, const InferContext& op, Context context) {
   scope->context = &op;
   std::exception_ptr raised;
   try {
-    if (!rule(std::move(context)).is_none())
+    if (!call_back(rule, nb::make_tuple(std::move(context))).is_none())
       throw UsageError("a shape rule returns nothing; it calls op.set_shape()");
   } catch (...) {
     raised = std::current_exception();
@@ -226,7 +226,6 @@ void add(Registry& registry, handle name, handle domain, handle since, handle in
     for (const nb::object& dtype : as_items(allowed, "types"))
       op.types.back().allowed.push_back(as_dtype(dtype, "types"));
   }
-  if (PyCallable_Check(rule.ptr()) == 0) refuse(rule, "a shape rule", "a function");
   const Context context{nullptr, std::make_shared<const std::vector<AttributeDef>>(op.attributes)};
   op.infer = [function = share(rule), context](const InferContext& node) {
     const WithGil held;

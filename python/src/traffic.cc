@@ -12,8 +12,6 @@ Traffic read(handle source, handle progress, const nb::dict& given) {
   Keywords keywords(given);
   const TrafficOptions options = read_traffic_options(keywords, watch);
   keywords.finish();
-  if (!is_path(source) && keywords.count() > 0)
-    throw UsageError("columns and count are for a file");
   return as_traffic(source, "source", options);
 }
 

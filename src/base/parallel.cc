@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <cstdlib>
 #include <exception>
 #include <thread>
@@ -27,6 +28,21 @@ Executor& own_executor() {
   static Executor executor;
   return executor;
 }
+
+// A thread that flushes subnormals to zero, as torch can be told to, would give other results.
+class DefaultFloatModes {
+ public:
+  DefaultFloatModes() {
+    std::fegetenv(&before_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatModes(const DefaultFloatModes&) = delete;
+  DefaultFloatModes& operator=(const DefaultFloatModes&) = delete;
+  ~DefaultFloatModes() { std::fesetenv(&before_); }
+
+ private:
+  std::fenv_t before_{};
+};
 
 int default_threads() {
   const char* typed = std::getenv("SHAPEWRIGHT_NUM_THREADS");
@@ -55,6 +71,7 @@ void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t)>& on_tick) {
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
   if (threads <= 1) {
+    const DefaultFloatModes modes;
     for (std::int64_t task = 0; task < count; ++task) {
       run(task, 0);
       if (on_tick) on_tick(task + 1);
@@ -68,6 +85,7 @@ void parallel_for(std::int64_t count, int threads,
   std::exception_ptr failure;
   const std::thread::id caller = std::this_thread::get_id();
   const std::function<void()> work = [&] {
+    const DefaultFloatModes modes;
     const int worker = workers++;
     const bool ticks = on_tick && std::this_thread::get_id() == caller;
     try {

@@ -14,6 +14,7 @@ TRAFFIC = ROOT / "examples" / "generated_traffic.csv"
 MODEL = sw.load(EXAMPLE)
 SOC = "Ascend310P3"
 SIZES = {"batch": 1, "height": 64, "width": 96}
+BUFFER = {"id": "a", "lower": 0, "upper": 1, "size": 8}
 
 QUESTIONS = {
     f"infer {EXAMPLE}": MODEL.infer,
@@ -72,6 +73,7 @@ def test_results_are_the_commands(command):
     result = QUESTIONS[command]()
     printed = run(*command.split(), "--json")
     assert result.to_dict() == as_json(result) == printed.json
+    assert pickle.loads(pickle.dumps(result)) == result
     assert result.ok == (printed.status == 0)
     assert f"{result}\n" == run(*command.split()).stdout
 
@@ -157,6 +159,10 @@ def test_rule_calls_are_reported():
         (lambda: sw.choose_gears({"a": [1], "b": [1, 2]}), ValueError, "length"),
         (lambda: sw.choose_gears({"a": [-1]}), ValueError, "-1"),
         (lambda: sw.choose_gears({"a": [1]}, dims={"a": 1}), TypeError, "dims"),
+        (lambda: sw.choose_gears({"a": []}), ValueError, "no requests"),
+        (lambda: sw.choose_gears({"a": [1], "n": [5]}, count="n"), ValueError, "for a file"),
+        (lambda: sw.plan_memory([{**BUFFER, "aligment": 64}]), TypeError, "alignment"),
+        (lambda: pickle.loads(pickle.dumps(MODEL.infer())).compile(), ValueError, "pickled"),
         (lambda: sw.plan_memory([{"id": "a"}]), ValueError, "lower"),
     ],
 )

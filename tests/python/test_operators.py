@@ -207,6 +207,7 @@ def read_only(array):
         (lambda: sw.broadcast_add(X, X.astype(float)), ValueError, "float64"),
         (lambda: sw.broadcast_add(np.arange(3), np.arange(3), 0.5), ValueError, "alpha"),
         (lambda: sw.broadcast_add(np.arange(3), 0.5), ValueError, "0.5"),
+        (lambda: sw.broadcast_add(np.arange(3), -(2**63) - 1), ValueError, "cannot hold"),
         (lambda: sw.broadcast_add(X, X, align="up"), ValueError, "center"),
         (lambda: sw.convert_format(X, "NCHW", "XYZ"), ValueError, "XYZ"),
         (lambda: sw.pad(X, (3, 3)), ValueError, r"\[3, 3\]"),

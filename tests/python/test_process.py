@@ -16,6 +16,19 @@ from processes import IS_SANITIZED, python
 ENDLESS = "sw.pdist(np.random.rand(200_000, 64).astype('f'), 1.7, rows=(0, 1), normalize='softmax')"
 
 
+def test_ctrl_c_is_heard_during_the_search_for_gears():
+    calls = []
+
+    def listen(stage, done, total):
+        calls.append(done)
+        if calls.count(1) == 3:
+            raise KeyboardInterrupt
+
+    sizes = np.random.default_rng(0).integers(1, 2000, (2, 30000))
+    with pytest.raises(KeyboardInterrupt):
+        sw.choose_gears({"h": sizes[0], "w": sizes[1]}, progress=listen)
+
+
 def test_other_threads_run_during_a_call_and_ctrl_c_stops_it():
     # The signal comes from a thread that needs the GIL, and that waits until the call has begun.
     assert "stopped 1" in python(f"""
@@ -34,10 +47,14 @@ def test_other_threads_run_during_a_call_and_ctrl_c_stops_it():
     """)
 
 
-def test_exit_does_not_wait_for_a_daemon_thread():
+@pytest.mark.parametrize(
+    "work",
+    [ENDLESS, "[sw.pdist(np.eye(99), progress=lambda *_: time.sleep(0.01)) for _ in range(9999)]"],
+)
+def test_exit_does_not_wait_for_a_daemon_thread(work):
     assert "done" in python(f"""
         import threading, time, numpy as np, shapewright as sw
-        threading.Thread(target=lambda: {ENDLESS}, daemon=True).start()
+        threading.Thread(target=lambda: {work}, daemon=True).start()
         time.sleep(0.5)
         print("done")
     """)
@@ -80,6 +97,24 @@ def test_any_order_of_import(order):
             shapewright.load(b"nonsense")
         except shapewright.FileError:
             print(shapewright.pdist([[0, 0], [3, 4]]), "refused")
+    """)
+
+
+@pytest.mark.skipif("torch" not in NEIGHBOURS, reason="torch is not installed")
+def test_torchs_modes_and_gradients():
+    assert "True refused" in python("""
+        import numpy as np, torch, shapewright as sw
+        x = (np.random.rand(600, 64) * 1e-37).astype("f4")
+        wanted = sw.pdist(x, 1)
+        torch.set_flush_denormal(True)
+        same = sw.pdist(torch.from_numpy(x), 1).tobytes() == wanted.tobytes()
+        a = torch.ones(3)
+        loss = (torch.ones(3, requires_grad=True) * a).sum()
+        sw.broadcast_add(a, a, out=a)
+        try:
+            loss.backward()
+        except RuntimeError:
+            print(same, "refused")
     """)
 
 

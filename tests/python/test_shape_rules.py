@@ -1,7 +1,10 @@
 """Shape rules written in Python."""
 
+import gc
 import itertools
+import weakref
 
+import numpy as np
 import pytest
 
 import shapewright as sw
@@ -135,3 +138,17 @@ def test_nothing_of_a_rule_outlives_it():
 def test_a_bad_declaration(declared):
     with pytest.raises(sw.UsageError):
         infer(stack_frames, **declared)
+
+
+def test_a_registry_in_a_cycle_is_collected():
+    class Owner:
+        def __init__(self):
+            self.registry = sw.Registry()
+            self.registry.op("Op", inputs={"x": "T"}, outputs={"y": "T"})(self.rule)
+
+        def rule(self, op):
+            op.require(np.True_, "always")
+
+    owner = weakref.ref(Owner())
+    gc.collect()
+    assert owner() is None

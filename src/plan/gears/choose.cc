@@ -81,7 +81,8 @@ class Chooser {
   void fit() {
     const auto k = static_cast<std::size_t>(options_.k);
     const std::int64_t curve = std::clamp(2 * options_.k, kShortestCurve, target::kMostGears);
-    Found found = workload_.fit({.count = k, .curve = static_cast<std::size_t>(curve)});
+    Found found = workload_.fit(
+        {.count = k, .curve = static_cast<std::size_t>(curve), .on_tick = [&] { report(1); }});
     result_.gears = found.gears.at(k);
     result_.score = workload_.score(result_.gears);
     if (result_.gears.empty()) return;
@@ -215,7 +216,7 @@ class Chooser {
     if (result_.gears.empty() || (is_half && !has_order)) return;
     const auto k = static_cast<std::size_t>(options_.k);
     const auto quick_fit = [&](const Workload& part) {
-      return part.fit({.count = k, .is_quick = true}).gears.at(k);
+      return part.fit({.count = k, .is_quick = true, .on_tick = [&] { report(3); }}).gears.at(k);
     };
     const Workload later = is_half ? Workload(traffic_, space_, Workload::Part::kLater)
                                    : Workload(*options_.later, space_);

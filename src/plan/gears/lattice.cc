@@ -59,9 +59,10 @@ std::size_t split(const Lattice& lattice, const Group& group) {
 }  // namespace
 
 Lattice::Lattice(std::span<const Demand> demands, std::vector<std::size_t> varying,
-                 const Raise& raise, std::size_t steps_per_raise)
+                 const Raise& raise, const SearchOptions& options)
     : raise_(raise),
-      steps_per_raise_(steps_per_raise),
+      steps_per_raise_(options.steps_per_raise),
+      on_tick_(options.on_tick),
       varying_(std::move(varying)),
       base_(demands[0].sizes) {
   clients_.resize(demands.size());

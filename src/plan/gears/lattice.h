@@ -46,7 +46,7 @@ class Lattice {
  public:
   /// `varying` lists the positions at which the demands differ.
   Lattice(std::span<const Demand> demands, std::vector<std::size_t> varying, const Raise& raise,
-          std::size_t steps_per_raise);
+          const SearchOptions& options);
 
   std::size_t axes() const { return varying_.size(); }
   const Corner& top() const { return top_; }
@@ -62,7 +62,11 @@ class Lattice {
   /// That gear.
   Sizes gear_at(const Corner& corner) const;
 
-  void spend(std::size_t steps) { spent_ += steps; }
+  void spend(std::size_t steps) {
+    constexpr std::size_t kTick = std::size_t{1} << 22U;
+    spent_ += steps;
+    if (spent_ % kTick < steps && on_tick_) on_tick_();
+  }
   std::size_t spent() const { return spent_; }
 
  private:
@@ -70,6 +74,7 @@ class Lattice {
 
   const Raise& raise_;
   std::size_t steps_per_raise_;
+  std::function<void()> on_tick_;
   std::vector<std::size_t> varying_;
   Sizes base_;
   Sizes scratch_;

@@ -151,7 +151,7 @@ Found search(std::span<const Demand> demands, const Raise& raise, const SearchOp
     throw UsageError(
         fmt::format("{} sizes vary, and gears can follow at most {}", axes.size(), kMostAxes));
   }
-  Lattice lattice(demands, std::move(axes), raise, options.steps_per_raise);
+  Lattice lattice(demands, std::move(axes), raise, options);
   return LatticeSearch(lattice, options).run();
 }
 

@@ -34,6 +34,8 @@ struct SearchOptions {
   bool is_quick = false;
   /// What a call of `raise` takes, where a look at one demand is one step.
   std::size_t steps_per_raise = 16;
+  /// Called every few milliseconds of a long search. It may throw.
+  std::function<void()> on_tick;
 };
 
 struct Found {

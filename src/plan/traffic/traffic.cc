@@ -77,7 +77,8 @@ Traffic read_traffic(const std::string& path, const TrafficOptions& options) {
 
 Traffic make_traffic(std::span<const std::string> symbols, std::span<const std::int64_t> sizes) {
   const std::size_t rank = symbols.size();
-  if (rank == 0 || sizes.empty() || sizes.size() % rank != 0) {
+  if (sizes.empty()) throw UsageError("the traffic has no requests");
+  if (rank == 0 || sizes.size() % rank != 0) {
     throw UsageError(
         fmt::format("{} sizes do not make one or more requests with {} each", sizes.size(), rank));
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <latch>
 #include <stdexcept>
 #include <thread>
@@ -33,6 +34,14 @@ bool runs_each_task_once(int threads) {
 void meet(int threads) {
   std::latch all(threads);
   parallel_for(threads, threads, [&](std::int64_t, int) { all.arrive_and_wait(); });
+}
+
+TEST(FloatModes, TasksRunInTheDefaultOnesAndTheCallerKeepsItsOwn) {
+  std::fesetround(FE_UPWARD);
+  for (const int threads : {1, 3})
+    parallel_for(9, threads, [](std::int64_t, int) { EXPECT_EQ(std::fegetround(), FE_TONEAREST); });
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
 }
 
 TEST(ParallelFor, RunsEachTaskOnce) {

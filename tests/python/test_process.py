@@ -91,6 +91,9 @@ NEIGHBOURS = [name for name in ("onnxruntime", "torch") if importlib.util.find_s
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["shapewright", *NEIGHBOURS])))
 def test_any_order_of_import(order):
+    others = f"import {', '.join(name for name in order if name != 'shapewright')}"
+    if subprocess.run([sys.executable, "-c", others], capture_output=True).returncode != 0:
+        pytest.skip("the others clash by themselves, as PyPI's onnxruntime and conda's torch do")
     assert "[5.] refused" in python(f"""
         import {", ".join(order)}
         try:

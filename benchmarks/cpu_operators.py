@@ -8,6 +8,7 @@ import argparse
 import math
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -63,7 +64,7 @@ def seconds(*works: Work) -> list[float]:
     calls = [1] * len(works)
     start = time.perf_counter()
     rounds = 0
-    while rounds < 5 or time.perf_counter() - start < 0.5 * len(works):
+    while rounds < 5 or time.perf_counter() - start < 1.5 * len(works):
         rounds += 1
         for k, work in enumerate(works):
             before = time.perf_counter()
@@ -121,10 +122,20 @@ def measure_threads() -> list[Target]:
         sw.set_num_threads(threads)
         return sw.pdist(x)
 
+    def side_by_side(x: Array) -> None:
+        """Two calls that share nothing: what the machine's second core is worth at the moment."""
+        sw.set_num_threads(1)
+        other = threading.Thread(target=sw.pdist, args=(x,))
+        other.start()
+        sw.pdist(x)
+        other.join()
+
+    table("Pdist on two cores, over one", "Input", "Two threads", "Two separate calls")
     targets = []
     for rows, columns in ((2000, 128), (1000, 1024)):
         x = random(rows, columns)
-        one, two = seconds(partial(on, 1, x), partial(on, 2, x))
+        one, two, both = seconds(partial(on, 1, x), partial(on, 2, x), partial(side_by_side, x))
+        row(f"{rows} x {columns}", f"{one / two:.2f}", f"{2 * one / both:.2f}")
         np.testing.assert_array_equal(on(2, x), on(1, x))
         targets.append(
             Target(f"Pdist {rows} x {columns}, two threads over one", one / two, 1.8, True)

@@ -168,7 +168,7 @@ HWY_INLINE void run_tile(const T* const* rows, const T* HWY_RESTRICT panel, std:
   Vec<T> parts[2 * kRows];
   HWY_UNROLL(12)
   for (Vec<T>& part : parts) part = hn::Zero(d);
-  HWY_UNROLL(2)
+  HWY_UNROLL(4)
   for (std::int64_t at = 0; at < columns * kPanel<T>; at += kPanel<T>) {
     const auto low = hn::Load(d, panel + at);
     const auto high = hn::Load(d, panel + at + kLanes<T>);

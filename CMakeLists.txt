@@ -3,6 +3,7 @@ project(shapewright VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHAPEWRIGHT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SHAPEWRIGHT_PYTHON "Build the Python package, in python/ of the build folder" OFF)
+option(SHAPEWRIGHT_NEEDS_ONNXRUNTIME "Fail if ONNX Runtime is not found" OFF)
 option(SHAPEWRIGHT_WERROR "Treat warnings as errors" OFF)
 option(SHAPEWRIGHT_SANITIZE "Build with ASan, UBSan and the standard library's assertions" OFF)
 
@@ -28,6 +29,7 @@ target_link_libraries(sw_io PUBLIC protozero::protozero)
 add_library(sw_all INTERFACE)
 target_link_libraries(sw_all INTERFACE sw_report sw_kernels)
 add_library(shapewright::shapewright ALIAS sw_all)
+add_library(shapewright::runtime ALIAS sw_runtime)
 
 add_subdirectory(cli)
 if(SHAPEWRIGHT_PYTHON)

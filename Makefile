@@ -24,6 +24,7 @@ UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 
 all: ## Build build/bin/shapewright
 	@scripts/install-packages.sh build
+	@scripts/install-onnxruntime.sh
 	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF -DSHAPEWRIGHT_PYTHON=OFF $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli
 
@@ -73,6 +74,7 @@ format: venv ## Format the C++ and Python sources
 
 venv:
 	@scripts/install-packages.sh build test
+	@scripts/install-onnxruntime.sh
 	@scripts/make-venv.sh
 
 clean: ## Remove the build folders

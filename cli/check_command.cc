@@ -2,9 +2,9 @@
 
 #include "command.h"
 #include "gear_flags.h"
-#include "html_flag.h"
 #include "model_flags.h"
 #include "output.h"
+#include "shapewright/html.h"
 #include "shapewright/model.h"
 
 namespace shapewright::cli {
@@ -17,7 +17,7 @@ struct CheckFlags {
   std::string traffic;
   GearingFlags gearing;
   std::vector<std::string> fills;
-  HtmlFlag html;
+  std::string html;
   OutputFlags output;
 };
 
@@ -37,12 +37,13 @@ void read_gearing(CheckFlags& flags) {
 
 ExitStatus run(CheckFlags& flags) {
   flags.options.infer = flags.model.options();
-  flags.html.protect({flags.path, flags.traffic, flags.gearing.later(), flags.gearing.latencies()});
+  protect("--html", flags.html,
+          {flags.path, flags.traffic, flags.gearing.later(), flags.gearing.latencies()});
   const Model model = Model::load(flags.path);
   read_gearing(flags);
   const CheckResult result = model.check(flags.options);
   flags.model.log_counts();
-  flags.html.write(model, flags.options, result);
+  if (!flags.html.empty()) write_file(flags.html, to_html(model, flags.options, result));
   return flags.output.show(result);
 }
 
@@ -58,7 +59,7 @@ Run check_command(Flags& flags) {
   typed->gearing.declare(flags);
   flags.list("--fill", typed->fills, "INPUT=N,...",
              "What an input is padded with; the default is 0");
-  typed->html.declare(flags);
+  flags.text("--html", typed->html, "FILE", "Also write the result as one self-contained page");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

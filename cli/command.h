@@ -45,6 +45,8 @@ Run gears_command(Flags& flags);
 Run infer_command(Flags& flags);
 Run padding_command(Flags& flags);
 Run pdist_command(Flags& flags);
+Run plan_command(Flags& flags);
+Run replay_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
 

@@ -52,9 +52,10 @@ void GearingFlags::declare(Flags& flags) {
   flags.list("--dynamic_dims,--dynamic-dims", dims_, "A,B;A,B", "Likewise");
 }
 
-bool GearingFlags::needs_traffic() const {
-  return traffic_.given() || k_ ||
-         !(multiple_of_ + max_size_ + cost_ + latencies_ + memory_budget_ + later_).empty();
+bool GearingFlags::needs_traffic() const { return traffic_.given() || chooses_gears(); }
+
+bool GearingFlags::chooses_gears() const {
+  return k_ || !(multiple_of_ + max_size_ + cost_ + latencies_ + memory_budget_ + later_).empty();
 }
 
 GearOptions GearingFlags::options() const {

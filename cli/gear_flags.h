@@ -11,12 +11,18 @@
 
 namespace shapewright::cli {
 
-/// The flags that `gears` and `check` share, as typed.
+/// The flags of every command that chooses gears, as typed.
 class GearingFlags {
  public:
   void declare(Flags& flags);
   /// Whether any was given that means nothing without traffic.
   bool needs_traffic() const;
+  bool chooses_gears() const;
+  /// Whether one of ATC's gear flags was given.
+  bool lists_gears() const {
+    return !(batch_size_.empty() && image_size_.empty() && dims_.empty());
+  }
+  TrafficOptions reading() const { return traffic_.options(); }
   /// Reads --later, if it was given. Throws UsageError and FileError.
   GearOptions options() const;
   Traffic read(const std::string& path) const;

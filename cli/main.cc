@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "command.h"
 #include "output.h"
-#include "shapewright/error.h"
+#include "shapewright/backend.h"
 
 namespace shapewright::cli {
 
@@ -62,6 +62,9 @@ constexpr auto kCommands = std::to_array<Command>({
     {"memory", memory_command, "Peak memory and an arena layout, for a model or a list of buffers"},
     {"traffic", traffic_command, "Describe a request log: shapes, cache hits, padding and paths"},
     {"padding", padding_command, "Whether padding the inputs changes the outputs"},
+    {"plan", plan_command, "Save what a Session needs: shapes, gears and padding verdicts"},
+    {"replay", replay_command,
+     "Run traffic through a Session, and time pad-to-max, gears and dynamic"},
     {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
 });
 
@@ -119,6 +122,10 @@ int main(int argc, char** argv) {
     return shapewright::cli::dispatch(argc, argv, json);
   } catch (const shapewright::FileError& error) {
     return refuse("bad-file", error.what(), json);
+  } catch (const shapewright::BackendError& error) {
+    return refuse("backend-error", error.what(), json);
+  } catch (const shapewright::OutOfMemoryError& error) {
+    return refuse("out-of-memory", error.what(), json);
   } catch (const shapewright::Error& error) {
     return refuse("bad-usage", error.what(), json);
   } catch (const std::bad_alloc&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 
 #include "command.h"
@@ -11,6 +12,11 @@ namespace shapewright::cli {
 void print(const std::string& text);
 /// To standard error.
 void log(const std::string& text);
+
+/// Throws UsageError if the file that `flag` names is one of `inputs`.
+void protect(const char* flag, const std::string& path, std::initializer_list<std::string> inputs);
+/// Whole or not at all, and says so. Throws FileError.
+void write_file(const std::string& path, const std::string& text);
 
 struct OutputFlags {
   bool json = false;

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <filesystem>
 #include <memory>
@@ -8,6 +6,7 @@
 
 #include "base/text.h"
 #include "command.h"
+#include "numbers.h"
 #include "output.h"
 #include "progress_bar.h"
 #include "shapewright/pdist.h"
@@ -29,15 +28,6 @@ struct PdistFlags {
   bool progress = false;
   bool json = false;
 };
-
-double parse_real(std::string_view flag, const std::string& typed) {
-  const std::string text(trim(to_half_width(typed)));
-  const char* end = text.data() + text.size();
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.data(), end, number);
-  if (error == std::errc() && rest == end) return number;
-  throw UsageError(fmt::format("{} takes a number, not {}", flag, quote(typed)));
-}
 
 RowRange parse_rows(const std::string& typed, std::int64_t rows) {
   const std::string text = to_half_width(typed);
@@ -97,8 +87,7 @@ class SignalGuard {
 ExitStatus run(const PdistFlags& flags) {
   if (std::error_code ignored; std::filesystem::equivalent(flags.input, flags.output, ignored))
     throw UsageError("-o would overwrite the input");
-  if (flags.threads)
-    set_num_threads(static_cast<int>(std::clamp<std::int64_t>(*flags.threads, -1, INT32_MAX)));
+  if (flags.threads) set_num_threads(as_int(*flags.threads));
   const NpyFile file(flags.input);
   PdistOptions options = options_of(flags, file.view());
   PdistFile written;

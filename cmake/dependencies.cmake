@@ -24,15 +24,22 @@ if(SHAPEWRIGHT_TESTS)
   sw_dependency(GTest 1.12 google/googletest release-1.12.1)
 endif()
 
-# protozero is only headers, and installs no CMake package.
-find_path(PROTOZERO_INCLUDE_DIR protozero/buffer_string.hpp)
-add_library(protozero::protozero INTERFACE IMPORTED GLOBAL)
-if(PROTOZERO_INCLUDE_DIR)
-  target_include_directories(protozero::protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})
-else()
+# For those that are used as headers alone, and install no CMake package.
+function(sw_headers target header folder repository tag)
+  string(MAKE_C_IDENTIFIER ${repository} name)
+  string(TOLOWER ${name} name)
+  find_path(${name}_INCLUDE_DIR ${header})
+  add_library(${target} INTERFACE IMPORTED GLOBAL)
+  if(${name}_INCLUDE_DIR)
+    target_include_directories(${target} INTERFACE ${${name}_INCLUDE_DIR})
+    return()
+  endif()
   # SOURCE_SUBDIR keeps its own build, with its tests and tools, out of ours.
-  FetchContent_Declare(protozero SOURCE_SUBDIR include
-    URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz)
-  FetchContent_MakeAvailable(protozero)
-  target_include_directories(protozero::protozero INTERFACE ${protozero_SOURCE_DIR}/include)
-endif()
+  FetchContent_Declare(${name} SOURCE_SUBDIR none
+    URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz)
+  FetchContent_MakeAvailable(${name})
+  target_include_directories(${target} INTERFACE ${${name}_SOURCE_DIR}/${folder})
+endfunction()
+
+sw_headers(protozero::protozero protozero/buffer_string.hpp include mapbox/protozero v1.7.1)
+sw_headers(xxhash::headers xxhash.h . Cyan4973/xxHash v0.8.1)

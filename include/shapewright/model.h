@@ -39,6 +39,10 @@ class Model {
   std::vector<Diagnostic> save(const std::string& path, const InferResult& result) const;
 
  private:
+  friend const std::shared_ptr<const Module>& module_of(const Model& model) {
+    return model.module_;
+  }
+
   explicit Model(std::shared_ptr<const Module> module);
 
   std::shared_ptr<const Module> module_;

@@ -4,6 +4,7 @@
 import numpy as _numpy  # noqa: F401
 
 from . import _core
+from ._backends import AclBackend
 from ._core import (
     Condition,
     Expr,
@@ -18,13 +19,16 @@ from ._core import (
 )
 from ._errors import (
     ArgumentTypeError,
+    BackendError,
     Error,
     FileError,
     OutOfMemoryError,
     SizeOverflowError,
+    TimeoutError,
     UsageError,
 )
 from ._model import Model, load
+from ._plan import Plan, load_plan
 from ._planning import choose_gears, describe_traffic, plan_memory, read_traffic
 from ._program import ShapeProgram, Violation
 from ._records import Diagnostic, Result
@@ -35,14 +39,19 @@ from ._results import (
     InferResult,
     MemoryResult,
     PaddingResult,
+    ReplayResult,
+    SessionStatistics,
     TrafficReport,
 )
+from ._session import Session, replay
 from ._traffic import Traffic
 
 __version__: str = _core.version
 
 __all__ = [
+    "AclBackend",
     "ArgumentTypeError",
+    "BackendError",
     "CheckResult",
     "Condition",
     "Diagnostic",
@@ -56,10 +65,15 @@ __all__ = [
     "Model",
     "OutOfMemoryError",
     "PaddingResult",
+    "Plan",
     "Registry",
+    "ReplayResult",
     "Result",
+    "Session",
+    "SessionStatistics",
     "ShapeProgram",
     "SizeOverflowError",
+    "TimeoutError",
     "Traffic",
     "TrafficReport",
     "UsageError",
@@ -70,10 +84,12 @@ __all__ = [
     "crop",
     "describe_traffic",
     "load",
+    "load_plan",
     "num_threads",
     "pad",
     "pdist",
     "plan_memory",
     "read_traffic",
+    "replay",
     "set_num_threads",
 ]

@@ -1,5 +1,7 @@
 """What the package raises. Faults inside a readable model are diagnostics instead."""
 
+import builtins
+
 
 class Error(Exception):
     """The base of every problem that shapewright raises."""
@@ -25,11 +27,19 @@ class SizeOverflowError(Error, OverflowError):
     """A size does not fit in 64 bits."""
 
 
+class BackendError(Error, RuntimeError):
+    """A backend failed, or returned something other than the model's outputs."""
+
+
+class TimeoutError(Error, builtins.TimeoutError):
+    """A gear was not ready in time."""
+
+
 class RuleEnded(BaseException):
     """Unwinds a shape rule that cannot go on. Not an Exception, so that the rule lets it pass."""
 
 
-for _kind in (Error, UsageError, ArgumentTypeError, FileError, OutOfMemoryError, SizeOverflowError):
+for _kind in (Error, ArgumentTypeError, *Error.__subclasses__()):
     # Tracebacks and pickles use the public name.
     _kind.__module__ = "shapewright"
 

@@ -3,11 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from typing import Protocol, Unpack
+from concurrent.futures import Future
+from typing import Any, Protocol, Unpack
 
 from . import _core
+from ._background import inference_threads
 from ._errors import wrong_type
-from ._options import ModelGearOptions, SizeOptions
+from ._options import ModelGearOptions, PlanOptions, SizeOptions
+from ._plan import Plan
 from ._records import Diagnostic
 from ._results import CheckResult, GearResult, InferResult, MemoryResult, PaddingResult
 from ._traffic import TrafficSource
@@ -42,6 +45,12 @@ class Model:
     def infer(self, **options: Unpack[SizeOptions]) -> InferResult:
         """Every shape as a formula, and the legal sizes."""
         return InferResult(self._model.infer(options))
+
+    def infer_async(self, **options: Unpack[SizeOptions]) -> Future[InferResult]:
+        """`infer` in the background, for many models or sizes at once."""
+        # The caller may go on to change a dict for the next call.
+        given: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in options.items()}
+        return inference_threads().submit(self.infer, **given)
 
     def check(
         self,
@@ -99,6 +108,24 @@ class Model:
         target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
         given = {"gears": gears, "capacity": capacity, **target, **options}
         return MemoryResult(self._model.memory(given))
+
+    def plan(
+        self,
+        gears: Iterable[Dims] | str | None = None,
+        *,
+        progress: Progress = None,
+        **options: Unpack[PlanOptions],
+    ) -> Plan:
+        """What a Session needs, for a list of gears or for those chosen from `traffic`.
+
+        pad: the symbols that may be padded; by default, those that differ between the gears and
+            any other that is safe.
+        fills: what an input is padded with, where that is not 0.
+
+        A fault in the model or an illegal gear raises UsageError.
+        """
+        traffic = options.pop("traffic", None)
+        return Plan(_core.make_plan(self._model, traffic, progress, {"gears": gears, **options}))
 
     def save(self, path: Path, result: InferResult | CheckResult) -> list[Diagnostic]:
         """Writes the model with the shapes in `result`, and gives warnings about the new file."""

@@ -36,3 +36,31 @@ class GearOptions(TrafficOptions, total=False):
 
 class ModelGearOptions(SizeOptions, GearOptions, total=False):
     pass
+
+
+class PlanOptions(ModelGearOptions, total=False):
+    traffic: TrafficSource | None
+    pad: str | Sequence[str] | None
+    fills: Mapping[str, float] | str | None
+    soc: str | None
+
+
+class SessionOptions(TypedDict, total=False):
+    allow_inexact: bool
+    output_formats: Mapping[str, str] | None
+    raw_outputs: bool
+    cache_size: int | None
+    pool_capacity: float | str | None
+    prepare_timeout: float | None
+
+
+class SessionPlanOptions(SessionOptions, PlanOptions, total=False):
+    pass
+
+
+class ReplayOptions(SessionOptions, TrafficOptions, total=False):
+    registry: Registry | None
+    limit: int | None
+    values: str | Mapping[str, tuple[int, int]] | None
+    verify: bool
+    tolerance: float | None

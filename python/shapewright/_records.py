@@ -110,7 +110,7 @@ class Result(Record):
     @property
     def ok(self) -> bool:
         """Whether no diagnostic is an error."""
-        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
+        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics or ())
 
     def to_json(self) -> str:
         """What the command prints with `--json`."""

@@ -203,3 +203,43 @@ class TrafficReport(Result):
     caches: list[dict[str, Any]]
     padding: dict[str, Any]
     latency: dict[str, Any] | None
+
+
+class SessionStatistics(Result):
+    """Requests by path, and the counts of a Session's plan cache and buffer pool."""
+
+    exact: int
+    padded: int
+    dynamic: int
+    failed: int
+    conversions: list[str]
+    cache: dict[str, int]
+    pool: dict[str, int]
+
+
+class ReplayResult(Result):
+    """Times of pad-to-max, gears and fully dynamic, measured on the backends that were given."""
+
+    basis: str
+    requests: int
+    refused: int
+    columns: list[dict[str, str]]
+    strategies: dict[str, dict[str, Any]]
+    latencies: list[dict[str, Any]]
+    verify: dict[str, Any] | None
+
+    def __init__(self, answer: Any, trace: str, latency_table: str) -> None:
+        super().__init__(answer)
+        self._files = (trace, latency_table)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kind, arguments = super().__reduce__()
+        return kind, (*arguments, *self._files)
+
+    def to_chrome_trace(self) -> str:
+        """For chrome://tracing and Perfetto."""
+        return self._files[0]
+
+    def to_latency_table(self) -> str:
+        """The CSV that `latencies=` takes."""
+        return self._files[1]

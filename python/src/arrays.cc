@@ -86,12 +86,8 @@ nb::object make_ndarray(DType dtype, const Sizes& shape, const Sizes& strides, c
 }
 
 nb::object adopt(const Tensor& tensor, const Sizes& strides) {
-  nb::object array = make_ndarray(tensor.dtype(), tensor.shape(), strides, tensor.data());
-  nb::capsule owner(new Tensor(tensor),
-                    [](void* kept) noexcept { delete static_cast<Tensor*>(kept); });
-  if (PyArray_SetBaseObject(as_ndarray(array), owner.release().ptr()) != 0)
-    throw nb::python_error();
-  return array;
+  return view_as_numpy({tensor.data(), tensor.dtype(), tensor.shape(), strides},
+                       capsule_of(tensor));
 }
 
 bool is_aligned(const TensorView& view) {
@@ -191,6 +187,21 @@ nb::object allocate(MutableTensorView& layout) {
 }
 
 nb::object to_numpy(const Tensor& tensor) { return adopt(tensor, {}); }
+
+nb::object view_as_numpy(const TensorView& view, nb::handle owner) {
+  nb::object array = make_ndarray(view.dtype, view.shape, view.strides, view.data);
+  if (PyArray_SetBaseObject(as_ndarray(array), owner.inc_ref().ptr()) != 0)
+    throw nb::python_error();
+  return array;
+}
+
+bool is_ndarray(nb::handle value) { return PyArray_Check(value.ptr()); }
+
+bool is_sole_owner(nb::handle value) {
+  return PyArray_CheckExact(value.ptr()) && Py_REFCNT(value.ptr()) == 1 &&
+         PyArray_ISCARRAY(as_ndarray(value)) &&
+         PyArray_CHKFLAGS(as_ndarray(value), NPY_ARRAY_OWNDATA);
+}
 
 DType as_dtype(nb::handle value, std::string_view name) {
   const nb::object find = nb::module_::import_("shapewright._arrays").attr("dtype_name");

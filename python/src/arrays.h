@@ -48,6 +48,17 @@ std::pair<nb::object, void*> allocate_like(nb::handle x);
 /// set. The elements are not initialised.
 nb::object allocate(MutableTensorView& layout);
 nb::object to_numpy(const Tensor& tensor);
+/// A writable array over elements that `owner` keeps alive.
+nb::object view_as_numpy(const TensorView& view, nb::handle owner);
+
+template <class T>
+nb::capsule capsule_of(T kept) {
+  return {new T(std::move(kept)), [](void* freed) noexcept { delete static_cast<T*>(freed); }};
+}
+
+bool is_ndarray(nb::handle value);
+/// Whether it is a plain array with elements of its own, and only one reference to it exists.
+bool is_sole_owner(nb::handle value);
 
 /// From a name, or a dtype of NumPy or torch.
 DType as_dtype(nb::handle value, std::string_view name);

@@ -22,6 +22,8 @@ std::shared_ptr<const Registry> as_registry(nb::handle value, std::string_view n
 void bind_answer(nb::module_& module);
 void bind_formulas(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_plan(nb::module_& module);
+void bind_session(nb::module_& module);
 void bind_rules(nb::module_& module);
 void bind_traffic(nb::module_& module);
 void bind_operators(nb::module_& module);

@@ -31,6 +31,14 @@ WithGil::WithGil() {
   take_gil_or_wait_for_exit([this] { state_ = PyGILState_Ensure(); });
 }
 
+bool is_exiting() {
+#if PY_VERSION_HEX >= 0x030D0000
+  return Py_IsFinalizing() != 0;
+#else
+  return _Py_IsFinalizing() != 0;
+#endif
+}
+
 nb::object call_back(nb::handle function, const nb::tuple& arguments) {
   PyObject* result = nullptr;
   take_gil_or_wait_for_exit([&] { result = PyObject_CallObject(function.ptr(), arguments.ptr()); });

@@ -38,6 +38,9 @@ class WithGil {
   PyGILState_STATE state_ = PyGILState_UNLOCKED;
 };
 
+/// Whether the interpreter is shutting down.
+bool is_exiting();
+
 /// Every call of the user's Python goes through here, as it may never return: see gil.cc.
 nb::object call_back(nb::handle function, const nb::tuple& arguments);
 

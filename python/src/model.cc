@@ -42,16 +42,9 @@ Answer check(const Model& model, handle traffic, handle progress, const nb::dict
   CheckOptions options{.infer = read_sizes(keywords)};
   read_target(keywords, options);
   keywords.read("fills", options.fills, as_fills);
-  const int before = keywords.count();
-  const TrafficOptions reading = read_traffic_options(keywords, watch);
-  options.gears = read_gear_options(keywords, reading);
-  if (traffic.is_none() && keywords.count() > before)
-    throw UsageError("the options that read traffic and choose gears need traffic");
-  options.gears.current = read_gear_flags(keywords);
-  keywords.finish();
+  options.traffic = read_gearing(keywords, traffic, watch, options.gears);
   if (traffic.is_none() && options.gears.current.empty() && !options.fills.empty())
     throw UsageError("fills need gears to pad to: give traffic, or ATC's gear flag");
-  if (!traffic.is_none()) options.traffic = as_traffic(traffic, "traffic", reading);
   const auto result =
       without_gil([&] { return std::make_shared<const CheckResult>(model.check(options)); });
   options.gears = {};

@@ -4,7 +4,7 @@
 #include "arguments.h"
 #include "arrays.h"
 #include "bindings.h"
-#include "shapewright/tensor.h"
+#include "shapewright/session.h"
 
 namespace shapewright::python {
 namespace {
@@ -23,6 +23,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     set_error("UsageError", error.what());
   } catch (const FileError& error) {
     set_error("FileError", error.what());
+  } catch (const BackendError& error) {
+    set_error("BackendError", error.what());
+  } catch (const TimeoutError& error) {
+    set_error("TimeoutError", error.what());
   } catch (const OverflowError& error) {
     set_error("SizeOverflowError", error.what());
   } catch (const OutOfMemoryError& error) {
@@ -49,6 +53,8 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_answer(module);
   bind_model(module);
+  bind_plan(module);
+  bind_session(module);
   bind_rules(module);
   bind_traffic(module);
 }

@@ -10,22 +10,6 @@
 namespace shapewright::python {
 namespace {
 
-Ranges as_ranges(nb::handle value, std::string_view name) {
-  Ranges ranges;
-  if (is_text(value)) {
-    parse_ranges(as_text(value, name), ranges);
-    return ranges;
-  }
-  for (const auto& [symbol, range] : as_entries(value, name)) {
-    const std::vector<nb::object> ends = as_items(range, name);
-    if (ends.size() != 2 || PyRange_Check(range.ptr()))
-      throw UsageError(fmt::format("{} gives each symbol (min, max), and max may be None", name));
-    ranges[symbol].min = as_integer(ends[0], name);
-    if (!ends[1].is_none()) ranges[symbol].max = as_integer(ends[1], name);
-  }
-  return ranges;
-}
-
 // {"x": ["n", 3, -1]} is "x:n,3,-1".
 std::string as_input_shape(nb::handle value, std::string_view name) {
   if (is_text(value)) return as_text(value, name);
@@ -83,6 +67,22 @@ Traffic traffic_of_table(nb::handle table, std::string_view name) {
 }
 
 }  // namespace
+
+Ranges as_ranges(nb::handle value, std::string_view name) {
+  Ranges ranges;
+  if (is_text(value)) {
+    parse_ranges(as_text(value, name), ranges);
+    return ranges;
+  }
+  for (const auto& [symbol, range] : as_entries(value, name)) {
+    const std::vector<nb::object> ends = as_items(range, name);
+    if (ends.size() != 2 || PyRange_Check(range.ptr()))
+      throw UsageError(fmt::format("{} gives each symbol (min, max), and max may be None", name));
+    ranges[symbol].min = as_integer(ends[0], name);
+    if (!ends[1].is_none()) ranges[symbol].max = as_integer(ends[1], name);
+  }
+  return ranges;
+}
 
 Dims as_dims(nb::handle value, std::string_view name) {
   Dims dims;
@@ -172,6 +172,19 @@ GearFlags read_gear_flags(Keywords& keywords) {
   keywords.read("dynamic_image_size", flags.dynamic_image_size, as_text);
   keywords.read("dynamic_dims", flags.dynamic_dims, as_text);
   return flags;
+}
+
+std::optional<Traffic> read_gearing(Keywords& keywords, nb::handle traffic, Watch& watch,
+                                    GearOptions& into) {
+  const int before = keywords.count();
+  const TrafficOptions reading = read_traffic_options(keywords, watch);
+  into = read_gear_options(keywords, reading);
+  if (traffic.is_none() && keywords.count() > before)
+    throw UsageError("the options that read traffic and choose gears need traffic");
+  into.current = read_gear_flags(keywords);
+  keywords.finish();
+  if (traffic.is_none()) return std::nullopt;
+  return as_traffic(traffic, "traffic", reading);
 }
 
 }  // namespace shapewright::python

@@ -10,6 +10,7 @@ namespace shapewright::python {
 
 /// {"batch": 1} or "batch=1".
 Dims as_dims(nb::handle value, std::string_view name);
+Ranges as_ranges(nb::handle value, std::string_view name);
 std::vector<Dims> as_gears(nb::handle value, std::string_view name);
 Fills as_fills(nb::handle value, std::string_view name);
 /// A number, or text such as "2GB".
@@ -22,5 +23,8 @@ Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions
 /// All but the soc and the current gears.
 GearOptions read_gear_options(Keywords& keywords, const TrafficOptions& traffic);
 GearFlags read_gear_flags(Keywords& keywords);
+/// Both of those, for a call whose `traffic` may be None. They are its last keywords.
+std::optional<Traffic> read_gearing(Keywords& keywords, nb::handle traffic, Watch& watch,
+                                    GearOptions& into);
 
 }  // namespace shapewright::python

@@ -1,10 +1,11 @@
-#include "symbolic/compile.h"
+#include "analysis/compile.h"
 
 #include <unordered_map>
 #include <utility>
 
 #include "analysis/analysis.h"
 #include "program/listing.h"
+#include "symbolic/compile.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
@@ -22,7 +23,8 @@ struct ShapeHash {
 
 }  // namespace
 
-ShapeProgram compile(const InferResult& result) {
+std::shared_ptr<const Listing> listing_of(const InferResult& result,
+                                          std::span<const TensorInfo> tensors) {
   if (!result.analysis) throw UsageError("the result is empty");
   if (has_errors(result.diagnostics))
     throw UsageError("a model with errors has no shapes to compile");
@@ -38,7 +40,7 @@ ShapeProgram compile(const InferResult& result) {
 
   std::vector<Expr> formulas;
   std::unordered_map<Shape, std::uint32_t, ShapeHash> firsts;
-  for (const TensorInfo& tensor : result.tensors) {
+  for (const TensorInfo& tensor : tensors) {
     Listing::Tensor& entry = listing->tensors.emplace_back(Listing::Tensor{tensor.name});
     if (!tensor.shape) continue;
     const auto [first, is_new] =
@@ -75,7 +77,11 @@ ShapeProgram compile(const InferResult& result) {
     slot = {compiled.results[i], symbolic::origin_of(formulas[i]) == symbolic::Origin::kInput};
   }
   listing->code = std::move(compiled.code);
-  return ShapeProgram(std::move(listing));
+  return listing;
+}
+
+ShapeProgram compile(const InferResult& result) {
+  return ShapeProgram(listing_of(result, result.tensors));
 }
 
 }  // namespace shapewright

@@ -32,6 +32,8 @@ class Builder {
     tie(run_pass(module_, scope_, inputs_.values, registry_, nullptr).findings.facts);
 
     PaddedSizes sizes{.scope = scope_, .inputs = values()};
+    for (const auto& [alias, index] : aliases_)
+      sizes.aliases.emplace_back(info(alias).name, info(index).name);
     std::map<std::int32_t, Expr> twins;
     for (const std::int32_t index : padded_) {
       sizes.names.push_back(info(index).name);

@@ -17,6 +17,8 @@ struct PaddedSizes {
   std::vector<Value> inputs;
   /// Those asked for, then those tied to them.
   std::vector<std::string> names;
+  /// Pairs of them that are taken to be equal.
+  std::vector<std::pair<std::string, std::string>> aliases;
   std::unique_ptr<padding::Runs> runs;
 };
 

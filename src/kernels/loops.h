@@ -64,6 +64,7 @@ class Loops {
   const Axis& operator[](std::size_t k) const { return axes_[k]; }
   Axis& last() { return axes_[rank_ - 1]; }
   const Axis& last() const { return axes_[rank_ - 1]; }
+  void add_last(const Axis& axis) { axes_[rank_++] = axis; }
   void remove_last() { --rank_; }
 
   /// An axis but the last along which an operand steps less than along the last; else rank().

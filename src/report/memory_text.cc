@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/dims_text.h"
+#include "base/dims_text.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/memory_views.h"

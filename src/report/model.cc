@@ -9,6 +9,7 @@
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
 #include "plan/gears/choose.h"
+#include "plan/runtime/planner.h"
 #include "report/check.h"
 
 namespace shapewright {
@@ -59,6 +60,12 @@ GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
   const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
   const target::Target target = target::load_target({.soc = soc});
   return gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
+}
+
+PlanResult make_plan(const Model& model, const PlanOptions& options) {
+  std::optional<GearResult> chosen;
+  if (options.traffic) chosen = model.gears(*options.traffic, options.choice, options.infer);
+  return plan_for(model.infer(options.infer), options, chosen);
 }
 
 PaddingResult Model::padding(const PaddingOptions& options) const {

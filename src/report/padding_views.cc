@@ -65,20 +65,6 @@ std::string outputs_text(const PaddingResult& result, bool verbose) {
 
 }  // namespace
 
-std::string_view to_string(PaddingVerdict verdict) {
-  switch (verdict) {
-    case PaddingVerdict::kExact:
-      return "exact";
-    case PaddingVerdict::kBorder:
-      return "border";
-    case PaddingVerdict::kLeaks:
-      return "leaks";
-    case PaddingVerdict::kUnknown:
-      break;
-  }
-  return "unknown";
-}
-
 std::string verdict_text(const OutputPadding& output) {
   if (output.verdict != PaddingVerdict::kBorder) return std::string(to_string(output.verdict));
   std::vector<std::string> borders;

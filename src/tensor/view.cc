@@ -44,6 +44,14 @@ std::int64_t element_count(const Sizes& shape) {
   return count;
 }
 
+std::size_t byte_size(DType dtype, const Sizes& shape) {
+  return static_cast<std::size_t>(checked_mul(element_count(shape), element_size(dtype)));
+}
+
+bool is_plain(Format format) {
+  return format == Format::kNd || format == Format::kNchw || format == Format::kNcdhw;
+}
+
 Sizes dense_strides(const Sizes& shape) {
   Sizes strides(shape.size(), element_count(shape) == 0 ? 0 : 1);
   for (std::size_t k = shape.size(); k-- > 1;) strides[k - 1] = strides[k] * shape[k];

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "shapewright/format.h"
 #include "shapewright/tensor.h"
 
 // What operators need to know of their arguments.
@@ -15,10 +16,14 @@ namespace shapewright {
 std::int64_t element_size(DType dtype);
 /// Throws UsageError for a negative dim, and OverflowError.
 std::int64_t element_count(const Sizes& shape);
+/// Of dense elements. Throws what the two above throw.
+std::size_t byte_size(DType dtype, const Sizes& shape);
 Sizes dense_strides(const Sizes& shape);
 /// One for each axis, also where the view leaves them out.
 Sizes strides_of(const TensorView& view);
 bool is_dense(const TensorView& view);
+/// Whether the format stores a tensor in its logical shape.
+bool is_plain(Format format);
 /// Whether the ranges of addresses meet, which interleaved views' do too.
 bool may_overlap(const TensorView& a, const TensorView& b);
 

@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "kernels/copy/strided_copy.h"
+#include "kernels/copy/copy_program.h"
 #include "shapewright/copy.h"
 #include "tensor/format.h"
 #include "tensor/view.h"
@@ -22,9 +21,7 @@ struct AxisPlace {
 };
 using Layout = std::vector<AxisPlace>;
 
-bool is_blocked(Format format) {
-  return format != kNd && format != kNchw && format != kNhwc && format != kNcdhw;
-}
+bool is_blocked(Format format) { return !is_plain(format) && format != kNhwc; }
 
 // `s` has the strides of the storage shape. FRACTAL_NZ takes a vector as one column.
 Layout layout_of(Format format, const Sizes& dims, const Sizes& s, std::int64_t c0) {
@@ -120,24 +117,25 @@ struct Piece {
   bool is_padding;
 };
 
-// Copies each combination of the axes' pieces. At most one side is blocked.
+// Plans a copy for each combination of the axes' pieces. At most one side is blocked.
 class Converter {
  public:
-  Converter(Sizes dims, std::int64_t size, const Side& from, const Side& to,
-            const OnProgress& on_progress)
-      : dims_(std::move(dims)),
-        size_(size),
-        from_(from.layout(dims_)),
-        to_(to.layout(dims_)),
-        on_progress_(on_progress) {
+  Converter(Sizes dims, std::int64_t size, Layout from, Layout to)
+      : dims_(std::move(dims)), size_(size), from_(std::move(from)), to_(std::move(to)) {
     dims_.resize(std::max(from_.size(), to_.size()), 1);
     from_.resize(dims_.size());
     to_.resize(dims_.size());
   }
 
-  void run(void* to, const void* from) {
+  kernels::CopyProgram plan() && {
+    add_axis();
+    return std::move(program_);
+  }
+
+ private:
+  void add_axis() {
     const std::size_t k = pieces_.size();
-    if (k == dims_.size()) return copy_pieces(to, from);
+    if (k == dims_.size()) return add_pieces();
     const std::int64_t whole = dims_[k] / block_of(k);
     const std::int64_t rest = dims_[k] % block_of(k);
     const std::int64_t padding = rest > 0 && to_[k].block > 1 ? to_[k].block - rest : 0;
@@ -146,12 +144,11 @@ class Converter {
           Piece{whole, 1, rest, padding, true}}) {
       if (piece.blocks == 0 || piece.count == 0) continue;
       pieces_.push_back(piece);
-      run(to, from);
+      add_axis();
       pieces_.pop_back();
     }
   }
 
- private:
   std::int64_t block_of(std::size_t k) const { return std::max(from_[k].block, to_[k].block); }
 
   // In bytes, in the blocks of whichever side has them.
@@ -161,11 +158,10 @@ class Converter {
     return {place.outer * block_of(k) * size_, block_of(k), place.outer * size_};
   }
 
-  void copy_pieces(void* to, const void* from) const {
-    static constexpr std::array<std::int64_t, 2> kZero{};
+  void add_pieces() {
     const bool is_padding = std::ranges::any_of(pieces_, &Piece::is_padding);
-    auto* target = static_cast<std::byte*>(to);
-    const auto* source = static_cast<const std::byte*>(is_padding ? kZero.data() : from);
+    std::int64_t target = 0;
+    std::int64_t source = 0;
     kernels::StridedCopy copy(size_);
     for (std::size_t k = 0; k < pieces_.size(); ++k) {
       const Piece& piece = pieces_[k];
@@ -176,33 +172,43 @@ class Converter {
       copy.add_axis(piece.blocks, written.outer, read.outer);
       copy.add_axis(piece.count, written.inner, read.inner);
     }
-    copy.plan();
-    copy.run(target, source, on_progress_);
+    program_.add(copy, target, source, is_padding);
   }
 
   Sizes dims_;
   std::int64_t size_;
   Layout from_;
   Layout to_;
-  const OnProgress& on_progress_;
+  kernels::CopyProgram program_;
   std::vector<Piece> pieces_;
 };
 
 void convert(const TensorView& x, Conversion conversion, const MutableTensorView& out,
              const OnProgress& on_progress) {
-  auto& [dims, from, to] = conversion;
+  const Sizes& dims = conversion.dims;
   if (element_count(dims) == 0) return;
-  to.strides = strides_of(out);
-  const std::int64_t size = element_size(x.dtype);
-  if (!is_blocked(from.format) || !is_blocked(to.format))
-    return Converter(dims, size, from, to, on_progress).run(out.data, x.data);
+  conversion.to.strides = strides_of(out);
+  const auto copy = [&](const Side& from, const Side& to, void* target, const void* source) {
+    Converter(dims, element_size(x.dtype), from.layout(dims), to.layout(dims))
+        .plan()
+        .run(target, source, on_progress);
+  };
+  if (!is_blocked(conversion.from.format) || !is_blocked(conversion.to.format))
+    return copy(conversion.from, conversion.to, out.data, x.data);
   const Tensor logical(x.dtype, dims);
   const Side between{kNd, dims, dense_strides(dims)};
-  Converter(dims, size, from, between, on_progress).run(logical.data(), x.data);
-  Converter(dims, size, between, to, on_progress).run(out.data, logical.data());
+  copy(conversion.from, between, logical.data(), x.data);
+  copy(between, conversion.to, out.data, logical.data());
 }
 
 }  // namespace
+
+kernels::CopyProgram kernels::CopyProgram::restore(DType dtype, Format format, const Sizes& dims,
+                                                   const Sizes& stored, const Sizes& kept) {
+  const Side from{format, stored, dense_strides(stored)};
+  const Side to{kNd, kept, dense_strides(kept)};
+  return Converter(kept, element_size(dtype), from.layout(dims), to.layout(kept)).plan();
+}
 
 Tensor convert_format(const TensorView& x, Format from, Format to, const FormatOptions& options) {
   Conversion conversion = plan_conversion(x, from, to, options);

@@ -13,6 +13,15 @@ constexpr std::int64_t kSquareSide = 64;
 
 }  // namespace
 
+StridedCopy::StridedCopy(const Tiling& tiling)
+    : size_(tiling.size), row_axis_(tiling.row_axis), kernel_(tiling.kernel) {
+  for (const Loops<2>::Axis& axis : tiling.axes) loops_.add_last(axis);
+}
+
+StridedCopy::Tiling StridedCopy::tiling() const {
+  return {size_, {&loops_[0], &loops_.last() + 1}, row_axis_, kernel_};
+}
+
 void StridedCopy::add_axis(std::int64_t size, std::int64_t to_step, std::int64_t from_step) {
   is_empty_ = is_empty_ || size == 0;
   if (!is_empty_) loops_.add(size, {to_step, from_step});

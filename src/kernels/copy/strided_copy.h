@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "kernels/copy/copy_kernel.h"
 #include "kernels/loops.h"
@@ -12,12 +13,23 @@ namespace shapewright::kernels {
 /// A copy of a box of elements between any strides. It can be run on many addresses.
 class StridedCopy {
  public:
+  /// A planned copy in little room.
+  struct Tiling {
+    std::int64_t size;
+    std::vector<Loops<2>::Axis> axes;
+    std::size_t row_axis;
+    CopyKernel kernel;
+  };
+
   explicit StridedCopy(std::int64_t element_size) : size_(element_size) {}
+  explicit StridedCopy(const Tiling& tiling);
 
   /// Steps are in bytes. A `from_step` of 0 repeats.
   void add_axis(std::int64_t size, std::int64_t to_step, std::int64_t from_step);
   /// After the last axis, and before the first run.
   void plan();
+  bool is_empty() const { return is_empty_; }
+  Tiling tiling() const;
 
   /// On this thread.
   void run(void* to, const void* from) const;

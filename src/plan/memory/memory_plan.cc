@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.h"
-#include "analysis/dims_text.h"
+#include "base/dims_text.h"
 #include "base/text.h"
 #include "plan/memory/arena.h"
 #include "plan/memory/buffers.h"

@@ -1,4 +1,4 @@
-#include "analysis/dims_text.h"
+#include "base/dims_text.h"
 
 #include "base/text.h"
 

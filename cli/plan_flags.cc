@@ -1,0 +1,34 @@
+#include "plan_flags.h"
+
+#include "plan/gears/typed.h"
+
+namespace shapewright::cli {
+
+void PlanFlags::declare(Flags& flags) {
+  model.declare(flags);
+  flags.list("--gears", gears, "GEARS", "The gears: \"seq=64,128\" or \"h=32,w=32;h=64,w=48\"");
+  gearing.declare(flags);
+  flags.text("--soc,--soc_version", soc, "SOC", "The chip, for choosing gears");
+  flags.list("--pad", pad, "NAME,...",
+             "The symbols that may be padded; by default, those that differ between gears and any "
+             "other that is safe");
+  flags.list("--fill", fills, "INPUT=X,...", "What an input is padded with; the default is 0");
+}
+
+bool PlanFlags::lists_gears() const { return !gears.empty() || gearing.lists_gears(); }
+
+PlanOptions PlanFlags::options(bool chooses) {
+  PlanOptions options{.infer = model.options(), .choice = gearing.options()};
+  options.choice.soc = soc;
+  for (const std::string& text : gears) parse_gears(text, options.gears);
+  for (const std::string& text : fills) parse_fills(text, options.fills);
+  PaddingOptions padding;
+  for (const std::string& text : pad) parse_pad(text, padding);
+  if (!padding.to.empty())
+    throw UsageError("--pad takes only names here: the gears give the sizes");
+  options.pad = padding.pad;
+  if (chooses) options.traffic = gearing.read(traffic);
+  return options;
+}
+
+}  // namespace shapewright::cli

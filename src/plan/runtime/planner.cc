@@ -1,0 +1,267 @@
+#include "plan/runtime/planner.h"
+
+#include <algorithm>
+#include <functional>
+
+#include <fmt/core.h>
+
+#include "analysis/analysis.h"
+#include "analysis/cost.h"
+#include "analysis/flags.h"
+#include "analysis/padded_sizes.h"
+#include "analysis/padding.h"
+#include "base/dims_text.h"
+#include "base/text.h"
+#include "plan/gears/build.h"
+#include "plan/gears/geared_model.h"
+#include "plan/runtime/interface.h"
+#include "target/gear_rules.h"
+
+namespace shapewright {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool has(const Names& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+bool is_exact(const PaddingResult& padding) {
+  return std::ranges::count(padding.outputs, PaddingVerdict::kExact, &OutputPadding::verdict) ==
+         std::ssize(padding.outputs);
+}
+
+class Planner {
+ public:
+  Planner(const InferResult& inference, const PlanOptions& options)
+      : inference_(inference),
+        options_(options),
+        plan_(describe_interface(inference, options.infer)) {
+    sizes_.on_rule = nullptr;
+  }
+
+  PlanResult run(const std::optional<GearResult>& chosen) && {
+    if (chosen) {
+      take_chosen(*chosen);
+    } else if (!options_.gears.empty()) {
+      take_listed();
+    } else if (!options_.choice.current.empty()) {
+      take_flags();
+    } else if (plan_.symbols.empty()) {
+      build_.dims.emplace_back();
+    }
+    if (!has_errors(diagnostics_)) check_legal();
+    if (!has_errors(diagnostics_)) {
+      add_gears(chosen);
+      add_padding(chosen.has_value());
+    }
+    std::ranges::stable_sort(diagnostics_, std::greater(), &Diagnostic::severity);
+    if (has_errors(diagnostics_)) return {std::nullopt, std::move(diagnostics_)};
+    return {program::complete(std::move(plan_)), std::move(diagnostics_)};
+  }
+
+ private:
+  void take_chosen(const GearResult& chosen) {
+    build_ = gears::chosen_build(inference_, *options_.traffic, chosen);
+    gears::add_new(diagnostics_, build_.diagnostics);
+    if (build_.flags.empty()) build_.dims.clear();
+  }
+
+  void take_listed() {
+    std::vector<TrafficColumn> columns;
+    for (const auto& [name, size] : options_.gears[0]) {
+      if (!has(plan_.symbols, name) && !sizes_.dims.contains(name)) {
+        throw UsageError(fmt::format("--gears: the model has no symbol {}{}", quote(name),
+                                     suggest(name, plan_.symbols, "symbols")));
+      }
+      columns.push_back({name, name});
+    }
+    gears::GearedModel model(inference_, columns);
+    gears::add_new(diagnostics_, model.binding().diagnostics);
+    for (const Dims& gear : options_.gears) {
+      if (!std::ranges::equal(gear, columns, {}, &Dims::value_type::first,
+                              &TrafficColumn::symbol)) {
+        throw UsageError(fmt::format("--gears: ({}) and ({}) must name the same symbols",
+                                     dims_text(options_.gears[0]), dims_text(gear)));
+      }
+      Sizes sizes;
+      for (const auto& [name, size] : gear) {
+        if (size < 0 || (sizes_.dims.contains(name) && sizes_.dims[name] != size)) {
+          throw UsageError(fmt::format("--gears: {}={} is {}", name, size,
+                                       size < 0 ? "negative" : "not the size that --dims gives"));
+        }
+        sizes.push_back(size);
+      }
+      build_.dims.push_back(model.dims(sizes));
+      if (std::ranges::count(build_.dims, build_.dims.back()) > 1)
+        throw UsageError(fmt::format("--gears: {} is listed twice", dims_text(gear)));
+    }
+  }
+
+  void take_flags() {
+    const auto list = target::read_gear_flags(options_.choice.current, diagnostics_);
+    if (!list) return;
+    auto checked = target::check_gears(*list, inference_, sizes_, diagnostics_);
+    if (!checked) return;
+    build_.flags = target::atc_flags(checked->build);
+    build_.dims = std::move(checked->dims);
+  }
+
+  Sizes sizes_of(const Dims& gear) const {
+    Sizes sizes;
+    for (const std::string& symbol : plan_.symbols) sizes.push_back(gear.at(symbol));
+    return sizes;
+  }
+
+  void check_legal() {
+    ShapeProgram program(plan_.listing);
+    for (const Dims& gear : build_.dims) {
+      const ShapeProgram::Violation* violation = program.run(sizes_of(gear));
+      if (violation == nullptr) continue;
+      diagnostics_.push_back(
+          {.code = "illegal-size",
+           .node = violation->node,
+           .message = fmt::format("the gear {} is not legal: {}", dims_text(gear),
+                                  program::violation_text(*violation)),
+           .hint = "`shapewright infer` with those --dims gives the nearest legal sizes"});
+    }
+  }
+
+  void add_gears(const std::optional<GearResult>& chosen) {
+    if (build_.dims.empty()) return;
+    OperationCount operations(inference_);
+    for (std::size_t g = 0; g < build_.dims.size(); ++g) {
+      PlanGear& gear = plan_.gears.emplace_back();
+      double elements = 1;
+      for (const std::string& symbol : plan_.symbols)
+        elements *= static_cast<double>(gear.dims[symbol] = build_.dims[g].at(symbol));
+      // The elements decide for a model that only moves data.
+      gear.cost = operations.at(sizes_of(gear.dims)).value_or(0) + elements;
+      if (const GearScore* score = chosen ? &chosen->bands.at(g).score : nullptr)
+        gear.cost =
+            score->padded_cost / static_cast<double>(std::max<std::int64_t>(score->served, 1));
+    }
+    plan_.atc_flags = build_.flags;
+    if (build_.flags.empty())
+      plan_.atc_flags = target::atc_flags(target::build_for(inference_, build_.dims));
+  }
+
+  bool differs(const std::string& symbol) const {
+    return std::ranges::any_of(plan_.gears, [&](const PlanGear& gear) {
+      return gear.dims.at(symbol) != plan_.gears[0].dims.at(symbol);
+    });
+  }
+
+  // Whether a request could be smaller than some gear.
+  bool has_room(const std::string& symbol) const {
+    std::int64_t least =
+        std::ranges::find(inference_.symbols, symbol, &SymbolInfo::name)->range.min;
+    for (const LegalSizes& legal : inference_.legal_sizes) {
+      if (legal.range && legal.symbols == Names{symbol}) least = legal.range->min;
+    }
+    return differs(symbol) || plan_.gears[0].dims.at(symbol) > least;
+  }
+
+  // A symbol that no request can be below is fixed, which can only sharpen the verdicts.
+  PaddingOptions question(const Names& pad) const {
+    PaddingOptions asked{.infer = sizes_, .pad = pad, .fills = options_.fills};
+    for (const std::string& symbol : plan_.symbols) {
+      if (!has(pad, symbol) && !has_room(symbol))
+        asked.infer.dims[symbol] = plan_.gears[0].dims.at(symbol);
+    }
+    return asked;
+  }
+
+  PaddingResult judge(const Names& pad) const {
+    return check_padding(inference_.analysis->module, question(pad));
+  }
+
+  bool is_exact_with(Names pad, const std::string& symbol) const {
+    pad.push_back(symbol);
+    try {
+      return is_exact(judge(pad));
+    } catch (const UsageError&) {
+      // It cannot grow by itself.
+      return false;
+    }
+  }
+
+  Names symbols_to_pad(bool is_from_traffic) const {
+    if (!options_.pad.empty()) return options_.pad;
+    const bool pads_all = plan_.gears.size() == 1 && !is_from_traffic;
+    Names pad;
+    for (const std::string& symbol : plan_.symbols) {
+      if (has_room(symbol) && (pads_all || differs(symbol) || has(build_.padded, symbol)))
+        pad.push_back(symbol);
+    }
+    for (const std::string& symbol : plan_.symbols) {
+      if (!has(pad, symbol) && has_room(symbol) && is_exact_with(pad, symbol))
+        pad.push_back(symbol);
+    }
+    return pad;
+  }
+
+  void add_padding(bool is_from_traffic) {
+    if (plan_.gears.empty() && !(options_.pad.empty() && options_.fills.empty()))
+      throw UsageError("--pad and --fill need gears to pad to");
+    const Names pad = plan_.gears.empty() ? Names() : symbols_to_pad(is_from_traffic);
+    if (pad.empty()) return;
+    PaddingResult padding = judge(pad);
+    const PaddingOptions asked = question(pad);
+    for (const std::string& symbol : padding.pad) {
+      if (has(plan_.symbols, symbol) && !asked.infer.dims.contains(symbol))
+        plan_.padded.push_back(symbol);
+    }
+    for (const auto& [a, b] : padded_sizes(inference_.analysis->module, asked).aliases) {
+      if (!has(plan_.symbols, a) || !has(plan_.symbols, b)) {
+        throw UsageError(
+            fmt::format("{} and {} must be padded together, but --dims fixes one", a, b));
+      }
+      plan_.ties.emplace_back(a, b);
+    }
+    for (PlanInput& input : plan_.inputs) {
+      if (padding.fills.contains(input.name)) input.fill = padding.fills[input.name];
+    }
+    for (std::size_t o = 0; o < plan_.outputs.size(); ++o) {
+      doubt_unless_croppable(inference_.outputs[o], padding.outputs[o]);
+      plan_.outputs[o].padding = padding.outputs[o];
+    }
+    plan_.assumptions = padding.assumptions;
+    gears::add_new(diagnostics_, gears::padding_warnings(padding));
+    gears::add_new(diagnostics_, padding.diagnostics);
+  }
+
+  // A dim that the shape program cannot compute is left as the backend gives it.
+  void doubt_unless_croppable(const TensorInfo& output, OutputPadding& padding) const {
+    const auto is_padded = [&](std::int32_t index) {
+      return has(plan_.padded, inference_.analysis->scope->symbol_at(index).name);
+    };
+    const auto can_crop = [&](Expr dim) {
+      return dim.is_known() && (symbolic::origin_of(dim) == symbolic::Origin::kInput ||
+                                std::ranges::none_of(symbolic::symbols_in(dim), is_padded));
+    };
+    if (padding.verdict > PaddingVerdict::kBorder) return;
+    if (output.shape && std::ranges::all_of(*output.shape, can_crop)) return;
+    padding = {output.name, PaddingVerdict::kUnknown, "",
+               "its true shape is not known before the run, so it cannot be cropped"};
+  }
+
+  const InferResult& inference_;
+  const PlanOptions& options_;
+  InferOptions sizes_ = options_.infer;
+  program::PlanData plan_;
+  gears::Build build_;
+  std::vector<Diagnostic> diagnostics_ = inference_.diagnostics;
+};
+
+}  // namespace
+
+PlanResult plan_for(const InferResult& inference, const PlanOptions& options,
+                    const std::optional<GearResult>& chosen) {
+  if (!options.gears.empty() && (options.traffic || !options.choice.current.empty()))
+    throw UsageError("give the gears in one way: as a list, as traffic, or as ATC's flag");
+  if (has_errors(inference.diagnostics)) return {std::nullopt, inference.diagnostics};
+  return Planner(inference, options).run(chosen);
+}
+
+}  // namespace shapewright

@@ -1,0 +1,146 @@
+#include "shapewright/plan.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/dims_text.h"
+#include "base/fingerprint.h"
+#include "base/mapped_file.h"
+#include "base/text.h"
+#include "program/plan_data.h"
+
+namespace shapewright {
+namespace program {
+namespace {
+
+void expect(bool holds, std::string_view part) {
+  if (!holds) throw UsageError(fmt::format("its {} make no sense", part));
+}
+
+void check_listing(const Listing& listing) {
+  expect(listing.input_symbol_count <= listing.symbols.size(), "symbols");
+  for (std::size_t i = 0; i < listing.code.size(); ++i) {
+    const Instruction& step = listing.code[i];
+    const bool reads = step.op != Opcode::kSymbol && step.op != Opcode::kConstant;
+    expect(std::max({step.a, step.b, step.c}) < (reads ? i : listing.code.size()) &&
+               (step.op != Opcode::kSymbol || step.immediate >= 0),
+           "instructions");
+  }
+  for (const Listing::Slot& slot : listing.dims) expect(slot.reg < listing.code.size(), "dims");
+  for (const Listing::Check& check : listing.checks)
+    expect(check.slot.reg < listing.code.size(), "constraints");
+  for (const Listing::Tensor& tensor : listing.tensors)
+    expect(std::int64_t{tensor.first} + tensor.rank <= std::ssize(listing.dims), "shapes");
+}
+
+void check_tensors(const PlanData& plan) {
+  const std::vector<Listing::Tensor>& tensors = plan.listing->tensors;
+  expect(tensors.size() == plan.inputs.size() + plan.outputs.size(), "shapes");
+  for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
+    const PlanInput& input = plan.inputs[i];
+    expect(tensors[i].rank == std::ssize(input.shape) && bit_width(input.dtype) >= 8, "inputs");
+  }
+  for (std::size_t o = 0; o < plan.outputs.size(); ++o) {
+    const auto& shape = plan.outputs[o].shape;
+    expect(tensors[plan.inputs.size() + o].rank == (shape ? std::ssize(*shape) : -1), "outputs");
+  }
+}
+
+void check_symbols(const PlanData& plan) {
+  expect(plan.sources.size() == plan.symbols.size(), "symbols");
+  for (const SymbolSource& source : plan.sources) {
+    expect(source.symbol < plan.symbols.size() && source.input < plan.inputs.size() &&
+               source.axis < plan.inputs[source.input].shape.size() &&
+               std::ranges::count(plan.sources, source.symbol, &SymbolSource::symbol) == 1,
+           "symbols");
+  }
+  const auto is_symbol = [&](const std::string& name) {
+    return std::ranges::count(plan.symbols, name) == 1;
+  };
+  expect(std::ranges::all_of(plan.padded, is_symbol), "padded symbols");
+  for (const auto& [a, b] : plan.ties) expect(is_symbol(a) && is_symbol(b), "ties");
+  for (const PlanGear& gear : plan.gears) {
+    expect(gear.dims.size() == plan.symbols.size(), "gears");
+    for (const auto& [name, size] : gear.dims) expect(is_symbol(name) && size >= 0, "gears");
+  }
+}
+
+}  // namespace
+
+Plan complete(PlanData data) {
+  check_listing(*data.listing);
+  data.symbols = data.listing->symbols;
+  data.symbols.resize(data.listing->input_symbol_count);
+  check_tensors(data);
+  check_symbols(data);
+  ShapeProgram program(data.listing);
+  for (PlanGear& gear : data.gears) {
+    Sizes sizes;
+    for (const std::string& symbol : data.symbols) sizes.push_back(gear.dims.at(symbol));
+    if (const ShapeProgram::Violation* violation = program.run(sizes)) {
+      throw UsageError(fmt::format("the gear {} is not legal: {}", dims_text(gear.dims),
+                                   violation_text(*violation)));
+    }
+    read_shapes(data, program, gear.inputs, gear.outputs);
+  }
+  return Plan(std::make_shared<const PlanData>(std::move(data)));
+}
+
+void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<Sizes>& inputs,
+                 std::vector<std::optional<Sizes>>& outputs) {
+  inputs.assign(plan.inputs.size(), {});
+  outputs.assign(plan.outputs.size(), {});
+  for (std::size_t t = 0; t < program.tensor_count(); ++t) {
+    const auto shape = program.shape(t);
+    if (!shape) continue;
+    Sizes& sizes = t < inputs.size() ? inputs[t] : outputs[t - inputs.size()].emplace();
+    sizes.assign(shape->begin(), shape->end());
+  }
+}
+
+std::string violation_text(const ShapeProgram::Violation& violation) {
+  const std::string condition = printable(violation.condition);
+  if (violation.is_assumption) return "the formulas hold only where " + condition;
+  if (violation.node.empty()) return "the model needs " + condition;
+  return fmt::format("node {} needs {}", quote(violation.node), condition);
+}
+
+}  // namespace program
+
+const std::vector<PlanInput>& Plan::inputs() const { return data_->inputs; }
+
+const std::vector<PlanOutput>& Plan::outputs() const { return data_->outputs; }
+
+const std::vector<PlanGear>& Plan::gears() const { return data_->gears; }
+
+const std::vector<std::string>& Plan::symbols() const { return data_->symbols; }
+
+const std::vector<std::string>& Plan::padded() const { return data_->padded; }
+
+const std::vector<std::string>& Plan::atc_flags() const { return data_->atc_flags; }
+
+const std::string& Plan::fingerprint() const { return data_->fingerprint; }
+
+void Plan::check_model(const std::string& path) const {
+  const MappedFile file = MappedFile::open(path);
+  if (fingerprint_of(file.bytes(), [&] { file.release_pages(); }) == fingerprint()) return;
+  throw FileError(fmt::format("{} was made from another model than {}; make it again", data_->name,
+                              quote(path)));
+}
+
+std::string_view to_string(PaddingVerdict verdict) {
+  switch (verdict) {
+    case PaddingVerdict::kExact:
+      return "exact";
+    case PaddingVerdict::kBorder:
+      return "border";
+    case PaddingVerdict::kLeaks:
+      return "leaks";
+    case PaddingVerdict::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+}  // namespace shapewright

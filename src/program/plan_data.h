@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "program/listing.h"
+#include "shapewright/plan.h"
+
+namespace shapewright::program {
+
+/// The dim of a request that tells a symbol's size.
+struct SymbolSource {
+  std::size_t symbol = 0;
+  std::size_t input = 0;
+  std::size_t axis = 0;
+  /// 0 if the dim is the symbol. Otherwise it is this multiple of it, plus a formula in the symbols
+  /// of earlier sources.
+  std::int64_t step = 0;
+};
+
+struct PlanData {
+  std::string fingerprint;
+  /// The options under which the model was inferred.
+  std::string input_shape;
+  Ranges ranges;
+  Dims fixed;
+
+  /// Its tensors are the inputs and then the outputs.
+  std::shared_ptr<const Listing> listing;
+  std::vector<SymbolSource> sources;
+  std::vector<PlanInput> inputs;
+  std::vector<PlanOutput> outputs;
+  std::vector<std::string> legal_sizes;
+
+  std::vector<PlanGear> gears;
+  std::vector<std::string> atc_flags;
+  std::vector<std::string> padded;
+  /// Pairs of symbols that the padding verdicts take to be equal.
+  std::vector<std::pair<std::string, std::string>> ties;
+  std::vector<std::string> assumptions;
+
+  /// These two, and the gears' shapes, follow from the rest: see complete().
+  std::vector<std::string> symbols;
+  /// How messages call it.
+  std::string name = "the plan";
+};
+
+/// Checks that the parts fit together, and works out the gears' shapes. Throws UsageError.
+Plan complete(PlanData data);
+
+/// The shapes from a program's last run, in the form of PlanGear.
+void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<Sizes>& inputs,
+                 std::vector<std::optional<Sizes>>& outputs);
+
+/// "node "x" needs h % 32 == 0".
+std::string violation_text(const ShapeProgram::Violation& violation);
+
+}  // namespace shapewright::program

@@ -1,0 +1,91 @@
+#include "replay/requests.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "plan/gears/geared_model.h"
+#include "plan/traffic/request_reader.h"
+#include "program/plan_data.h"
+
+namespace shapewright::replaying {
+namespace {
+
+// Each is kept, with its times.
+constexpr std::int64_t kMostRequests = 10'000'000;
+// How far below a gear to look for a legal size.
+constexpr std::int64_t kMostSteps = 256;
+
+void read_file(const ReplayOptions& options, Requests& requests) {
+  RequestReader reader(options.traffic, options.reading);
+  requests.columns = reader.choice().columns;
+  const std::int64_t limit = options.limit.value_or(INT64_MAX);
+  do {
+    const std::int64_t count = std::min(reader.count(), limit - std::ssize(requests.sizes));
+    if (count > kMostRequests - std::ssize(requests.sizes))
+      throw UsageError(
+          fmt::format("at most {} requests can be replayed; set --limit", kMostRequests));
+    requests.sizes.insert(requests.sizes.end(), static_cast<std::size_t>(count),
+                          Sizes(reader.sizes().begin(), reader.sizes().end()));
+  } while (std::ssize(requests.sizes) < limit && reader.next());
+  requests.diagnostics = reader.notes();
+}
+
+void probe_gears(const Plan& plan, Requests& requests) {
+  ShapeProgram program(plan.data().listing);
+  const std::vector<std::string>& symbols = plan.symbols();
+  for (const std::string& symbol : symbols) requests.columns.push_back({symbol, symbol});
+  for (const PlanGear& gear : plan.gears()) {
+    Sizes sizes;
+    for (const std::string& symbol : symbols) sizes.push_back(gear.dims.at(symbol));
+    requests.sizes.push_back(sizes);
+    for (std::int64_t step = 0; step < kMostSteps && !plan.padded().empty(); ++step) {
+      for (std::size_t s = 0; s < symbols.size(); ++s) {
+        if (std::ranges::count(plan.padded(), symbols[s]) > 0 && sizes[s] > 1) --sizes[s];
+      }
+      if (program.run(sizes) != nullptr || sizes == requests.sizes.back()) continue;
+      requests.sizes.push_back(sizes);
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+Requests read_requests(const InferResult& inference, const Plan& plan,
+                       const ReplayOptions& options) {
+  if (options.limit && *options.limit < 1) throw UsageError("--limit must be 1 or more");
+  Requests requests;
+  if (options.traffic.empty()) {
+    probe_gears(plan, requests);
+  } else {
+    read_file(options, requests);
+  }
+  gears::GearedModel model(inference, requests.columns);
+  const gears::Binding& binding = model.binding();
+  for (const Diagnostic& diagnostic : binding.diagnostics) {
+    if (diagnostic.severity != Severity::kNote) requests.diagnostics.push_back(diagnostic);
+  }
+  requests.gears.resize(plan.gears().size());
+  for (std::size_t c = 0; c < requests.columns.size(); ++c) {
+    const gears::Binding::Column& column = binding.columns[c];
+    if (column.symbol) requests.columns[c].symbol = inference.symbols[*column.symbol].name;
+    for (std::size_t g = 0; g < plan.gears().size(); ++g) {
+      requests.gears[g].push_back(
+          column.fixed ? *column.fixed : plan.gears()[g].dims.at(requests.columns[c].symbol));
+    }
+  }
+  const auto fits = [](std::int64_t size, const gears::Binding::Column& column) {
+    return column.fixed.value_or(size) == size;
+  };
+  for (const Sizes& sizes : requests.sizes) {
+    const auto [entry, is_new] = requests.dims.try_emplace(sizes);
+    if (!is_new || !std::ranges::equal(sizes, binding.columns, fits)) continue;
+    const Dims all = model.dims(sizes);
+    Dims& dims = entry->second.emplace();
+    for (const std::string& symbol : plan.symbols()) dims[symbol] = all.at(symbol);
+  }
+  return requests;
+}
+
+}  // namespace shapewright::replaying

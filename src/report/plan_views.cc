@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "base/dims_text.h"
+#include "base/text.h"
+#include "program/plan_data.h"
+#include "report/padding_views.h"
+#include "report/views.h"
+#include "shapewright/make_plan.h"
+#include "target/atc_command.h"
+
+namespace shapewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t kMostGears = 12;
+
+PaddingResult padding_of(const Plan& plan) {
+  PaddingResult padding{.pad = plan.padded(), .assumptions = plan.data().assumptions};
+  for (const PlanInput& input : plan.inputs()) {
+    if (input.fill) padding.fills[input.name] = *input.fill;
+  }
+  for (const PlanOutput& output : plan.outputs()) padding.outputs.push_back(output.padding);
+  return padding;
+}
+
+}  // namespace
+
+std::string to_json(const PlanResult& result) {
+  Json json = {{"schema", 1}};
+  for (const char* key : {"fingerprint", "symbols", "dims", "atc_flags", "padding"})
+    json[key] = nullptr;
+  if (const std::optional<Plan>& plan = result.plan) {
+    json["fingerprint"] = plan->fingerprint();
+    json["symbols"] = plan->symbols();
+    json["dims"] = Json::array();
+    for (const PlanGear& gear : plan->gears()) json["dims"].push_back(gear.dims);
+    json["atc_flags"] = plan->atc_flags();
+    if (!plan->padded().empty()) json["padding"] = json_of(padding_of(*plan));
+  }
+  json["diagnostics"] = Json::array();
+  for (const Diagnostic& diagnostic : result.diagnostics)
+    json["diagnostics"].push_back(json_of(diagnostic));
+  return dump(json);
+}
+
+std::string to_text(const PlanResult& result, bool verbose) {
+  std::string text;
+  if (const std::optional<Plan>& plan = result.plan) {
+    const std::vector<PlanGear>& gears = plan->gears();
+    text = gears.empty() ? "No gears: every request is for a dynamic backend\n" : "Gears\n";
+    for (std::size_t g = 0; g < gears.size() && (verbose || g < kMostGears); ++g)
+      text += "  " +
+              (gears[g].dims.empty() ? "the model's fixed shapes" : dims_text(gears[g].dims)) +
+              "\n";
+    if (!verbose && gears.size() > kMostGears)
+      text += fmt::format("  and {} more (--verbose lists them)\n", gears.size() - kMostGears);
+    if (!plan->padded().empty()) text += padding_text(padding_of(*plan), verbose);
+    if (!plan->atc_flags().empty())
+      text += "Flags for atc\n  " + target::shell_line(plan->atc_flags()) + "\n";
+    if (!result.diagnostics.empty()) text += '\n';
+  }
+  for (const Diagnostic& diagnostic : result.diagnostics) text += to_text(diagnostic);
+  return text;
+}
+
+}  // namespace shapewright

@@ -6,6 +6,7 @@ option(SHAPEWRIGHT_PYTHON "Build the Python package, in python/ of the build fol
 option(SHAPEWRIGHT_NEEDS_ONNXRUNTIME "Fail if ONNX Runtime is not found" OFF)
 option(SHAPEWRIGHT_WERROR "Treat warnings as errors" OFF)
 option(SHAPEWRIGHT_SANITIZE "Build with ASan, UBSan and the standard library's assertions" OFF)
+option(SHAPEWRIGHT_TSAN "Build with ThreadSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -43,6 +44,7 @@ if(SHAPEWRIGHT_TESTS)
 
   # Optimising GoogleTest's macros takes far longer than running them.
   get_directory_property(unit_tests DIRECTORY tests/unit BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM unit_tests sw_test_echo)
   foreach(unit_test IN LISTS unit_tests)
     target_compile_options(${unit_test} PRIVATE -O0)
   endforeach()

@@ -19,7 +19,7 @@ EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
-.PHONY: all demo test benchmark lint format sanitize venv clean help
+.PHONY: all demo test benchmark lint format sanitize tsan venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
@@ -44,9 +44,11 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	@echo "About to install into .venv, if missing:" $$(cat benchmarks/requirements.txt)
 	$(VENV)/pip install --quiet --disable-pip-version-check -r benchmarks/requirements.txt
 	cmake --preset release $(EVERYTHING)
-	cmake --build --preset release -j $(JOBS) --target shapewright_cli benchmark_driver
+	cmake --build --preset release -j $(JOBS) --target shapewright_cli benchmark_driver \
+	  benchmark_session
 	$(VENV)/python benchmarks/run.py $(MODELS) $(BENCHMARK_FLAGS)
 	$(VENV)/python benchmarks/traffic.py
+	$(VENV)/python benchmarks/runtime.py
 
 sanitize: venv ## Run every test under ASan and UBSan
 	@scripts/install-packages.sh browser clang
@@ -56,6 +58,12 @@ sanitize: venv ## Run every test under ASan and UBSan
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli
 	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
 	  $(UNDER_ASAN) $(PYTEST) tests/python
+
+tsan: ## Run the runtime's tests, with their threads, under ThreadSanitizer
+	@scripts/install-packages.sh build test clang
+	cmake --preset tsan $(CMAKE_FLAGS)
+	cmake --build build-tsan -j $(JOBS) --target runtime_test base_test
+	ctest --test-dir build-tsan --output-on-failure --no-tests=error -R '^(runtime|base)$$'
 
 lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang
@@ -78,7 +86,7 @@ venv:
 	@scripts/make-venv.sh
 
 clean: ## Remove the build folders
-	rm -rf build build-debug build-sanitize
+	rm -rf build build-debug build-sanitize build-tsan
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 11

@@ -10,3 +10,6 @@ endforeach()
 add_executable(benchmark_limit limit.cc)
 target_include_directories(benchmark_limit PRIVATE .)
 target_link_libraries(benchmark_limit PRIVATE sw_kernels)
+
+add_executable(benchmark_session session.cc ../tests/unit/allocation/counted_new.cc)
+target_link_libraries(benchmark_session PRIVATE sw_test_echo)

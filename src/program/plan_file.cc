@@ -227,6 +227,7 @@ Plan parse(std::string_view bytes, const std::string& name) {
   const Json file = Json::parse(bytes, limit_depth, false);
   if (!file.is_object()) throw damaged("it is cut short, or is no longer JSON");
   try {
+    if (file.at("format") != kFormat) refuse_word(file["format"]);
     if (const auto version = file.at("version").get<std::int64_t>(); version != kVersion) {
       if (version < kVersion) refuse_word(file["version"]);
       throw FileError(fmt::format(

@@ -3,10 +3,17 @@ add_library(sw_test_proto STATIC io/proto.cc)
 target_include_directories(sw_test_proto PUBLIC .)
 target_link_libraries(sw_test_proto PUBLIC sw_io)
 
+# The model of the saved plan, which needs nothing but the runtime.
+add_library(sw_test_echo STATIC runtime/echo.cc)
+target_include_directories(sw_test_echo PUBLIC .)
+target_compile_definitions(sw_test_echo PRIVATE
+  SHAPEWRIGHT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+target_link_libraries(sw_test_echo PUBLIC shapewright::runtime)
+
 # One program from the sources in a folder.
 function(sw_test name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/proto\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "/(proto|echo)\\.cc$")
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE .)
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
@@ -18,5 +25,6 @@ foreach(layer base tensor kernels symbolic graph analysis target plan)
 endforeach()
 sw_test(io sw_test_proto)
 sw_test(report sw_report sw_test_proto)
-sw_test(allocation sw_report sw_test_proto)
+sw_test(runtime sw_test_echo)
+sw_test(allocation sw_report sw_test_proto sw_test_echo)
 sw_test(memory sw_report sw_test_proto)

@@ -1,0 +1,169 @@
+"""The plan and replay commands."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+import session_models
+from support import EXAMPLE, ROOT, parse_model, run
+
+ECHO_GEARS = "n=1,h=4,w=4;n=2,h=8,w=8;n=2,h=4,w=32;n=4,h=16,w=16"
+
+
+@pytest.fixture
+def plan(model_file, tmp_path):
+    def make(model, *flags, status=0):
+        path = model if model == EXAMPLE else model_file(model)
+        return run("plan", path, "-o", tmp_path / "m.plan", "--json", *flags, status=status)
+
+    return make
+
+
+def test_the_saved_plan_is_what_the_command_writes(plan, tmp_path):
+    plan(session_models.echo(), "--gears", ECHO_GEARS, "--fill", "ids=7")
+    written = json.loads((tmp_path / "m.plan").read_text())["plan"]
+    saved = json.loads((ROOT / "tests" / "data" / "echo.plan").read_text())["plan"]
+    for key in ("inputs", "outputs", "gears", "padded", "atc_flags"):
+        assert written[key] == saved[key]
+
+
+@pytest.mark.parametrize(
+    ("flags", "dims"),
+    [
+        (["--gears", "seq=4,8"], [4, 8]),
+        (["--dims", "batch=1", "--dynamic_dims", "4,4;9,9"], [4, 9]),
+        (["--traffic", "traffic.csv", "-k", "2"], [5, 40]),
+        ([], []),
+    ],
+)
+def test_where_the_gears_come_from(plan, flags, dims, tmp_path):
+    (tmp_path / "traffic.csv").write_text("seq\n3\n5\n4\n40\n")
+    flags = [tmp_path / flag if flag.endswith(".csv") else flag for flag in flags]
+    gears = plan(session_models.attention(), *flags).json["dims"]
+    assert [(gear["seq"], gear["mask_len"]) for gear in gears] == [(n, n) for n in dims]
+
+
+@pytest.mark.parametrize(
+    ("flags", "padded", "verdict"),
+    [
+        (["--gears", "n=2,t=8;n=4,t=8"], ["n"], "exact"),
+        (["--gears", "n=2,t=8;n=2,t=16"], ["t"], "leaks"),
+        (["--gears", "n=2,t=8"], ["n", "t"], "leaks"),
+        (["--gears", "n=2,t=8;n=2,t=16", "--pad", "n"], ["n"], "exact"),
+    ],
+)
+def test_which_symbols_are_padded(plan, flags, padded, verdict):
+    result = plan(session_models.pooled(), *flags)
+    assert result.json["padding"]["pad"] == padded
+    assert result.json["padding"]["outputs"]["mean"]["verdict"] == verdict
+    assert ("padding-leaks" in result.codes()) == (verdict == "leaks")
+
+
+def test_an_illegal_gear_writes_nothing(plan, tmp_path):
+    result = plan(EXAMPLE, "--gears", "height=500,width=512", status=1)
+    assert result.json["diagnostics"][0]["node"] == "neck/cat2"
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--gears", "sq=4,8"], "did you mean"),
+        (["--gears", "seq=4,4"], "twice"),
+        (["--gears", "seq=4;batch=2"], "same symbols"),
+        (["--gears", "batch=2,seq=4", "--dims", "batch=1"], "--dims"),
+        (["--gears", "seq=4,8", "--dynamic_batch_size", "1,2"], "one way"),
+        (["--fill", "ids=1"], "need gears"),
+        (["-k", "3"], "--traffic"),
+    ],
+)
+def test_bad_flags(plan, flags, words):
+    assert words in plan(session_models.attention(), *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("inputs", "words"), [("string[n] x", "dtype is string"), ("float[] x", "--input-shape")]
+)
+def test_what_a_session_cannot_carry(plan, inputs, words):
+    assert words in plan(f"g ({inputs}) => (y) {{ y = Identity(x) }}", status=2).stderr
+
+
+def test_the_model_is_not_overwritten(model_file):
+    path = model_file(session_models.echo())
+    assert "would replace" in run("plan", path, "-o", path, status=2).stderr
+
+
+@pytest.fixture
+def replay(model_file, tmp_path):
+    def go(model, lengths, *flags, status=0):
+        (tmp_path / "traffic.csv").write_text("\n".join(map(str, lengths)))
+        result = run("replay", model_file(model), tmp_path / "traffic.csv", "--json", *flags)
+        if "has no ONNX Runtime" in result.stderr:
+            assert not os.environ.get("SHAPEWRIGHT_NEEDS_ONNXRUNTIME"), result.stderr
+            pytest.skip("the build has no ONNX Runtime")
+        assert result.status == status, result.stderr + result.stdout
+        return result
+
+    return go
+
+
+def test_replay_records_every_request(replay, tmp_path):
+    files = ("--trace", tmp_path / "t.json", "--latency-table", tmp_path / "l.csv")
+    flags = ("--gears", "seq=4,8", "--verify", "--values", "ids=0..49", *files)
+    result = replay(session_models.attention(), ["seq", 3, 4, 3, 7, 20], *flags).json
+    strategies = result["strategies"]
+    assert list(strategies) == ["pad_to_max", "gears", "dynamic"]
+    assert strategies["pad_to_max"]["dims"] == [{"batch": 1, "mask_len": 20, "seq": 20}]
+    requests = strategies["gears"]["requests"]
+    assert [(r["path"], r["gear"], r["cache_hit"]) for r in requests] == [
+        ("padded", 0, False),
+        ("exact", 0, False),
+        ("padded", 0, True),
+        ("padded", 1, False),
+        ("dynamic", None, False),
+    ]
+    times = [request["latency_ms"] for request in requests]
+    assert strategies["gears"]["p50_ms"] == pytest.approx(np.median(times))
+    assert strategies["gears"]["throughput"] == pytest.approx(5000 / sum(times))
+    assert result["verify"]["outputs"]["hidden"]["difference"] < 1e-6
+
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    assert sum(event["name"] == "backend" for event in events) == 15
+    gears = run("gears", tmp_path / "traffic.csv", "--latencies", tmp_path / "l.csv", "--json")
+    assert gears.json["cost"] == "latency"
+
+
+def test_replay_refuses_a_leak_and_then_shows_it(replay):
+    asked = (session_models.pooled(), ["t", 3, 8], "--gears", "t=4,8", "--verify")
+    assert '"mean"' in replay(*asked, status=2).stderr
+    result = replay(*asked, "--allow-inexact", status=1)
+    assert result.codes("error") == ["outputs-differ"]
+    assert result.json["verify"]["outputs"]["mean"]["request"] == 0
+
+
+def test_replay_counts_illegal_requests(replay):
+    result = replay(session_models.attention(), ["seq", 3, 0, 5, 6], "-k", "2", "--limit", "3")
+    assert (result.json["requests"], result.json["refused"]) == (3, 1)
+
+
+def test_outputs_that_depend_on_the_data_or_are_no_nodes_own(replay):
+    model = parse_model(
+        "g (float[n] x) => (found, x, fixed) { found = NonZero(x) }",
+        weights={"fixed": np.arange(3.0)},
+    )
+    result = replay(model, ["n", 3, 4], "--gears", "n=3,4", "--allow-inexact", "--verify")
+    assert [output["difference"] for output in result.json["verify"]["outputs"].values()] == [0] * 3
+
+
+def test_a_failure_inside_onnx_runtime(replay):
+    flags = ("--gears", "seq=4,8", "--values", "ids=500..600")
+    result = replay(session_models.attention(), ["seq", 3], *flags, status=2)
+    assert result.codes() == ["backend-error"]
+
+
+def test_a_plan_of_another_model_is_refused_by_name(replay):
+    other = ROOT / "tests" / "data" / "echo.plan"
+    result = replay(session_models.pooled(), ["t", 3], "--plan", other, status=2)
+    assert 'echo.plan" was made from another model' in result.stderr

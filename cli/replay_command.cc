@@ -83,6 +83,8 @@ ExitStatus run(ReplayFlags& flags) {
        {std::pair{"--trace", flags.trace}, {"--latency-table", flags.latency_table}})
     protect(flag, path,
             {flags.plan.path, flags.plan.traffic, flags.saved, flags.om, flags.dynamic_om});
+  if (!flags.trace.empty() && flags.trace == flags.latency_table)
+    throw UsageError("--trace and --latency-table name the same file");
   ReplayOptions& options = flags.options;
   for (const std::string& text : flags.values) parse_ranges(text, options.values);
   const Model model = Model::load(flags.plan.path);

@@ -22,6 +22,8 @@ struct PlanInput {
   std::vector<std::string> shape;
   /// What it is padded with; empty if it never is.
   std::optional<double> fill;
+  /// Its fill hides the padding, which works only for a row that is not all fill.
+  bool is_mask = false;
 };
 
 struct PlanOutput {

@@ -31,7 +31,8 @@ struct SessionOptions {
   std::shared_ptr<Backend> dynamic;
   /// Accepts outputs whose padding is not proven exact.
   bool allow_inexact = false;
-  /// The format in which the backend gives an output, whatever it says itself.
+  /// The format in which the backend gives an output, whatever it says itself. This and the next
+  /// do not apply to a `dynamic` that is another backend.
   std::map<std::string, Format, std::less<>> output_formats;
   /// The backend's outputs are buffers with dense data at their start, whatever dims they claim.
   bool raw_outputs = false;
@@ -42,7 +43,8 @@ struct SessionOptions {
   /// How long a request waits for its gear to be prepared, before it goes to the dynamic backend or
   /// throws TimeoutError. Preparation goes on.
   std::optional<std::chrono::milliseconds> prepare_timeout;
-  /// Hears of each format conversion once, on the thread of the first request that needs it.
+  /// Hears once of each format conversion, and of each gear whose preparation has failed in the
+  /// background. It is called on a request's thread.
   std::function<void(const std::string&)> on_log;
 };
 
@@ -120,7 +122,7 @@ struct SessionStatistics {
   std::int64_t failed = 0;
   CacheStatistics cache;
   PoolStatistics pool;
-  /// What `on_log` has heard.
+  /// As `on_log` heard of them.
   std::vector<std::string> conversions;
 };
 

@@ -70,7 +70,10 @@ class Adapter:
 
 
 def adapt(plan: Plan, **backends: Backend | None) -> list[Adapter | None]:
-    return [None if each is None else Adapter(each, plan, name) for name, each in backends.items()]
+    made = {
+        id(each): Adapter(each, plan, name) for name, each in backends.items() if each is not None
+    }
+    return [made.get(id(each)) for each in backends.values()]
 
 
 def handles(adapters: list[Adapter | None]) -> tuple[object, ...]:

@@ -125,7 +125,7 @@ class Model:
         A fault in the model or an illegal gear raises UsageError.
         """
         traffic = options.pop("traffic", None)
-        return Plan(_core.make_plan(self._model, traffic, progress, {"gears": gears, **options}))
+        return Plan(*_core.make_plan(self._model, traffic, progress, {"gears": gears, **options}))
 
     def save(self, path: Path, result: InferResult | CheckResult) -> list[Diagnostic]:
         """Writes the model with the shapes in `result`, and gives warnings about the new file."""

@@ -21,9 +21,12 @@ class Plan(Result):
     #: None if nothing is padded.
     padding: _Padding | None
 
-    def __init__(self, plan: _core.Plan) -> None:
-        super().__init__(plan.answer())
+    def __init__(self, plan: _core.Plan, answer: _core.Answer | None = None) -> None:
+        super().__init__(answer or plan.answer())
         self._plan = plan
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plan) and self.to_bytes() == other.to_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_plan, (self.to_bytes(),)

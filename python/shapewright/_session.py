@@ -56,8 +56,7 @@ class Session:
         else:
             self._plan = model if isinstance(model, Plan) else load_plan(model)
         self._adapters = adapt(self._plan, backend=backend, dynamic=_pick(dynamic, backend))
-        geared, other = handles(self._adapters)
-        self._session = _core.open_session(self._plan._plan, geared, other, own)
+        self._session = _core.open_session(self._plan._plan, handles(self._adapters), own)
 
     @property
     def plan(self) -> Plan:

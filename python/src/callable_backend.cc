@@ -76,12 +76,22 @@ class CallableBackend final : public Backend {
   std::shared_ptr<const nb::object> adapter_;
 };
 
-}  // namespace
-
 std::shared_ptr<Backend> as_backend(nb::handle value) {
   if (value.is_none()) return nullptr;
   if (nb::isinstance<NativeBackend>(value)) return nb::cast<const NativeBackend&>(value).backend;
   return std::make_shared<CallableBackend>(value);
+}
+
+}  // namespace
+
+std::vector<std::shared_ptr<Backend>> as_backends(const nb::tuple& values) {
+  std::vector<std::shared_ptr<Backend>> backends;
+  for (const nb::handle value : values) {
+    std::size_t first = 0;
+    while (values[first].ptr() != value.ptr()) ++first;
+    backends.push_back(first < backends.size() ? backends[first] : as_backend(value));
+  }
+  return backends;
 }
 
 LentInputs::LentInputs(std::span<const Array> arrays) : outer_(std::exchange(lent, arrays)) {}

@@ -2,14 +2,16 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "arrays.h"
 #include "shapewright/backend.h"
 
 namespace shapewright::python {
 
-/// From one of the library's own backends, or from the package's adapter around a callable.
-std::shared_ptr<Backend> as_backend(nb::handle value);
+/// Each is None, one of the library's own backends, or the package's adapter around a callable. One
+/// that is there twice gives one backend.
+std::vector<std::shared_ptr<Backend>> as_backends(const nb::tuple& values);
 
 /// While it lives, a callable backend on this thread gets views of these arrays rather than copies.
 class LentInputs {

@@ -16,7 +16,7 @@ std::vector<std::string> as_symbols(handle value, std::string_view name) {
   return padding.pad;
 }
 
-Plan make(const Model& model, handle traffic, handle progress, const nb::dict& given) {
+nb::tuple make(const Model& model, handle traffic, handle progress, const nb::dict& given) {
   Watch watch(progress, true);
   Keywords keywords(given);
   PlanOptions options{.infer = read_sizes(keywords)};
@@ -28,7 +28,7 @@ Plan make(const Model& model, handle traffic, handle progress, const nb::dict& g
   options.traffic = read_gearing(keywords, traffic, watch, options.choice);
   options.choice.soc = soc;
   const PlanResult result = without_gil([&] { return make_plan(model, options); });
-  if (result.plan) return *result.plan;
+  if (result.plan) return nb::make_tuple(*result.plan, answer_of(result));
   const Diagnostic& first = result.diagnostics.at(0);
   throw UsageError(first.message + (first.hint.empty() ? "" : "; " + first.hint));
 }

@@ -74,13 +74,13 @@ SessionOptions read_session_options(Keywords& keywords) {
   return options;
 }
 
-OwnedSession open(const Plan& plan, handle backend, handle dynamic, const nb::dict& given) {
+OwnedSession open(const Plan& plan, const nb::tuple& handles, const nb::dict& given) {
   Keywords keywords(given);
   SessionOptions options = read_session_options(keywords);
   keywords.finish();
-  options.dynamic = as_backend(dynamic);
-  const std::shared_ptr<Backend> geared = as_backend(backend);
-  return OwnedSession(without_gil([&] { return Session(plan, geared, options); }));
+  const auto backends = as_backends(handles);
+  options.dynamic = backends.at(1);
+  return OwnedSession(without_gil([&] { return Session(plan, backends[0], options); }));
 }
 
 nb::dict run(const OwnedSession& session, handle given, handle formats) {
@@ -130,15 +130,18 @@ NativeBackend open_acl(handle model, const nb::dict& given) {
   return {without_gil([&] { return acl_backend(path, options); })};
 }
 
-nb::tuple run_replay(const Model& model, const Plan& plan, const nb::tuple& backends,
+nb::tuple run_replay(const Model& model, const Plan& plan, const nb::tuple& handles,
                      handle progress, const nb::dict& given) {
   Watch watch(progress, true);
   Keywords keywords(given);
+  const auto backends = as_backends(handles);
+  if (given.contains("pool_capacity"))
+    throw UsageError("replay gives each strategy a pool of its own");
   ReplayOptions options{.reading = read_traffic_options(keywords, watch),
                         .session = read_session_options(keywords),
-                        .reference = as_backend(backends[2]),
+                        .reference = backends.at(2),
                         .basis = "measured with the backends that were given"};
-  options.session.dynamic = as_backend(backends[1]);
+  options.session.dynamic = backends[1];
   keywords.read("traffic", options.traffic, as_path);
   keywords.read("registry", options.registry, as_registry);
   keywords.read("limit", options.limit, as_integer);
@@ -146,9 +149,9 @@ nb::tuple run_replay(const Model& model, const Plan& plan, const nb::tuple& back
   keywords.read("verify", options.verify, as_flag);
   keywords.read("tolerance", options.tolerance, as_real);
   keywords.finish();
-  const std::shared_ptr<Backend> backend = as_backend(backends[0]);
-  const auto result = without_gil(
-      [&] { return std::make_shared<const ReplayResult>(replay(model, plan, backend, options)); });
+  const auto result = without_gil([&] {
+    return std::make_shared<const ReplayResult>(replay(model, plan, backends[0], options));
+  });
   return nb::make_tuple(shared_answer(result), to_str(to_chrome_trace(*result)),
                         to_str(to_latency_table(*result)));
 }
@@ -166,8 +169,7 @@ void bind_session(nb::module_& module) {
       .def("trim", [](const OwnedSession& session) { session->pool().trim(); })
       .def("statistics",
            [](const OwnedSession& session) { return answer_of(session->statistics()); });
-  module.def("open_session", &open, nb::arg("plan"), any("backend"), any("dynamic"),
-             nb::arg("options"));
+  module.def("open_session", &open, nb::arg("plan"), nb::arg("backends"), nb::arg("options"));
   module.def("open_acl", &open_acl, any("model"), nb::arg("options"));
   module.def("replay", &run_replay, nb::arg("model"), nb::arg("plan"), nb::arg("backends"),
              any("progress"), nb::arg("options"));

@@ -114,27 +114,6 @@ OutputPadding verdict_of(Runs& runs, std::string name, const State& state) {
   return output;
 }
 
-PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
-                             const PaddingOptions& options) {
-  PaddedSizes sizes = padded_sizes(module, options);
-  PaddingResult result{.pad = sizes.names};
-  fill_inputs(*module, options.fills, sizes, result);
-  const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
-  const PassResult pass =
-      run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());
-  for (const Declaration& output : module->graph.outputs) {
-    Value value = pass.analysis->value(output.value);
-    result.outputs.push_back(verdict_of(*sizes.runs, std::string(module->name_of(output.value)),
-                                        *padding::state_of(value)));
-  }
-  const auto is_relied_on = [](const OutputPadding& output) {
-    return output.verdict <= PaddingVerdict::kBorder;
-  };
-  if (std::ranges::any_of(result.outputs, is_relied_on))
-    result.assumptions = sizes.runs->assumptions();
-  return result;
-}
-
 std::ptrdiff_t exact_count(const PaddingResult& result) {
   return std::ranges::count(result.outputs, PaddingVerdict::kExact, &OutputPadding::verdict);
 }
@@ -163,6 +142,27 @@ void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOpti
 }
 
 }  // namespace
+
+PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
+                             const PaddingOptions& options) {
+  PaddedSizes sizes = padded_sizes(module, options);
+  PaddingResult result{.pad = sizes.names};
+  fill_inputs(*module, options.fills, sizes, result);
+  const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
+  const PassResult pass =
+      run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());
+  for (const Declaration& output : module->graph.outputs) {
+    Value value = pass.analysis->value(output.value);
+    result.outputs.push_back(verdict_of(*sizes.runs, std::string(module->name_of(output.value)),
+                                        *padding::state_of(value)));
+  }
+  const auto is_relied_on = [](const OutputPadding& output) {
+    return output.verdict <= PaddingVerdict::kBorder;
+  };
+  if (std::ranges::any_of(result.outputs, is_relied_on))
+    result.assumptions = sizes.runs->assumptions();
+  return result;
+}
 
 PaddingResult check_padding(const std::shared_ptr<const Module>& module,
                             const PaddingOptions& options) {

@@ -11,4 +11,8 @@ namespace shapewright {
 PaddingResult check_padding(const std::shared_ptr<const Module>& module,
                             const PaddingOptions& options);
 
+/// The verdicts alone, for a model that has no errors.
+PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
+                             const PaddingOptions& options);
+
 }  // namespace shapewright

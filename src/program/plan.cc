@@ -101,7 +101,10 @@ void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<
 
 std::string violation_text(const ShapeProgram::Violation& violation) {
   const std::string condition = printable(violation.condition);
-  if (violation.is_assumption) return "the formulas hold only where " + condition;
+  if (violation.is_assumption) {
+    return "the formulas hold only where " + condition +
+           (violation.node.empty() ? ", which --range (ranges in Python) changes" : "");
+  }
   if (violation.node.empty()) return "the model needs " + condition;
   return fmt::format("node {} needs {}", quote(violation.node), condition);
 }

@@ -42,6 +42,8 @@ struct PlanData {
   /// Pairs of symbols that the padding verdicts take to be equal.
   std::vector<std::pair<std::string, std::string>> ties;
   std::vector<std::string> assumptions;
+  /// What would make the padding exact, or more so.
+  std::vector<std::string> remedies;
 
   /// These two, and the gears' shapes, follow from the rest: see complete().
   std::vector<std::string> symbols;

@@ -71,6 +71,7 @@ Json write_input(const PlanInput& input) {
   return {{"name", input.name},
           {"dtype", to_string(input.dtype)},
           {"shape", input.shape},
+          {"is_mask", input.is_mask},
           {"fill", input.fill ? Json(fmt::format("{}", *input.fill)) : Json()}};
 }
 
@@ -108,6 +109,7 @@ Json write_plan(const PlanData& plan) {
   json["ties"] =
       array_of(plan.ties, [](const auto& tie) { return Json::array({tie.first, tie.second}); });
   json["assumptions"] = plan.assumptions;
+  json["remedies"] = plan.remedies;
   return json;
 }
 
@@ -200,6 +202,7 @@ PlanData read_plan(const Json& json) {
   }
   for (const Json& entry : json.at("inputs")) {
     plan.inputs.push_back({entry.at("name"), read_dtype(entry.at("dtype")), entry.at("shape")});
+    entry.at("is_mask").get_to(plan.inputs.back().is_mask);
     if (!entry.at("fill").is_null()) plan.inputs.back().fill = read_real(entry["fill"]);
   }
   for (const Json& entry : json.at("outputs")) plan.outputs.push_back(read_output(entry));
@@ -210,6 +213,7 @@ PlanData read_plan(const Json& json) {
   json.at("padded").get_to(plan.padded);
   json.at("ties").get_to(plan.ties);
   json.at("assumptions").get_to(plan.assumptions);
+  json.at("remedies").get_to(plan.remedies);
   return plan;
 }
 

@@ -263,6 +263,11 @@ class Replay {
       report("verifying", ++done, firsts.size());
     }
     for (std::size_t o = 0; o < result_.differences.size(); ++o) blame(o);
+    if (geared.statistics().padded > 0) return;
+    result_.diagnostics.push_back(
+        {.code = "nothing-padded",
+         .severity = Severity::kWarning,
+         .message = "no request was padded, so padding was not verified"});
   }
 
   void blame(std::size_t output) {

@@ -62,7 +62,14 @@ GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
   return gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
 }
 
-PlanResult make_plan(const Model& model, const PlanOptions& options) {
+PlanResult make_plan(const Model& model, const PlanOptions& given) {
+  PlanOptions options = given;
+  // A gear may have 0 wherever the model allows it, as --dims may.
+  for (const Dims& gear : given.gears) {
+    for (const auto& [symbol, size] : gear) {
+      if (size == 0) options.infer.ranges.try_emplace(symbol, Range{.min = 0});
+    }
+  }
   std::optional<GearResult> chosen;
   if (options.traffic) chosen = model.gears(*options.traffic, options.choice, options.infer);
   return plan_for(model.infer(options.infer), options, chosen);

@@ -52,6 +52,7 @@ struct Arrival {
   DType dtype;
   const Sizes& shape;
   Format format;
+  bool is_raw;
 
   [[noreturn]] void refuse(const std::string& why) const {
     throw BackendError(
@@ -80,7 +81,7 @@ struct Arrival {
     const std::optional<Sizes> stored = stored_as(format, dims, shape, dtype);
     if (!stored || format == Format::kFractalZ3d)
       refuse("that format cannot be restored to " + bracketed(dims));
-    if (*stored != shape && !session.options.raw_outputs) {
+    if (*stored != shape && !is_raw) {
       refuse(fmt::format("the model gives {}{}", bracketed(*stored),
                          hint_for(session.plan, output, shape, dims, dtype)));
     }
@@ -112,7 +113,9 @@ Request::Delivery& Request::accept(std::size_t output, DType dtype, const Sizes&
     throw BackendError(fmt::format("the backend gave {} the dtype {}, but the model gives {}",
                                    label, to_string(dtype), to_string(wanted)));
   }
-  format = session_->output_formats[output].value_or(format);
+  const bool is_described = route_->gear || session_->options.dynamic == session_->backend;
+  if (is_described) format = session_->output_formats[output].value_or(format);
+  const bool is_raw = is_described && session_->options.raw_outputs;
   if (is_plain(format)) format = Format::kNd;
   delivery.dtype = dtype;
   if (format == Format::kNd && route_->crops[output] && shape == expected) {
@@ -120,14 +123,15 @@ Request::Delivery& Request::accept(std::size_t output, DType dtype, const Sizes&
     return delivery;
   }
   key_.assign({static_cast<std::int64_t>(output), static_cast<std::int64_t>(dtype),
-               static_cast<std::int64_t>(format)});
+               static_cast<std::int64_t>(format), is_raw ? 1 : 0});
   key_.insert(key_.end(), shape.begin(), shape.end());
   for (const std::optional<Sizes>* dims : {&expected, &route_->outputs[output]}) {
     if (*dims) key_.insert(key_.end(), (*dims)->begin(), (*dims)->end());
   }
   bool was_hit = false;
   delivery.cached = session_->restorations.get(key_, was_hit, [&] {
-    return Arrival{*session_, output, dtype, shape, format}.plan(expected, route_->outputs[output]);
+    return Arrival{*session_, output, dtype, shape, format, is_raw}.plan(expected,
+                                                                         route_->outputs[output]);
   });
   delivery.restoration = delivery.cached.get();
   if (format != Format::kNd) session_->note_conversion(label, format);

@@ -1,10 +1,11 @@
 #include "runtime/preparer.h"
 
-#include <algorithm>
-#include <atomic>
+#include <unistd.h>
+
 #include <mutex>
 #include <vector>
 
+#include "base/task_queue.h"
 #include "shapewright/error.h"
 #include "shapewright/threads.h"
 
@@ -21,6 +22,7 @@ struct Preparer::State {
     std::atomic<Stage> stage = Stage::kIdle;
     std::promise<void> promise;
     std::shared_future<void> future;
+    std::string failure;
   };
 
   std::function<void(std::size_t)> work;
@@ -50,13 +52,18 @@ struct Preparer::State {
     std::promise<void> promise = std::move(job.promise);
     lock.unlock();
     std::exception_ptr failure;
+    std::string why;
     try {
       if (is_closed) throw Error("the session ended before the gear was prepared");
       work(key);
+    } catch (const std::exception& error) {
+      failure = std::current_exception();
+      why = error.what();
     } catch (...) {
       failure = std::current_exception();
     }
     lock.lock();
+    job.failure = std::move(why);
     job.stage = failure ? Stage::kIdle : Stage::kDone;
     // An exception may be Python's, which must not be freed under the lock.
     const std::shared_future<void> failed = failure ? std::move(job.future) : job.future;
@@ -65,32 +72,69 @@ struct Preparer::State {
   }
 };
 
+struct Preparer::Workers {
+  Workers(std::size_t keys, std::function<void(std::size_t)> work) {
+    state->work = std::move(work);
+    state->jobs = std::vector<State::Job>(keys);
+  }
+
+  pid_t process = getpid();
+  std::shared_ptr<State> state = std::make_shared<State>();
+  TaskQueue queue{num_threads()};
+};
+
 Preparer::Preparer(std::size_t keys, std::function<void(std::size_t)> work)
-    : state_(std::make_shared<State>()), queue_(num_threads()) {
-  state_->work = std::move(work);
-  state_->jobs = std::vector<State::Job>(keys);
+    : workers_(new Workers(keys, std::move(work))) {}
+
+// A parent's workers are never freed: their locks may be held for ever.
+Preparer::~Preparer() {
+  Workers* own = workers_;
+  if (own->process != getpid()) return;
+  own->state->is_closed = true;
+  delete own;
 }
 
-Preparer::~Preparer() { state_->is_closed = true; }
+Preparer::Workers& Preparer::workers() {
+  Workers* old = workers_;
+  if (old->process == getpid()) return *old;
+  const std::vector<State::Job>& jobs = old->state->jobs;
+  auto fresh = std::make_unique<Workers>(jobs.size(), old->state->work);
+  for (std::size_t key = 0; key < jobs.size(); ++key) {
+    if (jobs[key].stage != Stage::kDone) continue;
+    State::Job& job = fresh->state->jobs[key];
+    job.stage = Stage::kDone;
+    job.future = job.promise.get_future();
+    job.promise.set_value();
+  }
+  return workers_.compare_exchange_strong(old, fresh.get()) ? *fresh.release() : *old;
+}
 
 std::shared_future<void> Preparer::start(std::size_t key, bool is_urgent) {
+  Workers& own = workers();
   bool is_new = false;
-  auto future = state_->ask(key, is_urgent ? Stage::kUrgent : Stage::kWaiting, is_new);
-  if (is_new) queue_.post([state = state_, key] { state->run(key); }, is_urgent);
+  auto future = own.state->ask(key, is_urgent ? Stage::kUrgent : Stage::kWaiting, is_new);
+  if (is_new) own.queue.post([state = own.state, key] { state->run(key); }, is_urgent);
   return future;
 }
 
 bool Preparer::wait(std::size_t key, std::optional<std::chrono::milliseconds> limit) {
-  if (state_->jobs[key].stage == Stage::kDone) return true;
+  if (workers_.load()->state->jobs[key].stage == Stage::kDone) return true;
+  State& state = *workers().state;
   bool is_new = false;
-  const auto future = limit ? start(key, true) : state_->ask(key, Stage::kWaiting, is_new);
+  const auto future = limit ? start(key, true) : state.ask(key, Stage::kWaiting, is_new);
   if (!limit) {
-    state_->run(key);
+    state.run(key);
   } else if (future.wait_for(*limit) != std::future_status::ready) {
     return false;
   }
   future.get();
   return true;
+}
+
+std::string Preparer::failure(std::size_t key) {
+  State& state = *workers().state;
+  const std::lock_guard lock(state.mutex);
+  return state.jobs[key].failure;
 }
 
 }  // namespace shapewright::runtime

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <future>
 #include <memory>
 #include <optional>
-
-#include "base/task_queue.h"
+#include <string>
 
 namespace shapewright::runtime {
 
@@ -18,16 +18,24 @@ class Preparer {
   Preparer(std::size_t keys, std::function<void(std::size_t)> work);
   /// Fails what has not begun, and waits for the rest.
   ~Preparer();
+  Preparer(const Preparer&) = delete;
+  Preparer& operator=(const Preparer&) = delete;
 
   /// In the background.
   std::shared_future<void> start(std::size_t key, bool is_urgent = false);
   /// False if the time ran out. Without a limit, work that has not begun is done on this thread.
   bool wait(std::size_t key, std::optional<std::chrono::milliseconds> limit);
+  /// Why the work last failed; empty if it has not.
+  std::string failure(std::size_t key);
 
  private:
   struct State;
-  std::shared_ptr<State> state_;
-  TaskQueue queue_;
+  struct Workers;
+
+  /// A child of fork has none of its parent's threads, so it starts again what they were doing.
+  Workers& workers();
+
+  std::atomic<Workers*> workers_;
 };
 
 }  // namespace shapewright::runtime

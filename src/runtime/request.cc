@@ -1,6 +1,7 @@
 #include "runtime/request.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -37,6 +38,22 @@ void check_input(const Input& given, const PlanInput& wanted, const std::string&
   check_view(given.view, label);
 }
 
+// Whether some row along the last axis, from `axis` on at `data`, holds nothing but `fill`.
+bool has_closed_row(const TensorView& view, const std::byte* data, std::size_t axis,
+                    const void* fill) {
+  const std::int64_t size = element_size(view.dtype);
+  std::int64_t step = view.strides.empty() ? size : size * view.strides[axis];
+  for (std::size_t k = axis + 1; view.strides.empty() && k < view.shape.size(); ++k)
+    step *= view.shape[k];
+  const bool is_row = axis + 1 == view.shape.size();
+  for (std::int64_t k = 0; k < view.shape[axis]; ++k) {
+    if (is_row && std::memcmp(data + k * step, fill, static_cast<std::size_t>(size)) != 0)
+      return false;
+    if (!is_row && has_closed_row(view, data + k * step, axis + 1, fill)) return true;
+  }
+  return is_row;
+}
+
 }  // namespace
 
 void Request::run(SessionState& session, std::span<const Input> inputs, Response& response) {
@@ -60,6 +77,7 @@ void Request::serve(std::span<const Input> inputs) {
   trace_ = {};
   order_inputs(inputs);
   find_route(true);
+  if (route_->path == RequestPath::kPadded && !session_->options.allow_inexact) check_masks();
   if (route_->gear) wait_for_gear();
   trace_.path = route_->path;
   trace_.gear = route_->gear;
@@ -107,13 +125,36 @@ void Request::find_route(bool may_use_gears) {
                                 [&] { return session_->router.route(ordered_, may_use_gears); });
 }
 
+// A softmax spreads the weight of a row that is masked throughout over the padding too.
+void Request::check_masks() {
+  const Plan& plan = session_->plan;
+  for (std::size_t i = 0; i < ordered_.size(); ++i) {
+    const TensorView& view = ordered_[i]->view;
+    if (!plan.inputs()[i].is_mask || view.shape.empty() || !is_plain(ordered_[i]->format) ||
+        view.shape.back() == plan.gears()[*route_->gear].inputs[i].back() ||
+        !has_closed_row(view, static_cast<const std::byte*>(view.data), 0,
+                        route_->pads[i]->fill())) {
+      continue;
+    }
+    if (session_->options.dynamic) return find_route(false);
+    throw UsageError(fmt::format(
+        "{} masks a whole row, whose result padding would change; keep one position of it, add a "
+        "dynamic backend, or set allow_inexact",
+        session_->input_labels[i]));
+  }
+}
+
 void Request::wait_for_gear() {
   const SessionOptions& options = session_->options;
   if (session_->preparer.wait(*route_->gear, options.prepare_timeout)) return;
+  const std::string gear = dims_text(session_->plan.gears()[*route_->gear].dims);
+  const std::string failure = session_->preparer.failure(*route_->gear);
+  if (!failure.empty() && options.on_log && !session_->has_warned[*route_->gear].exchange(true))
+    options.on_log(fmt::format("the gear {} is being prepared again: {}", gear, failure));
   if (options.dynamic) return find_route(false);
-  throw TimeoutError(fmt::format("the gear {} is still being prepared after {} ms; try again",
-                                 dims_text(session_->plan.gears()[*route_->gear].dims),
-                                 options.prepare_timeout->count()));
+  throw TimeoutError(fmt::format("the gear {} is still being prepared after {} ms; {}", gear,
+                                 options.prepare_timeout->count(),
+                                 failure.empty() ? "try again" : "the last time, " + failure));
 }
 
 void Request::stage_inputs() {

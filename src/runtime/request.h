@@ -34,6 +34,7 @@ class Request {
   void serve(std::span<const Input> inputs);
   void order_inputs(std::span<const Input> inputs);
   void find_route(bool may_use_gears);
+  void check_masks();
   void wait_for_gear();
   void stage_inputs();
   PooledBuffer acquire(std::size_t bytes, std::string_view label);

@@ -188,7 +188,9 @@ void Router::refuse_size(const Dims& dims) const {
   for (const auto& [a, b] : plan_.data().ties) {
     if (dims.at(a) != dims.at(b)) throw refuse(fmt::format("padding needs {} == {}", a, b));
   }
-  throw refuse("each is too small in some size");
+  const bool pads_all = plan_.padded().size() == plan_.symbols().size();
+  throw refuse(std::string("each is too small in some size") +
+               (pads_all ? "" : ", or differs in one that is not padded"));
 }
 
 }  // namespace shapewright::runtime

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "program/plan_data.h"
 #include "runtime/request.h"
 #include "runtime/session_state.h"
 
@@ -19,13 +20,16 @@ void check_padding(const Plan& plan) {
   const auto first = std::ranges::find_if(plan.outputs(), is_inexact);
   if (first == plan.outputs().end()) return;
   const OutputPadding& padding = first->padding;
+  std::string remedies;
+  for (const std::string& remedy : plan.data().remedies) remedies += printable(remedy) + "; or ";
   const auto others = std::ranges::count_if(plan.outputs(), is_inexact) - 1;
   throw UsageError(fmt::format(
-      "padding {} is not proven exact for output {}{}: the verdict is {}{}, as {}; set "
-      "allow_inexact to accept that",
+      "padding {} is not proven exact for output {}{}: the verdict is {}{}, as {}; {}set "
+      "allow_inexact (--allow-inexact) to accept that",
       printable(list_some(plan.padded(), 4)), quote(first->name),
       others == 0 ? "" : fmt::format(" and {} more", others), to_string(padding.verdict),
-      padding.node.empty() ? "" : " at node " + quote(padding.node), printable(padding.reason)));
+      padding.node.empty() ? "" : " at node " + quote(padding.node), printable(padding.reason),
+      remedies));
 }
 
 SessionOptions checked(const Plan& plan, const std::shared_ptr<Backend>& backend,

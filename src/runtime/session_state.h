@@ -39,6 +39,8 @@ struct SessionState {
   std::vector<std::pair<std::string_view, Format>> converted;
   std::vector<std::string> log;
 
+  /// For each gear: whether the log has heard of a preparation that failed in the background.
+  std::vector<std::atomic<bool>> has_warned = std::vector<std::atomic<bool>>(plan.gears().size());
   Preparer preparer;
 };
 

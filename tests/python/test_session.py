@@ -339,3 +339,73 @@ def test_the_examples(monkeypatch, capsys):
 
     runpy.run_path(str(ROOT / "examples" / "session_onnxruntime.py"), run_name="__main__")
     assert "1 exact, 1 padded, 1 dynamic" in capsys.readouterr().out
+
+
+def test_a_row_that_is_masked_throughout_is_not_padded():
+    inputs = tokens(2, 3)
+    inputs["ids"][0] = 0
+    inputs["mask"][0, :2] = 0
+    assert_answers(sw.Session(ATTENTION, ATTEND, GEARS), inputs, ATTEND)
+    inputs["mask"][1] = 0
+    for order in "CF":
+        inputs["mask"] = np.asarray(inputs["mask"], order=order)
+        assert_answers(sw.Session(ATTENTION, ATTEND, GEARS, dynamic=True), inputs, ATTEND)
+        with pytest.raises(sw.UsageError, match='"mask" masks a whole row'):
+            sw.Session(ATTENTION, ATTEND, GEARS).run(inputs)
+
+
+@pytest.mark.parametrize("dynamic", [True, ECHO])
+def test_output_formats_describe_one_backend(dynamic):
+    def backend(inputs):
+        y, z, total = ECHO(inputs)
+        return [y.transpose(0, 2, 3, 1), z, total]
+
+    session = sw.Session(ECHO_PLAN, backend, dynamic=dynamic, output_formats={"y": "NHWC"})
+    for n in (1, 9):
+        assert_answers(session, image(n, 3, 3), ECHO)
+
+
+def test_a_gear_may_be_empty():
+    model = parse_model("g (float[past] a, float[n] b) => (y) { y = Concat<axis = 0>(a, b) }")
+    session = sw.Session(sw.load(model), on_cpu(model), [{"past": 0, "n": 4}])
+    assert_answers(session, {"a": np.ones(0, "f4"), "b": np.ones(3, "f4")}, on_cpu(model))
+
+
+def test_a_refusal_names_what_would_be_exact():
+    with pytest.raises(sw.UsageError, match="padding only n is exact"):
+        sw.Session(sw.load(pooled()), ATTEND, "n=2,t=4;n=4,t=8")
+    with pytest.raises(sw.UsageError, match='"mask" padded by'):
+        model = parse_model("g (float[n] mask) => (y) { y = Softmax(mask) }")
+        sw.Session(sw.load(model), ATTEND, "n=4,8")
+
+
+def test_a_child_of_fork_prepares_again_what_its_parent_had_begun():
+    script = """
+        import os, sys, threading, warnings, numpy as np, shapewright as sw
+        warnings.simplefilter("ignore", DeprecationWarning)
+        parent, begun, forked = os.getpid(), threading.Event(), threading.Event()
+        def backend(inputs):
+            return [inputs["x"], inputs["ids"], np.zeros((1, 3), "f4")]
+        backend.prepare = lambda dims: os.getpid() != parent or begun.set() or forked.wait()
+        session = sw.Session(sys.argv[1], backend)
+        session.prepare(0)
+        begun.wait()
+        if os.fork() == 0:
+            print(session.run({"x": np.ones((1, 3, 1, 1), "f4"), "ids": [[5]]})["z"], flush=True)
+            os._exit(0)
+        forked.set()
+        os.wait()
+    """
+    assert "[[5]]" in python(script, ECHO_PLAN)
+
+
+def test_a_preparation_that_fails_in_the_background_is_logged(caplog):
+    backend = Compiling()
+    backend.compiled = None
+    session = sw.Session(ATTENTION, backend, GEARS, dynamic=ATTEND, prepare_timeout=0.001)
+    assert session.prepare(0).exception()
+    backend.compiled = []
+    for _ in range(2):
+        assert_answers(session, tokens(1, 3), ATTEND)
+    backend.may_finish.set()
+    assert ["AttributeError" in record.message for record in caplog.records] == [True]

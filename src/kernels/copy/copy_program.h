@@ -25,6 +25,9 @@ class CopyProgram {
   /// Offsets are in bytes. A step that `fills` reads the fill value instead.
   void add(StridedCopy& copy, std::int64_t to_offset, std::int64_t from_offset, bool fills);
 
+  /// One element.
+  const void* fill() const { return fill_.data(); }
+
   /// On this thread, without allocating.
   void run(void* to, const void* from) const;
   /// On all threads.

@@ -12,6 +12,7 @@
 #include "analysis/padding.h"
 #include "base/dims_text.h"
 #include "base/text.h"
+#include "ops/padding/context.h"
 #include "plan/gears/build.h"
 #include "plan/gears/geared_model.h"
 #include "plan/runtime/interface.h"
@@ -172,14 +173,10 @@ class Planner {
     return asked;
   }
 
-  PaddingResult judge(const Names& pad) const {
-    return check_padding(inference_.analysis->module, question(pad));
-  }
-
   bool is_exact_with(Names pad, const std::string& symbol) const {
     pad.push_back(symbol);
     try {
-      return is_exact(judge(pad));
+      return is_exact(follow_padding(inference_.analysis->module, question(pad)));
     } catch (const UsageError&) {
       // It cannot grow by itself.
       return false;
@@ -206,8 +203,8 @@ class Planner {
       throw UsageError("--pad and --fill need gears to pad to");
     const Names pad = plan_.gears.empty() ? Names() : symbols_to_pad(is_from_traffic);
     if (pad.empty()) return;
-    PaddingResult padding = judge(pad);
     const PaddingOptions asked = question(pad);
+    PaddingResult padding = check_padding(inference_.analysis->module, asked);
     for (const std::string& symbol : padding.pad) {
       if (has(plan_.symbols, symbol) && !asked.infer.dims.contains(symbol))
         plan_.padded.push_back(symbol);
@@ -227,8 +224,41 @@ class Planner {
       plan_.outputs[o].padding = padding.outputs[o];
     }
     plan_.assumptions = padding.assumptions;
+    if (is_exact(padding)) {
+      mark_masks(asked);
+    } else {
+      suggest_remedies(pad, padding);
+    }
     gears::add_new(diagnostics_, gears::padding_warnings(padding));
     gears::add_new(diagnostics_, padding.diagnostics);
+  }
+
+  // A mask is an input with whose other fill the padding would show.
+  void mark_masks(const PaddingOptions& asked) {
+    if (!has(plan_.assumptions, std::string(padding::kRowIsOpen))) return;
+    for (PlanInput& input : plan_.inputs) {
+      if (!input.fill) continue;
+      PaddingOptions trial = asked;
+      trial.fills[input.name] = *input.fill == 0 ? 1 : 0;
+      input.is_mask = !is_exact(follow_padding(inference_.analysis->module, trial));
+    }
+  }
+
+  void suggest_remedies(const Names& pad, PaddingResult& padding) {
+    Names safe;
+    for (const std::string& symbol : pad) {
+      if (pad.size() > 1 && is_exact_with(safe, symbol)) safe.push_back(symbol);
+    }
+    if (!safe.empty()) {
+      padding.diagnostics.push_back(
+          {.code = "better-pad",
+           .severity = Severity::kNote,
+           .message = fmt::format("padding only {} is exact", list_some(safe, safe.size())),
+           .hint = "name those in --pad; a request must then match a gear in the others"});
+    }
+    for (const Diagnostic& note : padding.diagnostics) {
+      if (note.code.starts_with("better-")) plan_.remedies.push_back(note.message);
+    }
   }
 
   // A dim that the shape program cannot compute is left as the backend gives it.

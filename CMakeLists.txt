@@ -39,6 +39,7 @@ endif()
 if(SHAPEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/acl)
   add_subdirectory(examples)
   add_subdirectory(benchmarks)
 

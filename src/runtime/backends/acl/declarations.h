@@ -1,0 +1,218 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// All that is assumed of ACL's binary interface, so that building needs no CANN. The functions are
+// never linked: Api looks them up, with these types.
+
+namespace shapewright::acl {
+
+// NOLINTBEGIN(readability-identifier-naming): ACL's own names.
+
+using aclError = int;
+using aclrtContext = void*;
+
+struct aclDataBuffer;
+struct aclTensorDesc;
+struct aclmdlDataset;
+struct aclmdlDesc;
+
+enum aclrtRunMode : int { ACL_DEVICE = 0, ACL_HOST = 1 };
+enum aclrtMemMallocPolicy : int { ACL_MEM_MALLOC_HUGE_FIRST = 0 };
+
+enum aclrtMemcpyKind : int {
+  ACL_MEMCPY_HOST_TO_DEVICE = 1,
+  ACL_MEMCPY_DEVICE_TO_HOST = 2,
+  ACL_MEMCPY_DEVICE_TO_DEVICE = 3,
+};
+
+enum aclDataType : int {
+  ACL_DT_UNDEFINED = -1,
+  ACL_FLOAT = 0,
+  ACL_FLOAT16 = 1,
+  ACL_INT8 = 2,
+  ACL_INT32 = 3,
+  ACL_UINT8 = 4,
+  ACL_INT16 = 6,
+  ACL_UINT16 = 7,
+  ACL_UINT32 = 8,
+  ACL_INT64 = 9,
+  ACL_UINT64 = 10,
+  ACL_DOUBLE = 11,
+  ACL_BOOL = 12,
+  ACL_COMPLEX64 = 16,
+  ACL_COMPLEX128 = 17,
+  ACL_BF16 = 27,
+  ACL_FLOAT8_E5M2 = 35,
+  ACL_FLOAT8_E4M3FN = 36,
+};
+
+enum aclFormat : int {
+  ACL_FORMAT_UNDEFINED = -1,
+  ACL_FORMAT_NCHW = 0,
+  ACL_FORMAT_NHWC = 1,
+  ACL_FORMAT_ND = 2,
+  ACL_FORMAT_NC1HWC0 = 3,
+  ACL_FORMAT_FRACTAL_Z = 4,
+  ACL_FORMAT_HWCN = 16,
+  ACL_FORMAT_NDHWC = 27,
+  ACL_FORMAT_FRACTAL_NZ = 29,
+  ACL_FORMAT_NCDHW = 30,
+  ACL_FORMAT_NDC1HWC0 = 32,
+  ACL_FORMAT_NC = 35,
+  ACL_FORMAT_NCL = 47,
+};
+
+inline constexpr std::size_t ACL_MAX_DIM_CNT = 128;
+inline constexpr std::size_t ACL_MAX_TENSOR_NAME_LEN = 128;
+inline constexpr std::size_t ACL_MAX_BATCH_NUM = 128;
+inline constexpr std::size_t ACL_MAX_HW_NUM = 128;
+inline constexpr const char* ACL_DYNAMIC_TENSOR_NAME = "ascend_mbatch_shape_data";
+
+struct aclmdlIODims {
+  char name[ACL_MAX_TENSOR_NAME_LEN];
+  std::size_t dimCount;
+  std::int64_t dims[ACL_MAX_DIM_CNT];
+};
+
+struct aclmdlBatch {
+  std::size_t batchCount;
+  std::uint64_t batch[ACL_MAX_BATCH_NUM];
+};
+
+struct aclmdlHW {
+  std::size_t hwCount;
+  std::uint64_t hw[ACL_MAX_HW_NUM][2];
+};
+
+aclError aclInit(const char* config_path);
+/// Only in releases that count the calls of aclInit.
+aclError aclFinalizeReference(std::uint64_t* count);
+const char* aclGetRecentErrMsg();
+
+aclError aclrtCreateContext(aclrtContext* context, std::int32_t device);
+aclError aclrtDestroyContext(aclrtContext context);
+aclError aclrtGetCurrentContext(aclrtContext* context);
+aclError aclrtSetCurrentContext(aclrtContext context);
+aclError aclrtGetRunMode(aclrtRunMode* mode);
+aclError aclrtMalloc(void** data, std::size_t size, aclrtMemMallocPolicy policy);
+aclError aclrtFree(void* data);
+aclError aclrtMemcpy(void* to, std::size_t room, const void* from, std::size_t size,
+                     aclrtMemcpyKind kind);
+
+aclDataBuffer* aclCreateDataBuffer(void* data, std::size_t size);
+aclError aclDestroyDataBuffer(const aclDataBuffer* buffer);
+void* aclGetDataBufferAddr(const aclDataBuffer* buffer);
+std::size_t aclGetDataBufferSizeV2(const aclDataBuffer* buffer);
+
+aclTensorDesc* aclCreateTensorDesc(aclDataType dtype, int rank, const std::int64_t* dims,
+                                   aclFormat format);
+void aclDestroyTensorDesc(const aclTensorDesc* desc);
+aclDataType aclGetTensorDescType(const aclTensorDesc* desc);
+aclFormat aclGetTensorDescFormat(const aclTensorDesc* desc);
+std::size_t aclGetTensorDescNumDims(const aclTensorDesc* desc);
+aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, std::size_t axis, std::int64_t* size);
+
+aclmdlDataset* aclmdlCreateDataset();
+aclError aclmdlDestroyDataset(const aclmdlDataset* dataset);
+aclError aclmdlAddDatasetBuffer(aclmdlDataset* dataset, aclDataBuffer* buffer);
+aclError aclmdlSetDatasetTensorDesc(aclmdlDataset* dataset, aclTensorDesc* desc, std::size_t index);
+aclTensorDesc* aclmdlGetDatasetTensorDesc(const aclmdlDataset* dataset, std::size_t index);
+
+aclError aclmdlLoadFromFile(const char* path, std::uint32_t* model);
+aclError aclmdlUnload(std::uint32_t model);
+aclError aclmdlExecute(std::uint32_t model, const aclmdlDataset* inputs, aclmdlDataset* outputs);
+
+aclmdlDesc* aclmdlCreateDesc();
+aclError aclmdlDestroyDesc(aclmdlDesc* desc);
+aclError aclmdlGetDesc(aclmdlDesc* desc, std::uint32_t model);
+std::size_t aclmdlGetNumInputs(aclmdlDesc* desc);
+std::size_t aclmdlGetNumOutputs(aclmdlDesc* desc);
+std::size_t aclmdlGetInputSizeByIndex(aclmdlDesc* desc, std::size_t index);
+std::size_t aclmdlGetOutputSizeByIndex(aclmdlDesc* desc, std::size_t index);
+const char* aclmdlGetInputNameByIndex(const aclmdlDesc* desc, std::size_t index);
+const char* aclmdlGetOutputNameByIndex(const aclmdlDesc* desc, std::size_t index);
+aclDataType aclmdlGetInputDataType(const aclmdlDesc* desc, std::size_t index);
+aclDataType aclmdlGetOutputDataType(const aclmdlDesc* desc, std::size_t index);
+aclFormat aclmdlGetInputFormat(const aclmdlDesc* desc, std::size_t index);
+aclFormat aclmdlGetOutputFormat(const aclmdlDesc* desc, std::size_t index);
+aclError aclmdlGetInputDims(const aclmdlDesc* desc, std::size_t index, aclmdlIODims* dims);
+aclError aclmdlGetOutputDims(const aclmdlDesc* desc, std::size_t index, aclmdlIODims* dims);
+aclError aclmdlGetCurOutputDims(const aclmdlDesc* desc, std::size_t index, aclmdlIODims* dims);
+aclError aclmdlGetInputIndexByName(const aclmdlDesc* desc, const char* name, std::size_t* index);
+
+/// What the `reserved` arguments below must be.
+inline constexpr auto kReservedIndex = static_cast<std::size_t>(-1);
+
+aclError aclmdlGetDynamicBatch(const aclmdlDesc* desc, aclmdlBatch* gears);
+aclError aclmdlGetDynamicHW(const aclmdlDesc* desc, std::size_t reserved, aclmdlHW* gears);
+aclError aclmdlGetInputDynamicGearCount(const aclmdlDesc* desc, std::size_t reserved,
+                                        std::size_t* count);
+aclError aclmdlGetInputDynamicDims(const aclmdlDesc* desc, std::size_t reserved,
+                                   aclmdlIODims* gears, std::size_t count);
+aclError aclmdlSetDynamicBatchSize(std::uint32_t model, aclmdlDataset* inputs, std::size_t index,
+                                   std::uint64_t batch);
+aclError aclmdlSetDynamicHWSize(std::uint32_t model, aclmdlDataset* inputs, std::size_t index,
+                                std::uint64_t height, std::uint64_t width);
+aclError aclmdlSetInputDynamicDims(std::uint32_t model, aclmdlDataset* inputs, std::size_t index,
+                                   const aclmdlIODims* dims);
+
+inline constexpr aclError ACL_SUCCESS = 0;
+inline constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
+inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+inline constexpr aclError ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
+
+// NOLINTEND(readability-identifier-naming)
+
+struct ErrorCode {
+  aclError code;
+  /// After "ACL_ERROR_".
+  const char* name;
+  const char* meaning;
+};
+
+inline constexpr ErrorCode kErrorCodes[] = {
+    {100000, "INVALID_PARAM", "an argument is wrong, such as a size outside the model's range"},
+    {100001, "UNINITIALIZE", "ACL is not initialised, or has been finalised"},
+    {100003, "INVALID_FILE", "a file cannot be used"},
+    {100011, "INVALID_MODEL_ID", "the model is not loaded"},
+    {100037, "REPEAT_FINALIZE", "ACL has already been finalised"},
+    {107000, "RT_PARAM_INVALID", "the runtime refused an argument"},
+    {107001, "RT_INVALID_DEVICEID", "there is no device of that number"},
+    {107002, "RT_CONTEXT_NULL", "the thread has no valid context"},
+    {107003, "RT_STREAM_CONTEXT", "the stream belongs to another context"},
+    {107004, "RT_MODEL_CONTEXT", "the model belongs to another context"},
+    {145000, "GE_PARAM_INVALID", "the executor refused an argument"},
+    {145001, "GE_EXEC_NOT_INIT", "the executor is not initialised"},
+    {145002, "GE_EXEC_MODEL_PATH_INVALID", "the model's file cannot be opened"},
+    {145003, "GE_EXEC_MODEL_ID_INVALID", "the model is not loaded"},
+    {145006, "GE_EXEC_MODEL_DATA_SIZE_INVALID", "the file is no .om, or is cut short"},
+    {145011, "GE_DYNAMIC_INPUT_ADDR_INVALID", "the gear input has no buffer"},
+    {145012, "GE_DYNAMIC_INPUT_LENGTH_INVALID", "the dims or the gear input's size are wrong"},
+    {145013, "GE_DYNAMIC_BATCH_SIZE_INVALID", "the size is not one of the model's gears"},
+    {148049, "INVALID_OPP_PATH", "the operator library is not found; source CANN's set_env.sh"},
+    {200000, "BAD_ALLOC", "out of memory"},
+    {200001, "API_NOT_SUPPORT", "the call is not supported here"},
+    {200002, "INVALID_DEVICE", "the device cannot be used"},
+    {207000, "RT_FEATURE_NOT_SUPPORT", "the device lacks this feature"},
+    {207001, "RT_MEMORY_ALLOCATION", "out of device memory"},
+    {207004, "RT_NO_DEVICE", "no device is available"},
+    {207008, "RT_NO_STREAM_RESOURCE", "the device has run out of streams"},
+    {245000, "GE_MEMORY_ALLOCATION", "the executor is out of memory"},
+    {500000, "INTERNAL_ERROR", "ACL failed internally"},
+    {500001, "FAILURE", "ACL failed internally"},
+    {500002, "GE_FAILURE", "the executor failed"},
+    {500003, "RT_FAILURE", "the runtime failed"},
+    {500004, "DRV_FAILURE", "the driver failed"},
+    {507011, "RT_MODEL_EXECUTE", "the model failed on the device"},
+    {507014, "RT_AICORE_TIMEOUT", "an AI Core kernel timed out"},
+    {507015, "RT_AICORE_EXCEPTION", "an AI Core kernel failed"},
+    {507017, "RT_AICPU_TIMEOUT", "an AI CPU kernel timed out"},
+    {507018, "RT_AICPU_EXCEPTION", "an AI CPU kernel failed"},
+    {507033, "RT_DEV_SETUP_ERROR", "the device could not be started"},
+    {507899, "RT_DRV_INTERNAL_ERROR", "the driver failed"},
+    {545001, "GE_LOAD_MODEL", "the model could not be loaded"},
+};
+
+}  // namespace shapewright::acl

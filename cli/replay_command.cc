@@ -78,7 +78,7 @@ PlanResult find_plan(ReplayFlags& flags, const Model& model) {
   return {Plan::load(flags.saved)};
 }
 
-ExitStatus run(ReplayFlags& flags) {
+ExitStatus measure(ReplayFlags& flags) {
   for (const auto& [flag, path] :
        {std::pair{"--trace", flags.trace}, {"--latency-table", flags.latency_table}})
     protect(flag, path,
@@ -99,6 +99,27 @@ ExitStatus run(ReplayFlags& flags) {
   if (!flags.trace.empty()) write_file(flags.trace, to_chrome_trace(result));
   if (!flags.latency_table.empty()) write_file(flags.latency_table, to_latency_table(result));
   return flags.output.show(result);
+}
+
+// A failure here must not take the place of the report, or of an earlier error.
+void close_backends(ReplayOptions& options) {
+  options.reference = options.session.dynamic = nullptr;
+  try {
+    acl_finalize();
+  } catch (const Error& error) {
+    log(fmt::format("warning: {}\n", error.what()));
+  }
+}
+
+ExitStatus run(ReplayFlags& flags) {
+  try {
+    const ExitStatus status = measure(flags);
+    close_backends(flags.options);
+    return status;
+  } catch (...) {
+    close_backends(flags.options);
+    throw;
+  }
 }
 
 }  // namespace

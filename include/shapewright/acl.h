@@ -25,7 +25,14 @@ struct AclOptions {
 /// BackendError, with ACL's code and its meaning.
 std::shared_ptr<Backend> acl_backend(const std::string& model, const AclOptions& options = {});
 
-/// Device memory from aclrtMalloc, for a pool of your own. Throws BackendError.
+/// Device memory from aclrtMalloc, for a pool of your own. It ignores `capacity`: give that to the
+/// pool. Throws BackendError.
 std::shared_ptr<Allocator> acl_allocator(const AclOptions& options = {});
+
+/// Undoes the aclInit that the functions above made, as CANN asks before exit. It does nothing if
+/// they made none, or if yours came first. Do not call it from a static destructor; older releases
+/// cannot use ACL again afterwards. Throws UsageError while a backend or an allocator from above
+/// lives, and BackendError.
+void acl_finalize();
 
 }  // namespace shapewright

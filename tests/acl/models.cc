@@ -11,6 +11,7 @@ namespace stand_in {
 namespace {
 
 constexpr const char* kHiddenName = "ascend_mbatch_shape_data";
+constexpr int kNd = 2;
 constexpr int kAddressInvalid = 145011;
 constexpr int kLengthInvalid = 145012;
 constexpr int kNoGear = 145013;
@@ -94,9 +95,11 @@ Port input_port(const Om& om, std::size_t slot) {
 
 Port output_port(const Om& om, std::size_t index, std::optional<std::size_t> gear = {}) {
   require(index < om.outputs.size(), kInvalidParam, "an output must exist");
-  const Output& output = om.outputs[index];
+  Output output = om.outputs[index];
+  // Only a run tells a range model's device formats.
+  if (om.is_range() && output.layout > kNd) output.label = output.layout = kNd;
   const auto dims_of = [&](const Dims& input) { return om.output_dims(output, input); };
-  return {output.name.c_str(), om.inputs[output.input].dtype, output.label,
+  return {om.outputs[index].name.c_str(), om.inputs[output.input].dtype, output.label,
           dims_of(om.shapes(gear.value_or(om.largest_gear()))[output.input]),
           most_bytes(om, output.input, dims_of)};
 }
@@ -182,7 +185,7 @@ void write_outputs(const Om& om, const std::vector<Array>& inputs, Dataset& outp
     Bytes& bytes = block_at(buffer.data, buffer.size).bytes;
     std::ranges::fill(bytes, 0x7B);
     std::ranges::copy(result.bytes, bytes.begin());
-    if (om.is_range()) outputs.descs[o] = {port.dtype, port.format, result.dims};
+    if (om.is_range()) outputs.descs[o] = {port.dtype, om.outputs[o].label, result.dims};
   }
 }
 
@@ -311,7 +314,7 @@ int aclmdlGetOutputDims(const void* desc, std::size_t index, void* dims) {
 int aclmdlGetCurOutputDims(const void* desc, std::size_t index, void* dims) {
   return serve(__func__, [&] {
     const Model& model = described(desc);
-    require(!model.om.is_range(), 200001, "a range model has no current dims");
+    if (model.om.is_range()) throw Refusal{200001, "a range model has no current dims"};
     write(output_port(model.om, index, model.gear).dims, dims);
   });
 }

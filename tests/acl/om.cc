@@ -49,6 +49,8 @@ void read_line(const std::vector<std::string>& words, Om& om) {
     for (std::size_t w = 1; w < words.size(); ++w) om.order.push_back(find_input(om, words[w]));
   } else if (words[0] == "hidden") {
     om.hidden = std::stoul(words.at(1));
+  } else if (words[0] == "dynamic") {
+    om.varies_inside = true;
   } else if (words[0] == "output") {
     om.outputs.push_back({words.at(1), words.at(2), find_input(om, words.at(3)),
                           std::stoi(words.at(4)), std::stoi(words.at(5))});
@@ -126,7 +128,7 @@ Array apply(const std::string& function, Array array) {
 
 bool Om::is_range() const {
   const auto is_open = [](const Input& input) { return std::ranges::count(input.dims, -1) > 0; };
-  return gears.empty() && (std::ranges::any_of(inputs, is_open) ||
+  return gears.empty() && (varies_inside || std::ranges::any_of(inputs, is_open) ||
                            std::ranges::count(outputs, "positives", &Output::function) > 0);
 }
 

@@ -13,6 +13,7 @@
 //   gears batch|image|dims VALUES...       each VALUES such as 16,32
 //   order NAME...                          of --input_shape; by default every input
 //   hidden INDEX                           of the gear input; by default it is last
+//   dynamic                                a shape varies inside the graph
 //   output NAME FUNCTION INPUT LABEL LAYOUT
 //
 // FUNCTION is `copy`, or for float32 `negate`, `sum` (over the last axis) or `positives`.
@@ -53,6 +54,7 @@ struct Om {
   std::vector<Dims> gears;
   std::vector<std::size_t> order;
   std::optional<std::size_t> hidden;
+  bool varies_inside = false;
 
   bool is_range() const;
   /// The dims of each input in a gear.

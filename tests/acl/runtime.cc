@@ -1,6 +1,8 @@
 // Initialisation, contexts, memory and errors, and the functions by which a test steers it all.
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -27,6 +29,19 @@ std::size_t memory_in_use() {
   std::size_t bytes = 0;
   for (const auto& [address, block] : state().blocks) bytes += footprint(block.bytes.size());
   return bytes;
+}
+
+void finalise() {
+  require(state().contexts.empty() && state().blocks.empty(), kInvalidParam,
+          "contexts and memory must be given back before ACL is finalised");
+  state().initialisations = 0;
+}
+
+// For a test that runs the library in another process.
+[[gnu::destructor]] void audit() {
+  if (std::getenv("STAND_IN_AUDIT") == nullptr) return;
+  std::fprintf(stderr, "%sinitialisations at exit: %d\n", state().faults.c_str(),
+               state().initialisations);
 }
 
 }  // namespace
@@ -90,14 +105,16 @@ int aclInit(const char* /*config*/) {
   });
 }
 
-int aclFinalize() {
-  return serve(__func__, [] { state().initialisations = 0; });
-}
+int aclFinalize() { return serve(__func__, finalise); }
 
 int aclFinalizeReference(std::uint64_t* left) {
   return serve(__func__, [&] {
     require(state().initialisations > 0, 100037, "there must be something to finalise");
-    --state().initialisations;
+    if (state().initialisations == 1) {
+      finalise();
+    } else {
+      --state().initialisations;
+    }
     if (left != nullptr) *left = state().initialisations;
   });
 }

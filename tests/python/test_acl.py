@@ -178,8 +178,10 @@ def test_a_fixed_input_may_be_left_out_of_input_shape(backend):
     check_pair(session, 7, 9)
 
 
-def test_fixed_shapes_serve_one_gear(backend):
-    session = sw.Session(plan(ROWS, ROWS_GEARS[1:]), backend(f"input x 0 4,8; {ROWS_OUTPUTS}"))
+@pytest.mark.parametrize("inside", ["", "dynamic"])
+def test_fixed_shapes_serve_one_gear(backend, inside):
+    model = backend(f"input x 0 4,8; {inside}; {ROWS_OUTPUTS}")
+    session = sw.Session(plan(ROWS, ROWS_GEARS[1:]), model)
     check_rows(session, 4, 8)
     check_rows(session, 4, 3)
 
@@ -222,6 +224,7 @@ def test_a_dim_that_the_range_model_fixes_is_named(backend):
 def test_outputs_that_depend_on_the_data(acl, backend, length):
     model = backend(f"input x 0 {length.replace('n', '-1')}; {POSITIVES_OUTPUT}")
     session = sw.Session(plan(POSITIVES.replace("[n]", f"[{length}]")), model)
+    check_positives(session, numbers(50))
     check_positives(session, numbers(50))
     held = acl.stand_in_live_objects()
     check_positives(session, -abs(numbers(50)))
@@ -286,6 +289,14 @@ def test_output_formats(backend, dims, label, layout):
     ranged = sw.Session(plan(negation(dims)), backend(text))
     for session, n in itertools.product([geared, ranged], [3, 4, 17, 20, 33]):
         check_negation(session, *map(int, dims.replace("n", str(n)).split(",")))
+
+
+@pytest.mark.parametrize("length", ["-1", "1~4"])
+def test_a_range_model_is_described_without_its_padding(backend, length):
+    model = backend(f"input x 0 1,3,{length},2; output y negate x {NC1HWC0} {NC1HWC0}")
+    session = sw.Session(plan(negation("1, 3, n, 2")), model)
+    check_negation(session, 1, 3, 4, 2)
+    check_negation(session, 1, 3, 3, 2)
 
 
 @pytest.mark.parametrize(
@@ -419,8 +430,8 @@ def test_what_a_failed_run_allocated_is_freed(acl, backend):
 
 def test_warm_requests_allocate_no_device_memory(acl, backend):
     session = sw.Session(plan(ROWS, ROWS_GEARS), backend(GEARED), dynamic=backend(RANGED))
-    check_rows(session, 1, 1)
-    check_rows(session, 5, 9)
+    for shape in [(1, 1), (5, 9), (5, 9)]:
+        check_rows(session, *shape)
     warm = acl.stand_in_calls(b"aclrtMalloc"), acl.stand_in_live_objects()
     for shape in [(2, 4), (4, 8), (3, 3), (5, 9), (5, 8)]:
         check_rows(session, *shape)
@@ -430,6 +441,7 @@ def test_warm_requests_allocate_no_device_memory(acl, backend):
 def test_a_full_device_is_reported_by_the_pool_which_first_gives_back(acl, backend):
     acl.stand_in_limit_memory(c_size_t(100_000))
     session = sw.Session(plan(ROWS), backend(RANGED))
+    check_rows(session, 1, 1)
     with pytest.raises(sw.OutOfMemoryError, match=r'output "Neg:0:y" asked .* no room.*input "x"'):
         check_rows(session, 1, 15_000)
     check_rows(session, 1, 10_000)
@@ -438,12 +450,18 @@ def test_a_full_device_is_reported_by_the_pool_which_first_gives_back(acl, backe
 def test_capacity_counts_what_aclrtmalloc_really_takes(acl, backend):
     # Three buffers of the smallest class, each with 32 bytes more.
     needed = 3 * (256 + 32)
-    check_rows(sw.Session(plan(ROWS), (model := backend(RANGED, capacity=needed))), 2, 3)
+    enough, short = (
+        sw.Session(plan(ROWS), backend(RANGED, capacity=room)) for room in (needed, needed - 1)
+    )
+    # ACL allocates the outputs of the first request.
+    check_rows(enough, 2, 3)
+    check_rows(enough, 2, 3)
     assert acl.stand_in_memory_in_use() == needed
     with pytest.raises(sw.OutOfMemoryError, match="capacity"):
-        check_rows(sw.Session(plan(ROWS), model), 2, 300)
+        check_rows(enough, 2, 300)
+    check_rows(short, 2, 3)
     with pytest.raises(sw.OutOfMemoryError, match="capacity"):
-        check_rows(sw.Session(plan(ROWS), backend(RANGED, capacity=needed - 1)), 2, 3)
+        check_rows(short, 2, 3)
 
 
 def test_threads_share_models_and_another_may_unload_them(backend):
@@ -532,7 +550,7 @@ def replay(tmp_path):
     model = support.save_model(support.parse_model(ROWS), tmp_path / "model.onnx")
     sw.load(model).plan(ROWS_GEARS).save(tmp_path / "model.plan")
     command = ["replay", model, "--plan", tmp_path / "model.plan"]
-    env = {"SHAPEWRIGHT_ACL": str(LIBRARY)}
+    env = {"SHAPEWRIGHT_ACL": str(LIBRARY), "STAND_IN_AUDIT": "1"}
     return lambda *flags, status: support.run(*command, *flags, status=status, env=env)
 
 
@@ -548,6 +566,25 @@ def test_the_manuals_command(replay, om):
     command = "shapewright replay model.onnx --plan model.plan --om model.om --verify"
     assert command in (support.ROOT / "docs" / "acl.md").read_text()
     assert "through ACL" in replay("--om", om(GEARED), "--verify", status=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [(GEARED, 0), (RANGED + "; nonsense", 2), (GEARED.replace("4,8", "4,9"), 2)]
+)
+def test_replay_finalises_acl(replay, om, text, status):
+    done = replay("--om", om(text), "--dynamic-om", om(RANGED), status=status)
+    assert done.stderr.endswith("initialisations at exit: 0\n")
+    assert "warning" not in done.stderr
+
+
+def test_the_library_that_replaces_libascendcl_is_found(om, tmp_path):
+    (tmp_path / "lib64").mkdir()
+    (tmp_path / "lib64" / "libacl_mdl.so").symlink_to(LIBRARY)
+    model = support.save_model(support.parse_model(ROWS), tmp_path / "model.onnx")
+    sw.load(model).plan(ROWS_GEARS).save(tmp_path / "model.plan")
+    env = {"SHAPEWRIGHT_ACL": "", "LD_LIBRARY_PATH": "", "ASCEND_HOME_PATH": str(tmp_path)}
+    flags = ["--plan", tmp_path / "model.plan", "--om", om(GEARED)]
+    support.run("replay", model, *flags, status=0, env=env)
 
 
 def test_replay_names_a_missing_gear(replay, om):

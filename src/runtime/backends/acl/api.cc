@@ -22,9 +22,13 @@ std::string variable(const char* name) {
 std::vector<std::string> places(const std::string& chosen) {
   if (!chosen.empty()) return {chosen};
   if (const std::string named = variable("SHAPEWRIGHT_ACL"); !named.empty()) return {named};
-  std::vector<std::string> paths{"libascendcl.so"};
-  if (const std::string home = variable("ASCEND_HOME_PATH"); !home.empty())
-    paths.push_back(home + "/lib64/libascendcl.so");
+  const std::string home = variable("ASCEND_HOME_PATH");
+  std::vector<std::string> paths;
+  // The second is to replace the first. The runtime's functions are found in its dependencies.
+  for (const char* name : {"libascendcl.so", "libacl_mdl.so"}) {
+    paths.emplace_back(name);
+    if (!home.empty()) paths.push_back(fmt::format("{}/lib64/{}", home, name));
+  }
   return paths;
 }
 

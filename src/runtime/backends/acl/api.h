@@ -25,7 +25,7 @@ struct Entry {
 template <class T>
 using Owned = std::unique_ptr<T, std::function<void(T*)>>;
 
-/// libascendcl.so, loaded.
+/// ACL's library, loaded.
 class Api {
   // The entries below are initialised from these.
   SharedLibrary library_;
@@ -72,6 +72,7 @@ class Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define SW_ACL_ENTRY(name) Entry<decltype(acl::name)> name = find<decltype(acl::name)>(#name)
   SW_ACL_ENTRY(aclInit);
+  SW_ACL_ENTRY(aclFinalize);
   SW_ACL_ENTRY(aclGetRecentErrMsg);
   SW_ACL_ENTRY(aclrtCreateContext);
   SW_ACL_ENTRY(aclrtDestroyContext);

@@ -87,6 +87,7 @@ struct aclmdlHW {
 };
 
 aclError aclInit(const char* config_path);
+aclError aclFinalize();
 /// Only in releases that count the calls of aclInit.
 aclError aclFinalizeReference(std::uint64_t* count);
 const char* aclGetRecentErrMsg();
@@ -160,7 +161,9 @@ aclError aclmdlSetInputDynamicDims(std::uint32_t model, aclmdlDataset* inputs, s
 
 inline constexpr aclError ACL_SUCCESS = 0;
 inline constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
+inline constexpr aclError ACL_ERROR_REPEAT_FINALIZE = 100037;
 inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+inline constexpr aclError ACL_ERROR_API_NOT_SUPPORT = 200001;
 inline constexpr aclError ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
 
 // NOLINTEND(readability-identifier-naming)

@@ -76,6 +76,15 @@ bool varies(const Port& port) {
   return std::ranges::any_of(port.dims, [](std::int64_t size) { return size < 0; });
 }
 
+// A shape that varies inside the graph alone still puts a model on ACL's dynamic executor, which
+// tells an output's dims only after a run.
+bool varies_inside(const Api& api, aclmdlDesc* desc) {
+  aclmdlIODims dims{};
+  const aclError code = api.aclmdlGetCurOutputDims(desc, std::size_t{0}, &dims);
+  if (code != ACL_SUCCESS) api.forget_failure();
+  return code == ACL_ERROR_API_NOT_SUPPORT;
+}
+
 }  // namespace
 
 Description describe(const Api& api, aclmdlDesc* desc) {
@@ -103,7 +112,8 @@ Description describe(const Api& api, aclmdlDesc* desc) {
   }
   if (!model.gears.empty()) return model;
   // Fixed inputs can still give an output whose shape depends on the data.
-  if (std::ranges::any_of(model.inputs, varies) || std::ranges::any_of(model.outputs, varies)) {
+  if (std::ranges::any_of(model.inputs, varies) || std::ranges::any_of(model.outputs, varies) ||
+      varies_inside(api, desc)) {
     model.sizing = Sizing::kRange;
   } else {
     model.gears.emplace_back();

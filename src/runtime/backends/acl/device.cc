@@ -1,5 +1,9 @@
 #include "runtime/backends/acl/device.h"
 
+#include <mutex>
+#include <optional>
+#include <utility>
+
 #include <fmt/core.h>
 
 namespace shapewright {
@@ -11,16 +15,40 @@ int checked_number(int device) {
   return device;
 }
 
-// ACL is never finalised, nor the device reset: the application may have begun to use either since.
-void initialise(const Api& api) {
-  const aclError code = api.aclInit(nullptr);
-  if (code != ACL_ERROR_REPEAT_INITIALIZE) return api.expect(api.aclInit.name, code);
-  // Even that call was counted, and would keep the application's last release from finalising.
-  if (api.finalize_reference != nullptr) api.finalize_reference(nullptr);
-  api.forget_failure();
+struct Process {
+  std::mutex mutex;
+  std::size_t users = 0;
+  // Empty unless it was our aclInit that initialised ACL.
+  std::optional<Api> initialised;
+};
+
+// Never destroyed, as a backend may be at exit.
+Process& process() {
+  static auto* const shared = new Process;
+  return *shared;
 }
 
 }  // namespace
+
+Device::Use::Use(const Api& api) {
+  Process& all = process();
+  const std::lock_guard lock(all.mutex);
+  if (const aclError code = api.aclInit(nullptr); code == ACL_ERROR_REPEAT_INITIALIZE) {
+    // Even that call was counted, and would keep the last release from finalising.
+    if (api.finalize_reference != nullptr) api.finalize_reference(nullptr);
+    api.forget_failure();
+  } else {
+    api.expect(api.aclInit.name, code);
+    all.initialised = api;
+  }
+  ++all.users;
+}
+
+// ACL is not finalised here, nor the device reset: the application may have begun to use either.
+Device::Use::~Use() {
+  const std::lock_guard lock(process().mutex);
+  --process().users;
+}
 
 Device::Scope::Scope(const Device& device) : device_(device), before_(device.current()) {
   if (before_ != device.context_)
@@ -30,9 +58,8 @@ Device::Scope::Scope(const Device& device) : device_(device), before_(device.cur
 Device::Scope::~Scope() { device_.switch_to(before_, device_.context_); }
 
 Device::Device(const AclOptions& options, std::string subject)
-    : api_(options.library, std::move(subject)) {
+    : api_(options.library, std::move(subject)), use_(api_) {
   const int number = checked_number(options.device);
-  initialise(api_);
   aclrtContext before = current();
   api_.call(api_.aclrtCreateContext, &context_, number);
   try {
@@ -94,6 +121,19 @@ void Device::switch_to(aclrtContext context, aclrtContext from) const noexcept {
 
 std::shared_ptr<Allocator> acl_allocator(const AclOptions& options) {
   return std::make_shared<acl::Device>(options, fmt::format("device {}", options.device));
+}
+
+void acl_finalize() {
+  acl::Process& all = acl::process();
+  const std::lock_guard lock(all.mutex);
+  if (all.users > 0)
+    throw UsageError("ACL cannot be finalised while a backend or an allocator uses it");
+  const std::optional<acl::Api> api = std::exchange(all.initialised, std::nullopt);
+  if (!api) return;
+  const bool is_counted = api->finalize_reference != nullptr;
+  const acl::aclError code = is_counted ? api->finalize_reference(nullptr) : api->aclFinalize();
+  if (code == acl::ACL_ERROR_REPEAT_FINALIZE) return api->forget_failure();
+  api->expect(is_counted ? "aclFinalizeReference" : api->aclFinalize.name, code);
 }
 
 }  // namespace shapewright

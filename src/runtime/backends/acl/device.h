@@ -52,11 +52,21 @@ class Device final : public Allocator {
   }
 
  private:
+  /// Initialises ACL if nobody has, and holds off acl_finalize() while it lives.
+  class Use {
+   public:
+    explicit Use(const Api& api);
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use();
+  };
+
   /// Null if the thread has none.
   aclrtContext current() const noexcept;
   void switch_to(aclrtContext context, aclrtContext from) const noexcept;
 
   Api api_;
+  Use use_;
   aclrtContext context_ = nullptr;
   aclrtRunMode mode_ = ACL_HOST;
 };

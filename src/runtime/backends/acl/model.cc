@@ -48,6 +48,7 @@ class Model final : public Backend {
     model_ = describe(api_, desc.get());
     for (const Port& port : model_.inputs) input_labels_.push_back(label("input", port));
     for (const Port& port : model_.outputs) output_labels_.push_back(label("output", port));
+    is_dense_.resize(model_.outputs.size());
     if (model_.gear_input) gear_input_ = pool_.acquire(model_.gear_input_bytes, "the gear input");
     read_gear_outputs(desc.get());
   }
@@ -76,6 +77,7 @@ class Model final : public Backend {
     for (std::size_t o = 0; o < model_.outputs.size(); ++o) {
       Port result = gear != nullptr ? model_.outputs[o] : outputs.result(o, model_.outputs[o]);
       if (gear != nullptr) result.dims = gear->outputs[o];
+      is_dense_[o] = to_format(result.format) == Format::kNd;
       deliver(call, binding, outputs, o, result);
     }
   }
@@ -143,11 +145,12 @@ class Model final : public Backend {
   void add_output(Dataset& outputs, std::size_t o, const std::optional<Sizes>& expected) const {
     const Port& port = model_.outputs[o];
     std::size_t room = port.bytes;
-    if (room == 0 && model_.sizing == Sizing::kRange) {
-      if (!expected || std::ranges::count(*expected, -1) > 0 ||
-          to_format(port.format) != Format::kNd) {
-        return outputs.add(nullptr, 0);
-      }
+    const bool is_range = model_.sizing == Sizing::kRange;
+    // A range model is described without its device formats and their padding, and its kernels
+    // write to a buffer before ACL checks the size.
+    if (is_range && !is_dense_[o]) return outputs.add(nullptr, 0);
+    if (is_range && room == 0) {
+      if (!expected || std::ranges::count(*expected, -1) > 0) return outputs.add(nullptr, 0);
       // The executor may count the slack that kernels are allowed to touch.
       room = device_->footprint(byte_size(to_dtype(port.dtype), *expected));
     }
@@ -203,6 +206,8 @@ class Model final : public Backend {
   std::vector<std::string> input_labels_;
   std::vector<std::string> output_labels_;
   std::mutex mutex_;
+  // For each output, whether a run has shown it to be in no device format.
+  std::vector<bool> is_dense_;
   std::deque<Bound> bindings_;
 };
 

@@ -63,7 +63,9 @@ tsan: ## Run the runtime's tests, with their threads, under ThreadSanitizer
 	@scripts/install-packages.sh build test clang
 	cmake --preset tsan $(CMAKE_FLAGS)
 	cmake --build build-tsan -j $(JOBS) --target runtime_test base_test
-	ctest --test-dir build-tsan --output-on-failure --no-tests=error -R '^(runtime|base)$$'
+	@# ThreadSanitizer cannot start threads after a fork.
+	GTEST_FILTER='-*AfterFork' \
+	  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R '^(runtime|base)$$'
 
 lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang

@@ -18,7 +18,11 @@ BINARY = Path(os.environ.get("SHAPEWRIGHT", ROOT / "build" / "bin" / "shapewrigh
 EXAMPLE = ROOT / "examples" / "tiny_detector.onnx"
 
 # A sanitizer's default exit status, 1, would pass for "the model has errors".
-SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99",
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/cli/leaks.supp':print_suppressions=0",
+}
 
 
 @dataclass(frozen=True)

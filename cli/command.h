@@ -47,6 +47,11 @@ Run padding_command(Flags& flags);
 Run pdist_command(Flags& flags);
 Run plan_command(Flags& flags);
 Run replay_command(Flags& flags);
+Run inspect_command(Flags& flags);
+Run explain_command(Flags& flags);
+Run diagnose_command(Flags& flags);
+Run restore_command(Flags& flags);
+Run fix_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
 

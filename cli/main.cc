@@ -65,6 +65,11 @@ constexpr auto kCommands = std::to_array<Command>({
     {"plan", plan_command, "Save what a Session needs: shapes, gears and padding verdicts"},
     {"replay", replay_command,
      "Run traffic through a Session, and time pad-to-max, gears and dynamic"},
+    {"inspect", inspect_command, "What an .om file, a dump, an ATC log or a profile says"},
+    {"explain", explain_command, "What an error code means, and what to do"},
+    {"diagnose", diagnose_command, "Why an output came back in another shape"},
+    {"restore", restore_command, "Convert an output's raw bytes to a .npy file"},
+    {"fix", fix_command, "Rewrite a model so that ATC accepts it and keeps it on the AI Core"},
     {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
 });
 

@@ -51,7 +51,7 @@ ExitStatus run(CheckFlags& flags) {
 
 Run check_command(Flags& flags) {
   const auto typed = std::make_shared<CheckFlags>();
-  flags.text("model", typed->path, "FILE", "The ONNX file", Flags::kRequired);
+  flags.text("model", typed->path, "FILE", "The ONNX or MindIR file", Flags::kRequired);
   declare_target(flags, typed->options, Flags::kRequired);
   typed->model.declare(flags);
   flags.text("--traffic", typed->traffic, "FILE",

@@ -50,7 +50,8 @@ Run gears_command(Flags& flags) {
   flags.text("traffic", typed->traffic, "FILE", "The requests; - is standard input",
              Flags::kRequired);
   typed->gearing.declare(flags);
-  flags.text("--model", typed->model_path, "FILE", "An ONNX model that the gears must suit");
+  flags.text("--model", typed->model_path, "FILE",
+             "An ONNX or MindIR model that the gears must suit");
   typed->model.declare(flags);
   flags.text("--soc,--soc_version", typed->soc, "SOC", "The chip, for the advice and the memory");
   flags.toggle("--lite", typed->lite, "Print only a config file for MindSpore Lite's converter");

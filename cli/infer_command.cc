@@ -38,9 +38,9 @@ ExitStatus run(InferFlags& flags) {
 
 Run infer_command(Flags& flags) {
   const auto typed = std::make_shared<InferFlags>();
-  flags.text("model", typed->path, "FILE", "The ONNX file", Flags::kRequired);
+  flags.text("model", typed->path, "FILE", "The ONNX or MindIR file", Flags::kRequired);
   typed->model.declare(flags);
-  flags.text("-o,--output", typed->annotated, "FILE", "Write the model with its shapes");
+  flags.text("-o,--output", typed->annotated, "FILE", "Write an ONNX model with its shapes");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

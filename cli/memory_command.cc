@@ -34,10 +34,11 @@ ExitStatus run(MemoryFlags& flags) {
 
 Run memory_command(Flags& flags) {
   const auto typed = std::make_shared<MemoryFlags>();
-  flags.text("file", typed->path, "FILE",
-             "An ONNX model, estimated for Ascend310P3 unless --soc says otherwise; or a table "
-             "with the columns id, lower, upper and size",
-             Flags::kRequired);
+  flags.text(
+      "file", typed->path, "FILE",
+      "An ONNX or MindIR model, estimated for Ascend310P3 unless --soc says otherwise; or a table "
+      "with the columns id, lower, upper and size",
+      Flags::kRequired);
   declare_target(flags, typed->target, Flags::kOptional);
   typed->model.declare(flags);
   flags.list("--gears", typed->gears, "GEARS",

@@ -29,7 +29,7 @@ ExitStatus run(PaddingFlags& flags) {
 
 Run padding_command(Flags& flags) {
   const auto typed = std::make_shared<PaddingFlags>();
-  flags.text("model", typed->path, "FILE", "The ONNX file", Flags::kRequired);
+  flags.text("model", typed->path, "FILE", "The ONNX or MindIR file", Flags::kRequired);
   flags.list("--pad", typed->pad, "NAME[=N],...",
              "The symbols that are padded, such as seq, or height=256 for one padded size");
   flags.list("--fill", typed->fills, "INPUT=X,...",

@@ -35,7 +35,7 @@ ExitStatus run(SaveFlags& flags) {
 
 Run plan_command(Flags& flags) {
   const auto typed = std::make_shared<SaveFlags>();
-  flags.text("model", typed->plan.path, "FILE", "The ONNX file", Flags::kRequired);
+  flags.text("model", typed->plan.path, "FILE", "The ONNX or MindIR file", Flags::kRequired);
   flags.text("-o,--output", typed->saved, "FILE", "Where the plan goes", Flags::kRequired);
   flags.text("--traffic", typed->plan.traffic, "FILE", "Choose the gears for these requests");
   typed->plan.declare(flags);

@@ -1,7 +1,7 @@
 """Prints kernels.txt for a CANN install: python3 derive_kernels.py INSTALL > kernels.txt
 
-INSTALL is the directory that holds opp/. Only the kernels and ports that onnx_parsers.txt reaches
-are kept.
+INSTALL is the directory that holds opp/. Only the kernels and ports that onnx_parsers.txt and
+mindspore_ops.txt reach are kept.
 """
 
 import argparse
@@ -60,11 +60,16 @@ DTYPES = {
 }
 
 
-def reachable_ports(parsers: Path) -> dict[str, set[str]]:
+def reachable_ports(folder: Path) -> dict[str, set[str]]:
     """Maps each kernel to the ports that matter: input numbers, and "out"."""
     ports: dict[str, set[str]] = defaultdict(set)
-    for line in parsers.read_text().splitlines():
-        for word in line.partition("#")[0].split()[2:]:
+    rows = [
+        line.partition("#")[0].split()[first_kernel:]
+        for name, first_kernel in (("onnx_parsers.txt", 2), ("mindspore_ops.txt", 1))
+        for line in (folder / name).read_text().splitlines()
+    ]
+    for row in rows:
+        for word in row:
             if match := re.fullmatch(r"([A-Z]\w*)\??(?::([-oi\d,]+))?(>?)", word):
                 name, inputs, output = match.groups()
                 sources = (inputs or "0").split(",")
@@ -132,7 +137,7 @@ def main() -> None:
     stores = read_stores(opp)
 
     print(f"{HEADER}\n\nversion {version[1]}\n")
-    reached = reachable_ports(Path(__file__).with_name("onnx_parsers.txt"))
+    reached = reachable_ports(Path(__file__).parent)
     for kernel, ports in sorted(reached.items()):
         alike: dict[str, list[str]] = defaultdict(list)
         for name, store in stores.items():

@@ -8,6 +8,7 @@
 
 #include "analysis/dim_name.h"
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "symbolic/print.h"
 
 namespace shapewright {
@@ -69,6 +70,22 @@ class ClaimChecker {
   std::unordered_map<std::string_view, Expr> symbols_;
 };
 
+void report_stored_shapes(const Analysis& analysis, std::vector<Diagnostic>& diagnostics) {
+  std::map<std::string_view, std::vector<const Node*>> by_op;
+  for_each_node(analysis.module->graph, [&](const Node& node) {
+    if (uses_stored_shape(node) && analysis.visit(node) != Visit::kSkipped)
+      by_op[source_op(node)].push_back(&node);
+  });
+  for (const auto& [op, nodes] : by_op) {
+    diagnostics.push_back(
+        {"stored-shape", Severity::kWarning, std::string(nodes[0]->name),
+         fmt::format("there is no shape rule for this use of {} ({} node{}), so it falls back on "
+                     "the shape stored in the file",
+                     printable(op), nodes.size(), nodes.size() == 1 ? "" : "s"),
+         "dims that the file leaves open stay unknown; a static export stores them all"});
+  }
+}
+
 }  // namespace
 
 void check_claims(const Analysis& analysis, symbolic::Facts& facts,
@@ -84,13 +101,17 @@ void check_claims(const Analysis& analysis, symbolic::Facts& facts,
         return std::ranges::count(node.outputs, claim.value) > 0;
       };
       const auto node = std::ranges::find_if(module.graph.nodes, makes_it);
-      diagnostics.push_back({"stale-value-info", Severity::kWarning,
-                             node == module.graph.nodes.end() ? "" : std::string(node->name),
-                             fmt::format("the model says that {} is {}, but it is {}",
-                                         quote(module.name_of(claim.value)), claim_text(claim.type),
-                                         describe({.dtype = value.dtype, .shape = value.shape})),
-                             "the stated shape was not used; `shapewright infer -o` writes the "
-                             "model with correct ones"});
+      const bool is_mindir = node != module.graph.nodes.end() && is_translated(*node);
+      diagnostics.push_back(
+          {"stale-value-info", Severity::kWarning,
+           node == module.graph.nodes.end() ? "" : std::string(node->name),
+           fmt::format("the model says that {} is {}, but it is {}",
+                       quote(module.name_of(claim.value)), claim_text(claim.type),
+                       describe({.dtype = value.dtype, .shape = value.shape})),
+           is_mindir ? "the stored shape was not used; it holds for the input shapes that the "
+                       "model was exported with"
+                     : "the stated shape was not used; `shapewright infer -o` writes the "
+                       "model with correct ones"});
     }
   }
   if (count > kMaxReportedClaims) {
@@ -101,6 +122,7 @@ void check_claims(const Analysis& analysis, symbolic::Facts& facts,
 
 void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnostics) {
   const Module& module = *analysis.module;
+  report_stored_shapes(analysis, diagnostics);
   std::map<std::pair<std::string_view, std::string_view>, std::vector<const Node*>> missing;
   const auto note = [&](const Node& node) {
     if (analysis.visit(node) == Visit::kNoRule) missing[{node.domain, node.op}].push_back(&node);

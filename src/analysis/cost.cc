@@ -12,6 +12,7 @@
 #include "analysis/control.h"
 #include "analysis/inline.h"
 #include "analysis/node_cost.h"
+#include "graph/source_op.h"
 #include "symbolic/compile.h"
 #include "symbolic/scope.h"
 
@@ -108,7 +109,7 @@ class Counter {
   }
 
   Products leave_out(const Node& node, const char* reason) {
-    uncounted_.push_back({std::string(node.name), std::string(node.op), reason});
+    uncounted_.push_back({std::string(node.name), std::string(source_op(node)), reason});
     return {};
   }
 

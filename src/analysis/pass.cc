@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "ops/join.h"
 #include "ops/op_table.h"
 #include "ops/padding/follow.h"
@@ -32,6 +33,7 @@ std::shared_ptr<const std::string> shared(std::string text) {
 }
 
 std::string qualified(const Node& node) {
+  if (is_translated(node)) return printable(source_op(node));
   return printable(node.domain.empty() ? std::string(node.op)
                                        : fmt::format("{}::{}", node.domain, node.op));
 }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "ops/arithmetic.h"
 #include "symbolic/algebra.h"
 
@@ -84,7 +85,7 @@ void join_tensors(OpContext& op, Condition condition, const Value& a, const Valu
   if (!same_rank && !joined.reason) {
     const bool by_size = symbolic::origin_of(condition.value()) == Origin::kInput;
     joined.reason = std::make_shared<const std::string>(
-        fmt::format("from {} {} on, the rank depends on {}", printable(op.node().op),
+        fmt::format("from {} {} on, the rank depends on {}", printable(source_op(op.node())),
                     quote(op.label()), by_size ? "whether " + to_string(condition) : "the data"));
   }
 }

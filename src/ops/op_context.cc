@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "symbolic/algebra.h"
 #include "symbolic/print.h"
 #include "tensor/dtype.h"
@@ -224,7 +225,7 @@ void OpContext::fail(std::string_view code, std::string_view message,
     text.append(message.substr(0, slot)).append(arg.text());
     message.remove_prefix(slot + 2);
   }
-  const std::string where = fmt::format("{} {}", printable(node_->op), quote(label_));
+  const std::string where = fmt::format("{} {}", printable(source_op(*node_)), quote(label_));
   stop(std::make_shared<const std::string>(where + " fails"),
        Diagnostic{.code = std::string(code),
                   .node = std::string(label_),
@@ -240,7 +241,7 @@ void OpContext::assume(Condition condition) {
 
 void OpContext::give_up(std::string_view why) {
   stop(std::make_shared<const std::string>(
-      fmt::format("at {} {}, {}", printable(node_->op), quote(label_), why)));
+      fmt::format("at {} {}, {}", printable(source_op(*node_)), quote(label_), why)));
 }
 
 void OpContext::give_up_on(std::size_t i) {

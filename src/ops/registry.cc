@@ -1,7 +1,9 @@
 #include <memory>
 #include <utility>
 
+#include "graph/source_op.h"
 #include "ops/families.h"
+#include "ops/mindspore.h"
 #include "ops/op_table.h"
 #include "ops/user_rule.h"
 #include "shapewright/op.h"
@@ -24,6 +26,7 @@ std::shared_ptr<const OpTable> built_in_table() {
         microsoft_ops::generation, microsoft_ops::quantization}) {
     table->add("com.microsoft", family());
   }
+  table->add(kMindSporeDomain, mindspore_ops());
   for (OpDef& op : own_ops()) {
     table->add(op, user_rule(op));
     // ATC takes one opset import only, so a model meant for it has them in the default domain.

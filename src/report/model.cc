@@ -6,6 +6,7 @@
 #include "analysis/analysis.h"
 #include "analysis/padding.h"
 #include "base/text.h"
+#include "io/mindir/reader.h"
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
 #include "plan/gears/choose.h"
@@ -82,6 +83,11 @@ PaddingResult Model::padding(const PaddingOptions& options) const {
 std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {
   if (!result.analysis || result.analysis->module != module_) {
     throw UsageError("the result is not one of this model");
+  }
+  if (is_mindir(module_->bytes)) {
+    throw UsageError(
+        "only an ONNX model can be written with its shapes, and this one is MindIR; `infer --json` "
+        "prints them");
   }
   std::vector<Annotation> annotations;
   for (const TensorInfo& tensor : result.tensors) {

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 
 namespace shapewright::target {
 namespace {
@@ -169,7 +170,7 @@ class Checker {
                    .severity = overflows ? Severity::kWarning : Severity::kNote,
                    .node = std::string(node.name),
                    .message = fmt::format("{} runs {} in float16, where the constant {:g} {}",
-                                          to_string(target_.mode), printable(node.op), peak,
+                                          to_string(target_.mode), printable(source_op(node)), peak,
                                           overflows ? "is beyond the limit of 65504" : "becomes 0"),
                    .hint = hint},
                   hint);

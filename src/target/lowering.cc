@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
+#include "target/mindspore_kernels.h"
 
 namespace shapewright::target {
 namespace {
@@ -134,6 +136,21 @@ Parser custom_parser(std::string_view name, const Kernel& kernel) {
   return {.candidates = {std::move(candidate)}};
 }
 
+// MindSpore hands its operators to GE itself, so no ONNX parser can refuse one. Those without a
+// row of their own get the kernels of the ONNX operator that they were read as.
+const Parser* mindspore_parser(const Node& node, const ModelView& model) {
+  static const Parser view{.kind = Parser::Kind::kView};
+  static const Parser opaque{.kind = Parser::Kind::kOpaque};
+  const Parser* same = node.domain.empty() ? find_parser(node.op) : nullptr;
+  if (same != nullptr && same->kind != Parser::Kind::kKernel) return same;
+  if (!is_helper(node) && !uses_stored_shape(node)) {
+    if (const Parser* own = find_mindspore_kernels(source_op(node))) return own;
+  }
+  if (same == nullptr) return is_helper(node) ? &view : &opaque;
+  const Parser* special = find_parser(fmt::format("{}/{}", node.op, variant_of(node, model)));
+  return special != nullptr ? special : same;
+}
+
 }  // namespace
 
 bool has_large_window(const Node& node, const ModelView& model) {
@@ -167,6 +184,7 @@ Lowering::Lowering(const ModelView& model, const Target& target) : model_(model)
 }
 
 Lowered Lowering::lower(const Node& node, std::span<const OpsetImport> opsets) const {
+  if (is_translated(node)) return {.parser = mindspore_parser(node, model_)};
   const Parser* parser = node.op.find('/') == std::string_view::npos
                              ? find_parser(node.domain.empty() ? node.op : full_name(node))
                              : nullptr;

@@ -12,6 +12,11 @@ namespace {
 
 constexpr std::string_view kParsers =
 #include "embedded/onnx_parsers.txt.inc"
+#include "target/mindspore_kernels.h"
+    ;
+
+constexpr std::string_view kMindSporeOps =
+#include "embedded/mindspore_ops.txt.inc"
     ;
 
 constexpr std::int64_t kOpsetBits = 64;
@@ -89,6 +94,21 @@ const Parser* find_parser(std::string_view key) {
   }();
   const auto found = parsers.find(key);
   return found == parsers.end() ? nullptr : &found->second;
+}
+
+const Parser* find_mindspore_kernels(std::string_view op) {
+  static const auto rows = [] {
+    std::unordered_map<std::string_view, Parser> all;
+    for (const TableRow& row : table_rows(kMindSporeOps)) {
+      Parser parser;
+      for (const std::string_view word : std::span(row).subspan(1))
+        parser.candidates.push_back(read_candidate(word));
+      for (const std::string_view name : split(row[0], ',')) all.emplace(name, parser);
+    }
+    return all;
+  }();
+  const auto found = rows.find(op);
+  return found == rows.end() ? nullptr : &found->second;
 }
 
 }  // namespace shapewright::target

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "symbolic/scope.h"
 
 namespace shapewright::target {
@@ -107,6 +108,10 @@ class Placer {
                                    "in a branch that no legal size takes");
     } else {
       site.choice = choose(node, *site.parser);
+      if (is_translated(node)) {
+        site.choice.confidence = std::min(site.choice.confidence, Confidence::kMedium);
+        if (!site.choice.kernel_name.empty()) site.choice.reason += "; the kernel is inferred";
+      }
     }
     return site;
   }
@@ -124,8 +129,10 @@ class Placer {
       case Parser::Kind::kBranch:
         return place_branch(node);
       case Parser::Kind::kOpaque:
-        return without_kernel(Engine::kUnknown, Confidence::kLow,
-                              "one of Huawei's own operators, whose kernels are not modelled");
+        return without_kernel(
+            Engine::kUnknown, Confidence::kLow,
+            is_translated(node) ? "which kernel MindSpore makes of it is not known"
+                                : "one of Huawei's own operators, whose kernels are not modelled");
       case Parser::Kind::kKernel:
         break;
     }
@@ -253,9 +260,10 @@ class Placer {
   }
 
   void report(const Node& node, const Choice& choice) {
+    if (is_helper(node)) return;
     const auto add = [&](const char* code, Severity severity, std::string_view what) {
       findings_.add({code, severity, std::string(node.name),
-                     fmt::format("{} {}: {}", printable(node.op), what, choice.reason),
+                     fmt::format("{} {}: {}", printable(source_op(node)), what, choice.reason),
                      choice.advice});
     };
     if (choice.engine == Engine::kAiCpu) {

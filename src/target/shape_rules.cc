@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 
 namespace shapewright::target {
 namespace {
@@ -85,7 +86,7 @@ void check_data_dependence(const ModelView& model, const Sites& sites, Findings&
                   .node = std::string(node.name),
                   .message = fmt::format("the size that {} gives depends on the data, so the model "
                                          "stays dynamic at fixed input sizes and cannot use gears",
-                                         printable(node.op)),
+                                         printable(source_op(node))),
                   .hint = "cut the model before this node and do the rest in your application, or "
                           "pad the result to a fixed size"},
                  "any");

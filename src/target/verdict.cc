@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/source_op.h"
 #include "target/acl_outputs.h"
 #include "target/atc_command.h"
 #include "target/float16_range.h"
@@ -25,10 +26,11 @@ std::vector<Placement> to_placements(Sites sites, const Layout& layout, const An
   placements.reserve(sites.nodes.size());
   for (std::size_t i = 0; i < sites.nodes.size(); ++i) {
     Site& site = sites.nodes[i];
+    if (is_helper(*site.node)) continue;
     const bool computes =
         site.choice.engine == Engine::kAiCore || site.choice.engine == Engine::kAiCpu;
     placements.push_back({.node = std::string(site.node->name),
-                          .op = std::string(site.node->op),
+                          .op = std::string(source_op(*site.node)),
                           .engine = site.choice.engine,
                           .confidence = site.choice.confidence,
                           .kernel = std::string(site.choice.kernel_name),
@@ -53,13 +55,24 @@ CheckResult judge(InferResult inference, const Target& target, const Analysis& s
   Findings findings;
   for (const Diagnostic& diagnostic : target.diagnostics) findings.add(diagnostic);
 
-  check_opsets(model.module(), findings);
+  // ATC's ONNX parser never sees a MindIR model.
+  const bool is_onnx = !is_from_mindspore(model.module());
+  if (is_onnx) check_opsets(model.module(), findings);
   Sites sites = place_nodes(model, target, lowering, findings);
   check_function_bodies(model, lowering, findings);
   check_shapes(model, target.soc, sites, findings);
-  check_ignored_attributes(model, sites, findings);
+  if (is_onnx) check_ignored_attributes(model, sites, findings);
   check_float16_range(model, target, sites, findings);
   result.atc = atc_command(model, target, findings);
+  if (!is_onnx) {
+    result.atc.reset();
+    findings.add({.code = "inferred-placement",
+                  .severity = Severity::kNote,
+                  .message = "ATC cannot read MindIR, so MindSpore Lite converts it; the CANN "
+                             "kernel of each operator is inferred",
+                  .hint = "Lite may fuse or rewrite operators; profile the converted model and "
+                          "compare with `shapewright inspect`"});
+  }
 
   Layout layout = estimate_layout(model, sites);
   result.outputs = describe_outputs(model, layout);

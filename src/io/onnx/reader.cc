@@ -11,6 +11,7 @@
 #include "graph/nesting.h"
 #include "io/arena.h"
 #include "io/file_kind.h"
+#include "io/mindir/reader.h"
 #include "io/onnx/graph_parser.h"
 #include "io/onnx/linker.h"
 #include "io/onnx/wire.h"
@@ -126,6 +127,8 @@ std::optional<std::string> fill(Module& module, Arena& arena) {
 }
 
 std::shared_ptr<const Module> read(MappedFile file, const std::string& path) {
+  if (is_mindir(file.bytes()) || is_encrypted_mindir(file.bytes()))
+    return read_mindir(std::move(file), path);
   const auto storage = std::make_shared<Storage>(std::move(file));
   auto module = std::make_shared<Module>();
   module->path = path;

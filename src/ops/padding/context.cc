@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 
 namespace shapewright::padding {
 
@@ -104,7 +105,7 @@ bool Context::equal(Expr a, Expr b) {
 CausePtr Context::here(std::string_view reason, Cause::Kind kind) const {
   return std::make_shared<const Cause>(
       kind, std::string(op.label()),
-      fmt::format("{} {} {}", printable(op.node().op), quote(op.label()), reason));
+      fmt::format("{} {} {}", printable(source_op(op.node())), quote(op.label()), reason));
 }
 
 CausePtr Context::placed(const CausePtr& cause) const {

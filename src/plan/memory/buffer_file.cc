@@ -12,6 +12,7 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 #include "io/file_kind.h"
+#include "io/mindir/reader.h"
 #include "io/table/table.h"
 #include "io/table/totals.h"
 
@@ -67,13 +68,14 @@ bool is_text(std::string_view head) {
 
 bool is_table(const std::string& path) {
   const std::string extension = to_lower(std::filesystem::path(path).extension().string());
+  const bool is_named_as_model = extension == ".onnx" || extension == ".mindir";
   // A look at a pipe would use up its bytes.
   if (std::error_code ignored; path == "-" || !std::filesystem::is_regular_file(path, ignored))
-    return extension != ".onnx";
+    return !is_named_as_model;
   const MappedFile file = MappedFile::open(path);
   const std::string_view head = file.bytes().substr(0, 512);
-  if (head.empty() || is_git_lfs_pointer(head) || head.starts_with('<'))
-    return extension != ".onnx";
+  if (head.empty() || is_git_lfs_pointer(head) || head.starts_with('<')) return !is_named_as_model;
+  if (is_mindir(head) || is_encrypted_mindir(head)) return false;
   if (is_text(head)) return true;
   // Exporters write ir_version, which is field 1, first.
   if (head[0] == '\x08') return false;

@@ -11,6 +11,7 @@
 #include "analysis/control.h"
 #include "analysis/inline.h"
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "plan/memory/device_size.h"
 #include "symbolic/facts.h"
 #include "target/layout.h"
@@ -117,7 +118,7 @@ class Scheduler {
       if (node.op.starts_with("Cast")) form.dtype = original(id).form.dtype;
       operands.emplace_back(id, obtain(id, form, node.name));
     }
-    timeline_.step(node.name, node.op);
+    timeline_.step(node.name, source_op(node));
     for (const auto& [id, copy] : operands) timeline_.read(copy.slot);
     for (const ValueId id : node.outputs) {
       if (id == kNoValue) continue;
@@ -164,7 +165,7 @@ class Scheduler {
         hold(id, copy);
         timeline_.slot(copy.slot).contents.tensors.emplace_back(module_.name_of(id));
       } else {
-        timeline_.step(node.name, node.op);
+        timeline_.step(node.name, source_op(node));
         define(id, {.dtype = value(id).dtype});
       }
     }
@@ -174,7 +175,7 @@ class Scheduler {
   // subgraph ends in a step that copies its results out.
   void run_control(const Site& site) {
     const Node& node = *site.node;
-    timeline_.step(node.name, node.op);
+    timeline_.step(node.name, source_op(node));
     for (const ValueId id : node.outputs) {
       if (id != kNoValue) define(id, form_at(site, id, Format::kNd));
     }
@@ -204,7 +205,7 @@ class Scheduler {
     for (const Declaration& input : graph.inputs)
       define(input.value, form_at(site, input.value, Format::kNd));
     for (const Node& node : graph.nodes) run_node(node);
-    timeline_.step(site.node->name, site.node->op);
+    timeline_.step(site.node->name, source_op(*site.node));
     for (const Declaration& input : graph.inputs) read(input.value);
     for (const Declaration& output : graph.outputs) read(output.value);
     // A conversion made in here may not have run when the nodes after it do.

@@ -12,6 +12,7 @@
 #include "report/html/sections.h"
 #include "symbolic/print.h"
 #include "target/atc_command.h"
+#include "target/lite_command.h"
 
 namespace shapewright::html {
 namespace {
@@ -153,6 +154,10 @@ Section findings_section(const CheckResult& result) {
 }
 
 Section command_section(const CheckResult& result) {
+  if (const std::optional<LiteConversion> lite = lite_conversion(result)) {
+    return {"convert", "Convert", "with MindSpore Lite and this config file; it has not been run",
+            compose("{}{}", copyable(target::shell_line(lite->command)), copyable(lite->config))};
+  }
   if (!result.atc) {
     return {"convert", "Convert", "",
             compose("<p>No atc command {}.</p>", has_errors(result.diagnostics)

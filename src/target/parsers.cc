@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "target/mindspore_kernels.h"
 #include "target/table_text.h"
 
 namespace shapewright::target {
@@ -12,7 +13,6 @@ namespace {
 
 constexpr std::string_view kParsers =
 #include "embedded/onnx_parsers.txt.inc"
-#include "target/mindspore_kernels.h"
     ;
 
 constexpr std::string_view kMindSporeOps =

@@ -187,18 +187,33 @@ Item end_of(Builder& out, const Item& start, const Item& length) {
   return out.helper("Add", {out.cast(start, DType::kInt64), out.cast(length, DType::kInt64)});
 }
 
+// ONNX shortens a slice that runs past the end, where MindSpore refuses it.
+void require_length(Builder& out, const Item& slice, std::int64_t axis, const Item& length) {
+  if (length.is_whole() && length.integer == -1) return;
+  out.helper("mindspore::Require",
+             {out.helper("Equal", {out.dim(slice, axis), out.cast(length, DType::kInt64)})});
+}
+
 Item slice(Builder& out, const Call& call, Detail) {
   const Items starts = out.elements(call.at(1));
-  Items ends = out.elements(call.at(2));
-  expect(starts.size() == ends.size());
-  for (std::size_t k = 0; k < ends.size(); ++k) ends[k] = end_of(out, starts[k], ends[k]);
-  return out.node("Slice", {call.at(0), Item::group(starts), Item::group(ends)});
+  const Items lengths = out.elements(call.at(2));
+  expect(starts.size() == lengths.size());
+  Items ends;
+  for (std::size_t k = 0; k < starts.size(); ++k)
+    ends.push_back(end_of(out, starts[k], lengths[k]));
+  Item y = out.node("Slice", {call.at(0), Item::group(starts), Item::group(ends)});
+  for (std::size_t k = 0; k < starts.size(); ++k)
+    require_length(out, y, static_cast<std::int64_t>(k), lengths[k]);
+  return y;
 }
 
 Item slice_axis(Builder& out, const Call& call, Detail by) {
+  const std::int64_t axis = integer_of(call.at(1));
   const Item end = by == "length" ? end_of(out, call.at(2), call.at(3)) : call.at(3);
-  return out.node("Slice", {call.at(0), out.vector(call.at(2)), out.vector(end),
-                            out.vector(call.at(1)), out.constant({call.integer(4, "", 1)})});
+  Item y = out.node("Slice", {call.at(0), out.vector(call.at(2)), out.vector(end),
+                              out.constant({axis}), out.constant({call.integer(4, "", 1)})});
+  if (by == "length") require_length(out, y, axis, call.at(3));
+  return y;
 }
 
 Item reverse(Builder& out, const Call& call, Detail) {

@@ -66,16 +66,15 @@ std::optional<std::string> fill(Module& module, Arena& arena) {
 
 }  // namespace
 
-// Field 1 is the IR version, such as "0.1.1". A GE model starts with a string too, its name, but
-// goes on with a number where MindIR has the producer's name.
+// Field 1 is the IR version, such as "0.1.1" or "1.1". A GE model starts with a string too, its
+// name, but goes on with a number where MindIR has the producer's name.
 bool is_mindir(std::string_view bytes) {
-  constexpr std::string_view kStart = "\x0a\x05#.#.#\x12";
-  if (bytes.size() < 4) return false;
-  const std::size_t size = std::min(bytes.size(), kStart.size());
-  return std::ranges::equal(bytes.substr(0, size), kStart.substr(0, size),
-                            [](char byte, char wanted) {
-                              return wanted == '#' ? byte >= '0' && byte <= '9' : byte == wanted;
-                            });
+  constexpr char kLongestVersion = 16;
+  if (bytes.size() < 3 || bytes[0] != '\x0a' || bytes[1] < 1 || bytes[1] > kLongestVersion)
+    return false;
+  const auto length = static_cast<std::size_t>(static_cast<unsigned char>(bytes[1]));
+  return bytes.substr(2, length).find_first_not_of("0123456789.") == std::string_view::npos &&
+         (bytes.size() <= 2 + length || bytes[2 + length] == '\x12');
 }
 
 // Each encrypted block starts with a little-endian number that tells the cipher.

@@ -32,7 +32,10 @@ std::string_view plain_name(std::string_view name, const FileGraph& graph) {
 class Translator {
  public:
   Translator(const File& file, Module& module, Arena& arena)
-      : file_(file), module_(module), out_(module, arena) {}
+      : file_(file), module_(module), out_(module, arena) {
+    note_constants(file.graph);
+    for (const auto& entry : file.functions) note_constants(entry.second);
+  }
 
   void run() {
     const FileGraph& graph = file_.graph;
@@ -60,6 +63,14 @@ class Translator {
     std::unordered_map<std::string_view, Item> items;
   };
 
+  // A constant is written once, in whichever graph uses it first.
+  void note_constants(const FileGraph& graph) {
+    for (const FileNode& node : graph.nodes) {
+      if (node.op == "Constant" && !node.attributes.empty())
+        constants_.emplace(node.output, &node.attributes[0].item);
+    }
+  }
+
   Item declare(const std::string& name, const Item& type) {
     if (type.is_none() || type.kind == Kind::kMonad) return type;
     if (type.is_tuple()) {
@@ -81,6 +92,7 @@ class Translator {
       if (const auto found = frame->items.find(name); found != frame->items.end())
         return found->second;
     }
+    if (const auto found = constants_.find(name); found != constants_.end()) return *found->second;
     if (file_.functions.contains(name) || name == file_.graph.name)
       return {.kind = Kind::kClosure, .text = name};
     throw InvalidModel("it refers to " + quote(name) + ", which it does not define");
@@ -261,6 +273,7 @@ class Translator {
   const File& file_;
   Module& module_;
   Builder out_;
+  std::unordered_map<std::string_view, const Item*> constants_;
   std::vector<Frame> frames_;
   std::int64_t work_ = 0;
   /// A result of each operator that changes a tensor in place.

@@ -1,4 +1,4 @@
-"""Exports the tests' networks with MindSpore, and records the shapes that it computes.
+"""Exports the tests' networks with MindSpore, and records what it computes for them.
 
     python export.py [FOLDER [NAME ...]]
 
@@ -50,13 +50,17 @@ class Segmenter(nn.Cell):
         self.body = nn.SequentialCell(conv_bn(3, 4, 3, 2), nn.ReLU6(), nn.AvgPool2d(2, 2))
         self.wide = nn.Conv2d(4, 4, 3, dilation=2, group=4, has_bias=True)
         self.pool = nn.AdaptiveAvgPool2d(1)
+        self.resize = ops.ResizeBilinearV2(half_pixel_centers=True)
         self.head = nn.Conv2d(8, 21, 1, has_bias=True)
 
     def construct(self, x):
         low = self.body(x)
-        whole = ops.interpolate(self.pool(low), size=low.shape[2:], mode="nearest")
+        whole = self.resize(self.pool(low), low.shape[2:])
         scores = self.head(ops.cat((self.wide(low), whole), 1))
-        scores = ops.interpolate(scores, size=x.shape[2:], mode="bilinear")
+        scores = ops.interpolate(
+            scores, scale_factor=2.0, mode="bilinear", recompute_scale_factor=True
+        )
+        scores = self.resize(scores, x.shape[2:])
         return scores, ops.argmax(scores, 1)
 
 
@@ -137,7 +141,7 @@ class Slices(nn.Cell):
             x[:, -1, None],
             x[:, :, : h // 2],
             x.reshape(n, c, h * w),
-            ops.pad(a, (1, 2, 0, 3)),
+            ops.pad(a, (1, 2, 0, 4)),
             ops.tile(b, (1, 2, 1, 1)),
             ops.stack((a, a), -1).squeeze(1),
             ops.zeros((n, w + 1)),
@@ -150,6 +154,11 @@ class Pointwise(nn.Cell):
         y = ops.rsqrt(ops.square(x).mean(-1, True) + 1e-6) * x
         y = ops.masked_fill(ops.clamp(y, -1, 1), x != 0, 0.5)
         return ops.hardswish(y), ops.cumsum(y, 1), ops.max(y, 1)[0], ops.topk(y, 2)[1]
+
+
+class Branch(nn.Cell):
+    def construct(self, x):
+        return x[:, :6] if x.shape[1] > 6 else x * 2
 
 
 class Ruleless(nn.Cell):
@@ -171,14 +180,41 @@ NETWORKS = {
     "slices": (Slices, IMAGE, IMAGES),
     "mint": (Mint, VECTORS, LENGTHS),
     "pointwise": (Pointwise, VECTORS, LENGTHS),
+    "branch": (Branch, VECTORS, LENGTHS),
     "ruleless": (Ruleless, VECTORS, LENGTHS),
     "encoder": (Encoder, VECTORS, LENGTHS),
     "recurrent": (Recurrent, VECTORS, LENGTHS),
 }
+# Their static exports show nothing new.
+ONLY_DYNAMIC = {"encoder", "recurrent", "mint", "pointwise", "branch"}
+
+
+def results(network, feed):
+    outputs = network(*feed)
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def survives_padding(network, inputs, at, symbol):
+    """For each output: whether zeros at the end of that axis leave the unpadded part as it was."""
+    random = np.random.default_rng(0)
+    plain, padded = [], []
+    for dtype, dims in inputs.values():
+        shape = [at.get(d, d) for d in dims]
+        x = (random.normal(size=shape) if dtype == "float32" else np.ones(shape)).astype(dtype)
+        plain.append(ms.Tensor(x))
+        padded.append(ms.Tensor(np.pad(x, [(0, 6 * (d == symbol)) for d in dims])))
+    verdicts = []
+    for a, b in zip(results(network, plain), results(network, padded), strict=True):
+        small, large = (np.array(y.tolist(), float).reshape(y.shape) for y in (a, b))
+        part = large[tuple(slice(size) for size in small.shape)]
+        limit = 1e-5 * np.abs(small).max()
+        verdicts.append(part.shape == small.shape and bool(np.abs(part - small).max() <= limit))
+    return verdicts
 
 
 def export(folder, name, make, inputs, sizes):
     """Writes the static file, at the first size, and the dynamic one."""
+    ms.set_seed(0)
     network = make().set_train(False)
     feeds = [
         [ms.Tensor(np.ones([at.get(d, d) for d in dims], dtype)) for dtype, dims in inputs.values()]
@@ -186,12 +222,17 @@ def export(folder, name, make, inputs, sizes):
     ]
     runs = []
     for at, feed in zip(sizes, feeds, strict=True):
-        outputs = network(*feed)
-        outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+        outputs = results(network, feed)
         runs.append({"dims": at, "outputs": [[str(y.dtype).lower(), y.shape] for y in outputs]})
     record = {"inputs": {key: dims for key, (_, dims) in inputs.items()}, "runs": runs}
+    record["survives_padding"] = {
+        symbol: survives_padding(network, inputs, sizes[0], symbol) for symbol in sizes[0]
+    }
     (folder / f"{name}.json").write_text(json.dumps(record) + "\n")
-    ms.export(network, *feeds[0], file_name=str(folder / f"{name}_static"), file_format="MINDIR")
+    if name not in ONLY_DYNAMIC:
+        ms.export(
+            network, *feeds[0], file_name=str(folder / f"{name}_static"), file_format="MINDIR"
+        )
     free = [
         ms.Tensor(shape=[None if d in sizes[0] else d for d in dims], dtype=getattr(ms, dtype))
         for dtype, dims in inputs.values()

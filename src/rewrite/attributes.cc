@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <utility>
+
+#include "rewrite/rules.h"
+
+namespace shapewright::rewrite {
+namespace {
+
+// The kernel truncates, as fmod=1 does; fmod=0 gives the remainder the sign of the divisor.
+void replace_mod(Patch& p) {
+  Term a = p.in(0);
+  Term b = p.in(1);
+  const DType dtype = p.dtype(a);
+  need(is_integer(dtype), "fmod=0 is defined only for integers");
+  Node node = p.node;
+  set(node, {"fmod", 1});
+  const bool is_positive = p.survey.bounds(b.id).lo >= 0;
+  if (is_positive && p.survey.bounds(a.id).lo >= 0) {
+    p.detail = "fmod=1, as no operand is negative";
+    p.add(std::move(node));
+    return;
+  }
+  if (bit_width(dtype) < 32) {
+    a = p.cast(a, DType::kInt32);
+    b = p.cast(b, DType::kInt32);
+  }
+  node.inputs = {a.id, b.id};
+  Term r = p.add_inner(std::move(node));
+  r.dtype = a.dtype;
+  const Term zero = p.like(r, 0);
+  Term is_off = p.op("Less", {r, zero});
+  if (!is_positive) {
+    is_off = p.op("Or", {p.op("And", {is_off, p.op("Greater", {b, zero})}),
+                         p.op("And", {p.op("Greater", {r, zero}), p.op("Less", {b, zero})})});
+  }
+  p.give(0, p.cast(p.op("Where", {is_off, r + b, r}), dtype));
+  p.detail = "fmod=1, and a correction of the sign";
+}
+
+Ints kernel_of(Patch& p) {
+  Ints kernel = p.list("kernel_shape");
+  if (!kernel.empty()) return kernel;
+  for (std::int64_t axis = 2; axis < p.rank(p.in(1)); ++axis) {
+    const std::optional<std::int64_t> side = p.size(p.in(1), axis);
+    need(side.has_value(), "the shape of its weights is not fixed");
+    kernel.push_back(*side);
+  }
+  return kernel;
+}
+
+void write_out_pads(Patch& p) {
+  const Ints kernel = kernel_of(p);
+  const auto at = [&](std::string_view name, std::size_t i) {
+    return i < p.list(name).size() ? std::max<std::int64_t>(p.list(name)[i], 1) : 1;
+  };
+  Ints pads(2 * kernel.size());
+  for (std::size_t i = 0; i < kernel.size(); ++i) {
+    const std::int64_t stride = at("strides", i);
+    const auto size = stride == 1 ? 1 : p.size(p.in(0), static_cast<std::int64_t>(i) + 2);
+    need(size > 0, "its padding depends on a size that varies; --dims fixes it");
+    const std::int64_t span = checked_mul(kernel[i] - 1, at("dilations", i));
+    const std::int64_t total = std::max<std::int64_t>(span - (*size - 1) % stride, 0);
+    pads[i] = p.text("auto_pad") == "SAME_LOWER" ? total - total / 2 : total / 2;
+    pads[i + kernel.size()] = total - pads[i];
+  }
+  Node node = p.node;
+  erase(node, "auto_pad ceil_mode");
+  set(node, {"pads", pads});
+  p.add(std::move(node));
+  p.detail = "pads in place of auto_pad";
+}
+
+void search_backwards(Patch& p) {
+  const Term x = p.in(0);
+  const std::int64_t axis = p.integer("axis");
+  Node node = p.node;
+  erase(node, "select_last_index");
+  set_input(node, 0, p.slice(x, axis, -1, kInt64Min, -1));
+  const Term found = p.add_inner(std::move(node));
+  p.give(0, p.squeeze(p.size_term(x, axis), {0}) + -1 - found);
+  p.detail = "the first index along the reversed axis";
+}
+
+void replace_refused(Patch& p) {
+  const std::string_view op = p.node.op;
+  if (is_one_of(op, "ArgMax ArgMin") && p.integer("select_last_index") == 1) {
+    search_backwards(p);
+  } else if (op == "MaxPool" && (p.node.outputs.size() > 1 || p.integer("storage_order") != 0)) {
+    need(!p.wants(1), "its indices are used");
+    Node node = p.node;
+    node.outputs.resize(1);
+    erase(node, "storage_order");
+    p.add(std::move(node));
+    p.detail = "without its unused indices";
+  } else if (op == "Transpose" && p.node.attribute("perm") == nullptr) {
+    Ints perm;
+    for (std::int64_t axis = p.rank(p.in(0)); axis-- > 0;) perm.push_back(axis);
+    p.give(0, perm.size() < 2 ? p.in(0) : p.transpose(p.in(0), perm));
+    p.detail = "perm written out";
+  } else if (op == "DepthToSpace" && p.integer("blocksize") == 1) {
+    p.give(0, p.in(0));
+    p.detail = "blocksize=1 changes nothing";
+  } else if (op == "Conv" && p.text("auto_pad").starts_with("SAME")) {
+    write_out_pads(p);
+  }
+}
+
+}  // namespace
+
+void replace_attributes(Patch& p) {
+  const std::string_view op = p.node.op;
+  if (!p.node.domain.empty()) return;
+  if (p.survey.choice(p.node.id).engine == Engine::kUnsupported) replace_refused(p);
+  const bool may_be_ignored = is_one_of(op, "Resize Mod Conv AveragePool MaxPool") ||
+                              p.integer("noop_with_empty_axes") != 0;
+  if (!may_be_ignored || !p.added.nodes.empty()) return;
+  const std::vector<Diagnostic> findings = p.survey.attribute_findings(p.node);
+  if (findings.empty()) return;
+  if (op == "Resize") {
+    replace_resize_attributes(p, findings[0].message);
+  } else if (op == "Mod") {
+    replace_mod(p);
+  } else if (op == "Conv") {
+    Node node = p.node;
+    set(node, {"kernel_shape", kernel_of(p)});
+    p.add(std::move(node));
+    p.detail = "kernel_shape written out";
+  } else if (op.ends_with("Pool")) {
+    write_out_pads(p);
+  } else {
+    p.give(0, is_one_of(op, "ReduceL1 ReduceL2") ? p.op("Abs", {p.in(0)}) : p.in(0));
+    p.detail = "it reduces no axis";
+  }
+}
+
+}  // namespace shapewright::rewrite

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "rewrite/rules.h"
+
+// Computes a node in a narrower dtype, between casts, so that the tensors around it stay as they
+// are.
+
+namespace shapewright::rewrite {
+namespace {
+
+constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
+
+// How many of the leading inputs hold data rather than sizes or axes; 0 for other operators.
+std::size_t data_inputs(std::string_view op) {
+  if (is_one_of(op,
+                "Abs Add Clip Concat Div Equal Greater GreaterOrEqual Less LessOrEqual Max Min Mod "
+                "Mul Neg Range Sign Sub Where")) {
+    return kAll;
+  }
+  return is_one_of(op,
+                   "ArgMax ArgMin CumSum Expand Gather GatherElements GatherND Slice Split Tile "
+                   "Transpose Trilu")
+             ? 1
+             : 0;
+}
+
+void compute_in(Patch& p, Node node, std::size_t inputs, DType wide, DType narrow, Twins& twins) {
+  for (std::size_t i = 0; i < std::min(inputs, node.inputs.size()); ++i) {
+    ValueId& id = node.inputs[i];
+    if (p.survey.dtype(id) != wide) continue;
+    const auto twin = twins.find(id);
+    id = twin != twins.end() ? twin->second : p.cast(p.term(id), narrow).id;
+  }
+  std::vector<Term> results(node.outputs.size());
+  for (std::size_t o = 0; o < results.size(); ++o) {
+    if (p.survey.dtype(node.outputs[o]) != wide || node.op.starts_with("Arg")) continue;
+    results[o] = p.fresh(to_string(narrow), narrow);
+    node.outputs[o] = results[o].id;
+  }
+  p.add(std::move(node));
+  for (std::size_t o = 0; o < results.size(); ++o) {
+    if (!results[o]) continue;
+    p.give(o, p.cast(results[o], wide));
+    twins[p.node.outputs[o]] = results[o].id;
+  }
+}
+
+}  // namespace
+
+void narrow_int64(Patch& p, Twins& twins) {
+  const std::size_t inputs = std::min(data_inputs(p.node.op), p.node.inputs.size());
+  if (!p.node.domain.empty() || p.survey.choice(p.node.id).engine != Engine::kAiCpu) return;
+  std::vector<ValueId> wide(p.node.inputs.begin(), p.node.inputs.begin() + inputs);
+  const auto is_other = [&](ValueId id) { return p.survey.dtype(id) != DType::kInt64; };
+  if (std::ranges::all_of(wide, is_other)) return;
+  wide.insert(wide.end(), p.node.outputs.begin(), p.node.outputs.end());
+  std::erase_if(wide, is_other);
+  for (const ValueId id : wide) {
+    // The lowest int32 is left out, as negating or dividing it can overflow.
+    constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
+    const symbolic::Interval bounds = p.survey.bounds(id);
+    need(bounds.lo >= -kMost && bounds.hi <= kMost,
+         "its values are not proven to fit int32; if they come from sizes, --range or --dims "
+         "bounds them");
+  }
+  compute_in(p, p.node, inputs, DType::kInt64, DType::kInt32, twins);
+}
+
+void narrow_float64(Patch& p, Twins& twins) {
+  constexpr DType kWide = DType::kFloat64;
+  const std::string_view op = p.node.op;
+  const auto is_wide = [&](ValueId id) { return p.survey.dtype(id) == kWide; };
+  if (std::ranges::none_of(p.node.inputs, is_wide) && std::ranges::none_of(p.node.outputs, is_wide))
+    return;
+  const bool holds_graphs =
+      std::ranges::any_of(p.node.attributes, [](const Attribute& a) { return a.graph != nullptr; });
+  if (!p.node.domain.empty() || holds_graphs || is_one_of(op, "Constant BitCast") ||
+      op.starts_with("Optional") || op.find("Sequence") != std::string_view::npos ||
+      p.survey.value(p.node.outputs[0]).kind != ValueKind::kTensor) {
+    return;
+  }
+  need(p.opset >= 11, "the model could not be raised to opset 11");
+  Node node = p.node;
+  for (Attribute& attribute : node.attributes) {
+    if (is_one_of(attribute.name, "to dtype output_datatype") &&
+        attribute.integer == static_cast<std::int64_t>(kWide)) {
+      attribute.integer = static_cast<std::int64_t>(DType::kFloat32);
+    }
+    if (!attribute.tensor || attribute.tensor->dtype != kWide) continue;
+    need(attribute.tensor->data && attribute.tensor->count == 1, "its value cannot be read");
+    attribute.tensor = p.real_tensor(DType::kFloat32, {1}, {attribute.tensor->real_at(0)});
+    attribute.string = {};
+  }
+  p.is_exact = false;
+  compute_in(p, std::move(node), kAll, kWide, DType::kFloat32, twins);
+}
+
+}  // namespace shapewright::rewrite

@@ -1,0 +1,334 @@
+#include "rewrite/patch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "target/parsers.h"
+
+namespace shapewright::rewrite {
+namespace {
+
+template <class T>
+void append(std::string& bytes, T value, std::size_t width = sizeof(T)) {
+  const std::size_t at = bytes.size();
+  bytes.resize(at + width);
+  std::memcpy(&bytes[at], &value, width);
+}
+
+void apply_in(Graph& graph, Draft& draft, const Survey& survey, std::int64_t opset,
+              const Rule& rule, Outcome& outcome) {
+  std::vector<Node> nodes;
+  nodes.reserve(graph.nodes.size());
+  for (Node& node : graph.nodes) {
+    Patch patch(draft, survey, node, opset);
+    Change change{node.id, node.name, node.op};
+    bool is_patched = false;
+    const auto refuse = [&](const std::exception& reason) {
+      change.rule = patch.rule;
+      change.detail = reason.what();
+      outcome.refusals.push_back(change);
+    };
+    try {
+      rule(patch);
+      is_patched = patch.finish();
+    } catch (const Cannot& reason) {
+      refuse(reason);
+    } catch (const OverflowError& reason) {
+      refuse(reason);
+    }
+    if (!is_patched) {
+      for (const Attribute& attribute : node.attributes) {
+        if (attribute.graph) apply_in(*attribute.graph, draft, survey, opset, rule, outcome);
+      }
+      nodes.push_back(std::move(node));
+      continue;
+    }
+    change.rule = patch.rule;
+    change.detail = patch.detail;
+    change.is_exact = patch.is_exact;
+    for (Node& each : patch.added.nodes) {
+      change.successors.push_back(each.id);
+      nodes.push_back(std::move(each));
+    }
+    for (Initializer& each : patch.added.initializers)
+      graph.initializers.push_back(std::move(each));
+    outcome.changes.push_back(std::move(change));
+  }
+  graph.nodes = std::move(nodes);
+}
+
+}  // namespace
+
+Outcome apply(Draft& draft, const Survey& survey, std::int64_t opset, const Rule& rule) {
+  Outcome outcome;
+  apply_in(draft.module.graph, draft, survey, opset, rule, outcome);
+  return outcome;
+}
+
+void need(bool condition, std::string_view otherwise) {
+  if (!condition) throw Cannot(std::string(otherwise));
+}
+
+bool is_one_of(std::string_view word, std::string_view words) {
+  for (std::size_t start = 0; start < words.size();) {
+    const std::size_t end = std::min(words.find(' ', start), words.size());
+    if (words.substr(start, end - start) == word) return true;
+    start = end + 1;
+  }
+  return false;
+}
+
+Term operator+(Term a, Term b) { return a.patch->op("Add", {a, b}); }
+Term operator-(Term a, Term b) { return a.patch->op("Sub", {a, b}); }
+Term operator*(Term a, Term b) { return a.patch->op("Mul", {a, b}); }
+Term operator/(Term a, Term b) { return a.patch->op("Div", {a, b}); }
+Term operator+(Term a, double b) { return a + a.patch->like(a, b); }
+Term operator*(Term a, double b) { return b == 1 ? a : a * a.patch->like(a, b); }
+Term operator/(Term a, double b) { return a / a.patch->like(a, b); }
+
+void set(Node& node, const Setting& setting) {
+  erase(node, setting.name);
+  node.attributes.push_back({.name = setting.name,
+                             .kind = setting.kind,
+                             .integer = setting.integer,
+                             .real = setting.real,
+                             .string = setting.text,
+                             .ints = {setting.ints.begin(), setting.ints.end()}});
+}
+
+bool erase(Node& node, std::string_view names) {
+  return std::erase_if(node.attributes,
+                       [&](const Attribute& a) { return is_one_of(a.name, names); }) > 0;
+}
+
+void set_input(Node& node, std::size_t index, Term term) {
+  if (node.inputs.size() <= index) node.inputs.resize(index + 1, kNoValue);
+  node.inputs[index] = term.id;
+}
+
+bool Patch::has(std::size_t input) const {
+  return input < node.inputs.size() && node.inputs[input] != kNoValue;
+}
+
+Term Patch::in(std::size_t input) {
+  need(has(input), "it lacks an input");
+  return term(node.inputs[input]);
+}
+
+Term Patch::optional(std::size_t input) { return has(input) ? in(input) : Term(); }
+
+Term Patch::term(ValueId id) { return {this, id, survey.dtype(id)}; }
+
+bool Patch::wants(std::size_t output) const {
+  return output < node.outputs.size() && node.outputs[output] != kNoValue &&
+         survey.is_used(node.outputs[output]);
+}
+
+std::int64_t Patch::integer(std::string_view name, std::int64_t fallback) const {
+  return target::int_attribute(node, name, fallback);
+}
+
+float Patch::real(std::string_view name, float fallback) const {
+  const Attribute* attribute = node.attribute(name);
+  return attribute != nullptr ? attribute->real : fallback;
+}
+
+std::string_view Patch::text(std::string_view name, std::string_view fallback) const {
+  return target::string_attribute(node, name, fallback);
+}
+
+const Ints& Patch::list(std::string_view name) const { return target::ints_attribute(node, name); }
+
+DType Patch::dtype(Term x) const {
+  need(x.dtype != DType::kUnknown, "the dtype of its input is not known");
+  return x.dtype;
+}
+
+std::int64_t Patch::rank(Term x) const {
+  const std::optional<std::int64_t> known = survey.rank(x.id);
+  need(known.has_value(), "the rank of its input is not known");
+  return *known;
+}
+
+std::optional<Expr> Patch::dim(Term x, std::int64_t axis) const {
+  const std::optional<Shape>& shape = survey.value(x.id).shape;
+  if (!shape) return std::nullopt;
+  if (axis < 0) axis += std::ssize(*shape);
+  need(axis >= 0 && axis < std::ssize(*shape), "an axis is beyond its input's rank");
+  const Expr found = (*shape)[static_cast<std::size_t>(axis)];
+  return found.is_known() ? std::optional(found) : std::nullopt;
+}
+
+std::optional<std::int64_t> Patch::size(Term x, std::int64_t axis) const {
+  const std::optional<Expr> found = dim(x, axis);
+  return found ? found->constant() : std::nullopt;
+}
+
+Term Patch::size_term(Term x, std::int64_t axis) {
+  if (const std::optional<std::int64_t> fixed = size(x, axis)) return ints({*fixed});
+  return slice(op("Shape", {x}), 0, axis, axis == -1 ? kInt64Max : axis + 1);
+}
+
+Term Patch::fresh(std::string_view suffix, DType dtype) {
+  return {this, draft.add_value(std::string(node.name) + "/" + std::string(suffix)), dtype};
+}
+
+Term Patch::add_new(std::string_view type, Node fresh_node, DType dtype) {
+  need(opset >= target::kOldestDocumentedOpset, "the model could not be raised to opset 11");
+  const Term output = fresh(std::string(type) + "_output", dtype);
+  draft.enrol(fresh_node, std::string(node.name) + "/" + std::string(type));
+  fresh_node.op = type;
+  fresh_node.outputs = {output.id};
+  added.nodes.push_back(std::move(fresh_node));
+  return output;
+}
+
+Term Patch::op(std::string_view type, std::initializer_list<Term> inputs,
+               std::initializer_list<Setting> settings) {
+  Node made;
+  for (const Term input : inputs) made.inputs.push_back(input.id);
+  while (made.inputs.size() > 1 && made.inputs.back() == kNoValue) made.inputs.pop_back();
+  for (const Setting& setting : settings) set(made, setting);
+  DType result = inputs.begin()[type == "Where" ? 1 : 0].dtype;
+  if (type == "Shape") result = DType::kInt64;
+  if (is_one_of(type, "Equal Greater Less")) result = DType::kBool;
+  return add_new(type, std::move(made), result);
+}
+
+void Patch::add(Node edited) { added.nodes.push_back(std::move(edited)); }
+
+Term Patch::add_inner(Node edited) {
+  const Term output = fresh("inner", survey.dtype(edited.outputs.at(0)));
+  edited.outputs[0] = output.id;
+  add(std::move(edited));
+  return output;
+}
+
+void Patch::give(std::size_t output, Term value) {
+  if (!wants(output)) return;
+  if (value.id < first_new_ || given_.contains(value.id)) value = op("Identity", {value});
+  given_[value.id] = node.outputs[output];
+}
+
+bool Patch::finish() {
+  if (added.nodes.empty()) return false;
+  std::vector<ValueId> defined;
+  for (Node& each : added.nodes) {
+    for (std::vector<ValueId>* ids : {&each.inputs, &each.outputs}) {
+      for (ValueId& id : *ids) {
+        if (const auto found = given_.find(id); found != given_.end()) id = found->second;
+      }
+    }
+    defined.insert(defined.end(), each.outputs.begin(), each.outputs.end());
+  }
+  for (std::size_t o = 0; o < node.outputs.size(); ++o) {
+    need(!wants(o) || std::ranges::find(defined, node.outputs[o]) != defined.end(),
+         "its output " + std::to_string(o) + " is used, and has no equal form");
+  }
+  return true;
+}
+
+std::shared_ptr<const Constant> Patch::tensor(DType dtype, const Ints& dims, const Ints& values) {
+  std::string bytes;
+  for (const std::int64_t value : values)
+    append(bytes, value, static_cast<std::size_t>(bit_width(dtype) / 8));
+  return std::make_shared<Constant>(
+      Constant{dtype, dims, std::ssize(values), draft.keep(std::move(bytes))});
+}
+
+std::shared_ptr<const Constant> Patch::real_tensor(DType dtype, const Ints& dims,
+                                                   const std::vector<double>& values) {
+  std::string bytes;
+  for (const double value : values) {
+    if (dtype == DType::kFloat64) {
+      append(bytes, value);
+    } else {
+      append(bytes, static_cast<float>(value));
+    }
+  }
+  return std::make_shared<Constant>(
+      Constant{dtype, dims, std::ssize(values), draft.keep(std::move(bytes))});
+}
+
+Term Patch::constant(std::shared_ptr<const Constant> value) {
+  const DType type = value->dtype;
+  Node made;
+  made.attributes.push_back(
+      {.name = "value", .kind = Attribute::Kind::kTensor, .tensor = std::move(value)});
+  return add_new("Constant", std::move(made), type);
+}
+
+Term Patch::ints(const Ints& values) {
+  return constant(tensor(DType::kInt64, {std::ssize(values)}, values));
+}
+
+Term Patch::index(std::int64_t value) { return constant(tensor(DType::kInt64, {}, {value})); }
+
+// A narrower float is a cast of a constant, which ATC folds.
+Term Patch::reals(DType dtype, const Ints& dims, const std::vector<double>& values) {
+  need(is_float(dtype), "its input is not of a float type");
+  const DType stored = dtype == DType::kFloat64 ? dtype : DType::kFloat32;
+  return cast(constant(real_tensor(stored, dims, values)), dtype);
+}
+
+Term Patch::like(Term x, double value) {
+  constexpr std::int64_t kCastLikeSince = 15;
+  if (x.dtype == DType::kUnknown && opset >= kCastLikeSince) {
+    Term result = op("CastLike", {reals(DType::kFloat32, {}, {value}), x});
+    result.dtype = x.dtype;
+    return result;
+  }
+  if (!is_integer(dtype(x))) return reals(x.dtype, {}, {value});
+  need(bit_width(x.dtype) >= 8 && value > -0x1p53 && value < 0x1p53 &&
+           value == static_cast<double>(static_cast<std::int64_t>(value)),
+       "its input is not of a float type");
+  return constant(tensor(x.dtype, {}, {static_cast<std::int64_t>(value)}));
+}
+
+Term Patch::cast(Term x, DType to) {
+  if (x.dtype == to) return x;
+  need(to != DType::kUnknown, "the dtype of its input is not known");
+  Term result = op("Cast", {x}, {{"to", static_cast<std::int64_t>(to)}});
+  result.dtype = to;
+  return result;
+}
+
+Term Patch::reshape(Term x, const Ints& dims) { return op("Reshape", {x, ints(dims)}); }
+
+Term Patch::transpose(Term x, const Ints& perm) { return op("Transpose", {x}, {{"perm", perm}}); }
+
+Term Patch::with_axes(std::string_view type, Term x, const Ints& axes, std::int64_t input_since) {
+  return opset >= input_since ? op(type, {x, ints(axes)}) : op(type, {x}, {{"axes", axes}});
+}
+
+Term Patch::unsqueeze(Term x, const Ints& axes) {
+  return axes.empty() ? x : with_axes("Unsqueeze", x, axes, 13);
+}
+
+Term Patch::squeeze(Term x, const Ints& axes) { return with_axes("Squeeze", x, axes, 13); }
+
+Term Patch::reduce(std::string_view type, Term x, const Ints& axes, bool keep_dims) {
+  const Term result = with_axes(type, x, axes, type == "ReduceSum" ? 13 : 18);
+  set(added.nodes.back(), {"keepdims", keep_dims ? 1 : 0});
+  return result;
+}
+
+Term Patch::slice(Term x, std::int64_t axis, std::int64_t start, std::int64_t end,
+                  std::int64_t step) {
+  return op("Slice",
+            {x, ints({start}), ints({end}), ints({axis}), step == 1 ? Term() : ints({step})});
+}
+
+Term Patch::concat(const std::vector<Term>& parts, std::int64_t axis) {
+  need(!parts.empty(), "there is nothing to join");
+  if (parts.size() == 1) return parts[0];
+  Node made;
+  for (const Term part : parts) made.inputs.push_back(part.id);
+  set(made, {"axis", axis});
+  return add_new("Concat", std::move(made), parts[0].dtype);
+}
+
+Term Patch::range(Term count) { return op("Range", {index(0), squeeze(count, {0}), index(1)}); }
+
+}  // namespace shapewright::rewrite

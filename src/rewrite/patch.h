@@ -1,0 +1,182 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "io/onnx/draft.h"
+#include "rewrite/survey.h"
+
+namespace shapewright::rewrite {
+
+using Ints = std::vector<std::int64_t>;
+using onnx::Draft;
+
+class Patch;
+
+/// Thrown by a rule that has no exact form for its node. The text says why.
+class Cannot : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws Cannot unless the condition holds.
+void need(bool condition, std::string_view otherwise);
+/// `words` are separated by spaces.
+bool is_one_of(std::string_view word, std::string_view words);
+
+/// A tensor within a patch. The default is an input that is left out.
+struct Term {
+  Patch* patch = nullptr;
+  ValueId id = kNoValue;
+  DType dtype = DType::kUnknown;
+
+  explicit operator bool() const { return id != kNoValue; }
+};
+
+Term operator+(Term a, Term b);
+Term operator-(Term a, Term b);
+Term operator*(Term a, Term b);
+Term operator/(Term a, Term b);
+Term operator+(Term a, double b);
+Term operator*(Term a, double b);
+Term operator/(Term a, double b);
+
+/// An attribute of a new node. Its text must be a literal or belong to the draft.
+struct Setting {
+  Setting(std::string_view key, std::int64_t value) : name(key), integer(value) {}
+  Setting(std::string_view key, int value) : name(key), integer(value) {}
+  Setting(std::string_view key, float value)
+      : name(key), kind(Attribute::Kind::kFloat), real(value) {}
+  Setting(std::string_view key, std::string_view value)
+      : name(key), kind(Attribute::Kind::kString), text(value) {}
+  Setting(std::string_view key, const Ints& value)
+      : name(key), kind(Attribute::Kind::kInts), ints(value) {}
+
+  std::string_view name;
+  Attribute::Kind kind = Attribute::Kind::kInt;
+  std::int64_t integer = 0;
+  float real = 0;
+  std::string_view text;
+  std::span<const std::int64_t> ints;
+};
+
+void set(Node& node, const Setting& setting);
+/// `names` are separated by spaces. Says whether the node had any of them.
+bool erase(Node& node, std::string_view names);
+void set_input(Node& node, std::size_t index, Term term);
+
+/// The nodes that are to take the place of one. A rule reads the old node and adds new ones, which
+/// are spelled as the opset requires. Whatever is missing or unknown throws Cannot.
+class Patch {
+ public:
+  Patch(Draft& model, const Survey& facts, const Node& old, std::int64_t version)
+      : draft(model), survey(facts), node(old), opset(version) {}
+
+  Draft& draft;
+  const Survey& survey;
+  const Node& node;
+  const std::int64_t opset;
+
+  /// For the report; a patch without a rule is not listed.
+  std::string_view rule;
+  std::string detail;
+  bool is_exact = true;
+  /// What has been added so far.
+  Graph added;
+
+  bool has(std::size_t input) const;
+  Term in(std::size_t input);
+  Term optional(std::size_t input);
+  Term term(ValueId id);
+  /// Whether anything reads this output.
+  bool wants(std::size_t output) const;
+  std::int64_t integer(std::string_view name, std::int64_t fallback = 0) const;
+  float real(std::string_view name, float fallback) const;
+  std::string_view text(std::string_view name, std::string_view fallback = {}) const;
+  const Ints& list(std::string_view name) const;
+
+  // Of the old graph's tensors. Negative axes count from the end.
+  DType dtype(Term x) const;
+  std::int64_t rank(Term x) const;
+  std::optional<Expr> dim(Term x, std::int64_t axis) const;
+  std::optional<std::int64_t> size(Term x, std::int64_t axis) const;
+  /// The same as a tensor of one element.
+  Term size_term(Term x, std::int64_t axis);
+
+  /// A node with one output, whose dtype is that of its data.
+  Term op(std::string_view type, std::initializer_list<Term> inputs,
+          std::initializer_list<Setting> settings = {});
+  /// Adds an edited copy of the old node.
+  void add(Node edited);
+  /// The same, with a new tensor in place of its first output.
+  Term add_inner(Node edited);
+  Term fresh(std::string_view suffix, DType dtype);
+  void give(std::size_t output, Term value);
+
+  std::shared_ptr<const Constant> tensor(DType dtype, const Ints& dims, const Ints& values);
+  std::shared_ptr<const Constant> real_tensor(DType dtype, const Ints& dims,
+                                              const std::vector<double>& values);
+  Term constant(std::shared_ptr<const Constant> value);
+  Term ints(const Ints& values);
+  Term index(std::int64_t value);
+  Term reals(DType dtype, const Ints& dims, const std::vector<double>& values);
+  /// A scalar of the dtype of `x`.
+  Term like(Term x, double value);
+
+  Term cast(Term x, DType to);
+  Term reshape(Term x, const Ints& dims);
+  Term transpose(Term x, const Ints& perm);
+  Term unsqueeze(Term x, const Ints& axes);
+  Term squeeze(Term x, const Ints& axes);
+  Term slice(Term x, std::int64_t axis, std::int64_t start, std::int64_t end,
+             std::int64_t step = 1);
+  Term concat(const std::vector<Term>& parts, std::int64_t axis);
+  Term reduce(std::string_view type, Term x, const Ints& axes, bool keep_dims = true);
+  /// 0 up to a count that is a tensor of one element.
+  Term range(Term count);
+
+  /// Connects what was given to the old node's outputs. False if the rule did nothing.
+  bool finish();
+
+ private:
+  Term add_new(std::string_view type, Node fresh_node, DType dtype);
+  Term with_axes(std::string_view type, Term x, const Ints& axes, std::int64_t input_since);
+
+  ValueId first_new_ = static_cast<ValueId>(draft.module.value_names.size());
+  std::unordered_map<ValueId, ValueId> given_;
+};
+
+/// Leaves the patch empty if the node needs nothing.
+using Rule = std::function<void(Patch&)>;
+
+/// What became of one node.
+struct Change {
+  std::int32_t id = 0;
+  std::string_view name;
+  std::string_view op;
+  std::string_view rule;
+  /// For a refusal, its reason.
+  std::string detail;
+  bool is_exact = true;
+  /// The ids of the nodes in its place.
+  std::vector<std::int32_t> successors;
+};
+
+struct Outcome {
+  std::vector<Change> changes;
+  std::vector<Change> refusals;
+};
+
+/// Offers every node to the rule, but not those inside a node that it has replaced. `survey` is of
+/// the draft as it stands.
+Outcome apply(Draft& draft, const Survey& survey, std::int64_t opset, const Rule& rule);
+
+}  // namespace shapewright::rewrite

@@ -1,0 +1,251 @@
+#include "rewrite/structure.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "base/text.h"
+#include "rewrite/cloner.h"
+
+namespace shapewright::rewrite {
+namespace {
+
+using onnx::Draft;
+using target::index_of;
+
+constexpr std::int64_t kMostInlinedNodes = 1'000'000;
+
+class Inliner {
+ public:
+  Inliner(Draft& draft, Log& log)
+      : draft_(draft), log_(log), most_nodes_(draft.module.node_count + kMostInlinedNodes) {
+    for (const Function& function : draft.module.functions)
+      functions_[{function.domain, function.name, function.overload}] = &function;
+  }
+
+  void expand_calls(Graph& graph) {
+    for (Node& node : std::exchange(graph.nodes, {})) {
+      const auto found = functions_.find({node.domain, node.op, node.overload});
+      if (found != functions_.end()) {
+        expand(node, *found->second, graph);
+        continue;
+      }
+      for (const Attribute& attribute : node.attributes) {
+        if (attribute.graph) expand_calls(*attribute.graph);
+      }
+      graph.nodes.push_back(std::move(node));
+    }
+  }
+
+ private:
+  void expand(const Node& call, const Function& function, Graph& into) {
+    Module& module = draft_.module;
+    if (module.node_count > most_nodes_)
+      throw UsageError("inlining the model's functions would add over a million nodes");
+    for (const OpsetImport& opset : function.opsets) {
+      if (!opset_version(module.opsets, opset.domain)) module.opsets.push_back(opset);
+    }
+    log_.push_back({"inline-function", std::string(call.name), std::string(call.op)});
+    const Graph& body = function.body;
+    Cloner cloner{draft_, std::string(call.name) + "/", {}, call.attributes};
+    cloner.arguments.insert(cloner.arguments.end(), function.defaults.begin(),
+                            function.defaults.end());
+    for (std::size_t i = 0; i < body.inputs.size(); ++i)
+      cloner.values[body.inputs[i].value] = i < call.inputs.size() ? call.inputs[i] : kNoValue;
+    // An output that is also an input, or is listed twice, needs a node of its own.
+    std::vector<std::size_t> passed_on;
+    for (std::size_t o = 0; o < std::min(call.outputs.size(), body.outputs.size()); ++o) {
+      if (call.outputs[o] == kNoValue) continue;
+      if (!cloner.values.emplace(body.outputs[o].value, call.outputs[o]).second)
+        passed_on.push_back(o);
+    }
+    Graph copy;
+    cloner.append(body, copy);
+    for (const std::size_t o : passed_on) {
+      copy.nodes.push_back({.op = "Identity",
+                            .inputs = {cloner.read(body.outputs[o].value)},
+                            .outputs = {call.outputs[o]}});
+      draft_.enrol(copy.nodes.back(), call.name);
+    }
+    expand_calls(copy);
+    for (Node& node : copy.nodes) into.nodes.push_back(std::move(node));
+  }
+
+  Draft& draft_;
+  Log& log_;
+  std::int64_t most_nodes_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*>
+      functions_;
+};
+
+void prune_graph(Graph& graph, std::vector<bool>& needed, std::vector<Node>& removed) {
+  for (const Declaration& output : graph.outputs) needed[index_of(output.value)] = true;
+  const auto is_needed = [&](ValueId id) { return id != kNoValue && needed[index_of(id)]; };
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, is_needed)) {
+      removed.push_back(std::move(*node));
+      continue;
+    }
+    for (const ValueId id : node->inputs) {
+      if (id != kNoValue) needed[index_of(id)] = true;
+    }
+    for (const Attribute& attribute : node->attributes) {
+      if (attribute.graph) prune_graph(*attribute.graph, needed, removed);
+    }
+    kept.push_back(std::move(*node));
+  }
+  std::ranges::reverse(kept);
+  graph.nodes = std::move(kept);
+  std::erase_if(graph.initializers, [&](const Initializer& i) { return !is_needed(i.value); });
+  std::erase_if(graph.claims, [&](const Declaration& d) { return !is_needed(d.value); });
+}
+
+// What was declared for the old sizes need not hold for the new.
+void forget_sizes(Graph& graph, bool is_main) {
+  graph.claims.clear();
+  for (std::vector<Declaration>* list : {&graph.inputs, &graph.outputs}) {
+    if (is_main && list == &graph.inputs) continue;
+    for (Declaration& declaration : *list) {
+      if (!declaration.type.dims) continue;
+      for (DeclaredDim& dim : *declaration.type.dims) dim.value.reset();
+    }
+  }
+  for (const Node& node : graph.nodes) {
+    for (const Attribute& attribute : node.attributes) {
+      if (attribute.graph) forget_sizes(*attribute.graph, false);
+    }
+  }
+}
+
+std::vector<DeclaredDim> dims_of(Draft& draft, const Shape& shape) {
+  std::vector<DeclaredDim> dims;
+  for (const Expr dim : shape) {
+    const bool is_named = !dim.is_constant() && dim.is_known();
+    dims.push_back({dim.constant(), is_named ? draft.keep(to_string(dim)) : ""});
+  }
+  return dims;
+}
+
+ValueId find_tensor(const Module& module, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Node& node : module.graph.nodes) {
+    for (const ValueId id : node.outputs) {
+      if (id == kNoValue) continue;
+      if (module.name_of(id) == name) return id;
+      names.emplace_back(module.name_of(id));
+    }
+  }
+  std::string message = "--cut-at: no node of the main graph makes a tensor " + quote(name);
+  const auto node = std::ranges::find(module.graph.nodes, name, &Node::name);
+  if (node != module.graph.nodes.end() && !node->outputs.empty() && node->outputs[0] != kNoValue) {
+    message += "; that is a node, whose output is " + quote(module.name_of(node->outputs[0]));
+  } else if (const std::optional<std::string> near = closest(name, names)) {
+    message += "; did you mean " + quote(*near) + "?";
+  }
+  throw UsageError(message);
+}
+
+}  // namespace
+
+void inline_functions(Draft& draft, Log& log) {
+  if (draft.module.functions.empty()) return;
+  Inliner(draft, log).expand_calls(draft.module.graph);
+  draft.module.functions.clear();
+}
+
+bool declare_inputs(Draft& draft, const InferResult& inference, Log& log) {
+  Graph& graph = draft.module.graph;
+  const std::size_t logged = log.size();
+  bool overrides = false;
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    const TensorInfo& input = inference.inputs[i];
+    DeclaredType& type = graph.inputs[i].type;
+    if (!input.shape || !type.wrappers.empty()) continue;
+    const std::vector<DeclaredDim> dims = dims_of(draft, *input.shape);
+    const auto same = [](const DeclaredDim& a, const DeclaredDim& b) {
+      return a.value == b.value && a.name == b.name;
+    };
+    const auto fits = [](const DeclaredDim& a, const DeclaredDim& b) {
+      return a.value.value_or(-1) < 0 || a.value == b.value;
+    };
+    if (type.dims && std::ranges::equal(*type.dims, dims, same)) continue;
+    overrides = overrides || (type.dims && !std::ranges::equal(*type.dims, dims, fits));
+    type.dims = dims;
+    log.push_back({.rule = "fix-input", .detail = input.name + " is " + to_string(*input.shape)});
+  }
+  if (overrides) forget_sizes(graph, true);
+  return log.size() > logged;
+}
+
+void declare_outputs(Draft& draft, const InferResult& inference) {
+  std::vector<Declaration>& outputs = draft.module.graph.outputs;
+  for (std::size_t o = 0; o < outputs.size(); ++o) {
+    const std::optional<Shape>& shape = inference.outputs[o].shape;
+    DeclaredType& type = outputs[o].type;
+    if (!shape || !type.wrappers.empty()) continue;
+    if (!type.dims || type.dims->size() != shape->size()) type.dims.emplace(shape->size());
+    for (std::size_t axis = 0; axis < shape->size(); ++axis) {
+      if ((*shape)[axis].is_constant()) (*type.dims)[axis] = {(*shape)[axis].constant()};
+    }
+  }
+}
+
+void cut_at(Draft& draft, const Survey& survey, std::span<const std::string> names, Log& log) {
+  Graph& graph = draft.module.graph;
+  std::vector<Declaration> outputs;
+  for (const std::string& name : names) {
+    const ValueId id = find_tensor(draft.module, name);
+    if (std::ranges::count(outputs, id, &Declaration::value) > 0) continue;
+    DeclaredType type{.dtype = survey.dtype(id)};
+    if (survey.value(id).kind != ValueKind::kTensor)
+      throw UsageError("--cut-at: " + quote(name) + " is not a tensor");
+    const std::optional<std::int64_t> rank = survey.rank(id);
+    if (type.dtype == DType::kUnknown || !rank) {
+      throw UsageError("--cut-at: an output needs a dtype and a rank, and those of " + quote(name) +
+                       " are not known; cut earlier, or declare them in value_info");
+    }
+    type.dims.emplace(static_cast<std::size_t>(*rank));
+    outputs.push_back({id, std::move(type)});
+    std::erase_if(graph.claims, [&](const Declaration& claim) { return claim.value == id; });
+    log.push_back({.rule = "cut", .detail = name + " is an output"});
+  }
+  graph.outputs = std::move(outputs);
+  std::vector<bool> needed(draft.module.value_names.size());
+  std::vector<Node> removed;
+  prune_graph(graph, needed, removed);
+  std::erase_if(graph.inputs, [&](const Declaration& input) {
+    if (needed[index_of(input.value)]) return false;
+    const std::string name(draft.module.name_of(input.value));
+    log.push_back({.rule = "cut", .detail = name + " is no longer an input"});
+    return true;
+  });
+}
+
+std::vector<Node> prune(Draft& draft) {
+  std::vector<bool> needed(draft.module.value_names.size());
+  std::vector<Node> removed;
+  prune_graph(draft.module.graph, needed, removed);
+  std::ranges::reverse(removed);
+  return removed;
+}
+
+void drop_imports(Draft& draft, Log& log) {
+  Module& module = draft.module;
+  std::set<std::string_view> used{""};
+  for_each_node(module.graph, [&](const Node& node) { used.insert(node.domain); });
+  std::vector<OpsetImport> kept;
+  for (const OpsetImport& opset : module.opsets) {
+    if (used.erase(opset.domain) > 0) {
+      kept.push_back({opset.domain, *opset_version(module.opsets, opset.domain)});
+      continue;
+    }
+    log.push_back({.rule = "drop-opset-import",
+                   .detail = std::string(opset.domain.empty() ? "ai.onnx" : opset.domain)});
+  }
+  if (!kept.empty()) module.opsets = std::move(kept);
+}
+
+}  // namespace shapewright::rewrite

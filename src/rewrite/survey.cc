@@ -1,0 +1,129 @@
+#include "rewrite/survey.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "analysis/analysis.h"
+#include "rewrite/bounds.h"
+#include "target/ignored_attributes.h"
+
+namespace shapewright::rewrite {
+
+using target::index_of;
+
+Survey::Survey(std::shared_ptr<const Module> module, const InferOptions& options,
+               const target::Target& target)
+    : inference_(infer(std::move(module), options)),
+      view_(inference_),
+      lowering_(view_, target),
+      site_of_(index_of(view_.module().node_count)),
+      varies_(view_.module().value_names.size()),
+      used_(varies_.size()),
+      declared_(varies_.size()) {
+  target::Findings refusals;
+  sites_ = target::place_nodes(view_, target, lowering_, refusals);
+  for (const target::Site& site : sites_.nodes) site_of_[index_of(site.node->id)] = &site;
+  target::Findings ignored;
+  target::check_ignored_attributes(view_, sites_, ignored);
+  has_signed_mod_ = std::ranges::any_of(ignored.take(), [](const Diagnostic& found) {
+    return found.message.find("fmod=0") != std::string::npos;
+  });
+  scan(view_.module().graph, false, false);
+}
+
+// Inference leaves a loop's values as its last turn had them.
+void Survey::scan(const Graph& graph, bool is_body, bool in_loop) {
+  for (const Declaration& input : graph.inputs) varies_[index_of(input.value)] = is_body;
+  for (const auto* list : {&graph.claims, &graph.inputs, &graph.outputs}) {
+    for (const Declaration& d : *list) {
+      if (d.type.wrappers.empty() && d.type.dtype != DType::kUnknown)
+        declared_[index_of(d.value)] = &d.type;
+    }
+  }
+  for (const Declaration& output : graph.outputs) used_[index_of(output.value)] = true;
+  for (const Node& node : graph.nodes) {
+    bool varies = false;
+    for (const ValueId id : node.inputs) {
+      if (id == kNoValue) continue;
+      used_[index_of(id)] = true;
+      varies = varies || varies_[index_of(id)];
+    }
+    for (const Attribute& attribute : node.attributes) {
+      if (!attribute.graph) continue;
+      scan(*attribute.graph, true, in_loop || node.op != "If");
+      varies = varies || in_loop;
+    }
+    for (const ValueId id : node.outputs) {
+      if (id != kNoValue) varies_[index_of(id)] = varies;
+    }
+  }
+}
+
+const Value& Survey::value(ValueId id) const {
+  static const Value unknown;
+  if (id == kNoValue || index_of(id) >= varies_.size() || varies_[index_of(id)]) return unknown;
+  return view_.analysis().value(id);
+}
+
+DType Survey::dtype(ValueId id) const {
+  if (id == kNoValue || index_of(id) >= varies_.size()) return DType::kUnknown;
+  const DType inferred = view_.analysis().value(id).dtype;
+  const DeclaredType* declared = declared_[index_of(id)];
+  return inferred == DType::kUnknown && declared != nullptr ? declared->dtype : inferred;
+}
+
+std::optional<std::int64_t> Survey::rank(ValueId id) const {
+  if (id == kNoValue || index_of(id) >= varies_.size()) return std::nullopt;
+  if (const std::optional<Shape>& shape = view_.analysis().value(id).shape) return shape->size();
+  const DeclaredType* declared = declared_[index_of(id)];
+  if (declared == nullptr || !declared->dims) return std::nullopt;
+  return declared->dims->size();
+}
+
+namespace {
+
+std::optional<std::vector<std::int64_t>> elements_of(Value value) {
+  if (value.cases || value.kind != ValueKind::kTensor) return std::nullopt;
+  const Elements* elements = list_elements(value);
+  return elements != nullptr ? constant_dims(*elements) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::vector<std::int64_t>> Survey::integers(ValueId id) const {
+  const Value& known = value(id);
+  if (!is_integer(known.dtype) && known.dtype != DType::kBool) return std::nullopt;
+  return elements_of(known);
+}
+
+std::optional<std::vector<double>> Survey::reals(ValueId id) const {
+  const Value& known = value(id);
+  const auto bits = is_float(known.dtype) ? elements_of(known) : std::nullopt;
+  if (!bits) return std::nullopt;
+  std::vector<double> numbers;
+  for (const std::int64_t each : *bits) numbers.push_back(std::bit_cast<double>(each));
+  return numbers;
+}
+
+symbolic::Interval Survey::bounds(ValueId id) const {
+  if (bounds_.empty()) bounds_ = bound_integers(*this);
+  return index_of(id) < bounds_.size() ? bounds_[index_of(id)] : symbolic::Interval();
+}
+
+const target::Choice& Survey::choice(std::int32_t node) const {
+  static const target::Choice unknown;
+  const bool is_placed = index_of(node) < site_of_.size() && site_of_[index_of(node)] != nullptr;
+  return is_placed ? site_of_[index_of(node)]->choice : unknown;
+}
+
+// Check folds like findings into one, so each node is put to it alone. That hides from it the signs
+// that it follows through the graph, hence `has_signed_mod_`.
+std::vector<Diagnostic> Survey::attribute_findings(const Node& node) const {
+  if (node.op == "Mod" && !has_signed_mod_) return {};
+  target::Findings findings;
+  target::check_ignored_attributes(view_, {.nodes = {*site_of_[index_of(node.id)]}}, findings);
+  return findings.take();
+}
+
+}  // namespace shapewright::rewrite

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/value.h"
+#include "shapewright/infer.h"
+#include "symbolic/interval.h"
+#include "target/placement.h"
+
+namespace shapewright::rewrite {
+
+/// What holds for a model on every run, and what ATC would do with each node.
+class Survey {
+ public:
+  Survey(std::shared_ptr<const Module> module, const InferOptions& options,
+         const target::Target& target);
+
+  const InferResult& inference() const { return inference_; }
+  const Module& module() const { return view_.module(); }
+
+  /// Of a value that may change from one turn of a loop to the next, only the dtype and rank.
+  const Value& value(ValueId id) const;
+  /// These two fall back on what the model declares, as for the outputs of custom operators.
+  DType dtype(ValueId id) const;
+  std::optional<std::int64_t> rank(ValueId id) const;
+  /// The elements, if they are few and the same on every run.
+  std::optional<std::vector<std::int64_t>> integers(ValueId id) const;
+  std::optional<std::vector<double>> reals(ValueId id) const;
+  /// Bounds the elements of an integer tensor.
+  symbolic::Interval bounds(ValueId id) const;
+  /// Whether a node or a graph's output reads it.
+  bool is_used(ValueId id) const { return used_[target::index_of(id)]; }
+
+  /// kUnknown for a node that is not in the model.
+  const target::Choice& choice(std::int32_t node) const;
+  /// Check's warnings that the parser drops or needs an attribute of this node.
+  std::vector<Diagnostic> attribute_findings(const Node& node) const;
+
+ private:
+  void scan(const Graph& graph, bool is_body, bool in_loop);
+
+  InferResult inference_;
+  target::ModelView view_;
+  target::Lowering lowering_;
+  target::Sites sites_;
+  std::vector<const target::Site*> site_of_;
+  bool has_signed_mod_ = false;
+  // By ValueId.
+  std::vector<bool> varies_;
+  std::vector<bool> used_;
+  std::vector<const DeclaredType*> declared_;
+  mutable std::vector<symbolic::Interval> bounds_;
+};
+
+}  // namespace shapewright::rewrite

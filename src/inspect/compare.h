@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -32,7 +33,7 @@ class Tracer {
   std::string_view longest_prefix(std::string_view text) const;
 
   std::unordered_set<std::string_view> nodes_;
-  std::size_t longest_ = 0;
+  std::set<std::size_t, std::greater<>> lengths_;
 };
 
 /// Traces the ops, compares the outputs and scores the placement. Gives a tracer for other names.

@@ -33,12 +33,18 @@ std::string kept_text(std::string_view text) {
   return is_gbk && text.size() < kLongestText ? converted : std::string(text);
 }
 
-std::string_view without_colours(std::string_view line, std::string& copy) {
-  if (line.find('\x1b') == std::string_view::npos) return line;
+// Without a terminal's colour codes, or the no-break spaces of a web page.
+std::string_view plain(std::string_view line, std::string& copy) {
+  constexpr std::string_view kNoBreak = "\xc2\xa0";
+  const bool has_no_break = contains(line, kNoBreak) && is_utf8(line);
+  if (!has_no_break && !contains(line, "\x1b")) return line;
   copy.clear();
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line.substr(at).starts_with("\x1b[")) {
       at = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
+    } else if (has_no_break && line.substr(at).starts_with(kNoBreak)) {
+      copy += ' ';
+      ++at;
     } else {
       copy += line[at];
     }
@@ -60,7 +66,7 @@ class LogReader {
     std::optional<CodedText> message = coded_message(text);
     if (!message) message = uncoded_message(text);
     if (message) {
-      open_ = add(*message);
+      add_all(*message);
       return;
     }
     const bool continues = line.starts_with(' ') || line.starts_with('\t') ||
@@ -134,6 +140,17 @@ class LogReader {
     auto found = explanations_.find(code);
     if (found == explanations_.end()) found = explanations_.emplace(code, explain(code)).first;
     return found->second;
+  }
+
+  // A log that lost its line ends has several messages on a line.
+  void add_all(CodedText message) {
+    while (const std::optional<CodedText> next = coded_message(message.text)) {
+      const auto length = static_cast<std::size_t>(std::to_address(next->code.begin()) -
+                                                   std::to_address(message.text.begin()));
+      if (length > 0) add({message.code, trim(message.text.substr(0, length))});
+      message = *next;
+    }
+    open_ = add(message);
   }
 
   // Gives the message's index if it is new.
@@ -214,7 +231,7 @@ std::optional<InspectResult> read_log(ge_ir::Source& source) {
   ge_ir::Lines lines(source);
   std::string copy;
   while (const std::optional<std::string_view> line = lines.next())
-    reader.read(without_colours(*line, copy), lines.number());
+    reader.read(plain(*line, copy), lines.number());
   return reader.finish();
 }
 

@@ -17,6 +17,7 @@ constexpr std::size_t kCodeLength = 6;
 
 constexpr auto kPhrases = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"high-priority operator information library", "W11001"},
+    {"High-priority service of op", "W11001"},
     {"No parser is registered for Op", "E19010"},
     {"No operator plugin is registered for Op", "E13010"},
     {"No supported Ops kernel and engine are found", "EZ3003"},
@@ -119,7 +120,7 @@ std::string_view op_in(std::string_view text) {
     }
   }
   for (const std::string_view lead :
-       {"Op [", "Op[", "Opname [", "node [", "Node [", "node[", "Node["}) {
+       {"Op [", "Op[", "Opname [", "node [", "Node [", "node[", "Node[", "service of op["}) {
     const std::size_t at = text.find(lead);
     if (at == kNone) continue;
     const std::string_view name = in_brackets(text.substr(at + lead.size() - 1));

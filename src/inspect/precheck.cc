@@ -26,7 +26,7 @@ void read_op(ge_ir::TextFields fields, InspectResult& result) {
     const std::string_view field = fields.name();
     if (field == "name") op.name = fields.string();
     if (field == "type") op.type = fields.string();
-    if (field == "result") failed = fields.string() == "failed";
+    if (field == "result") failed = contains(to_lower(fields.string()), "fail");
     if (field == "cause" && fields.is_message()) causes += ' ' + cause_of(fields.message());
   }
   if (failed) {
@@ -61,7 +61,8 @@ InspectResult read_precheck(ge_ir::Source& source) {
     for (ge_ir::TextFields fields = ge_ir::TextFields(cursor).message(); fields.next();) {
       const std::string_view field = fields.name();
       if (field == "name") result.name = fields.string();
-      if (field == "result") result.build.succeeded = fields.string() == "success";
+      if (field == "result")
+        result.build.succeeded = contains(to_lower(fields.string()), "success");
       if (field != "op" || !fields.is_message()) continue;
       allowance.spend(sizeof(InspectedOp));
       read_op(fields.message(), result);

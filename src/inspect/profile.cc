@@ -107,8 +107,11 @@ InspectResult read_profile(const std::string& path) {
     result.ops.push_back(std::move(total.op));
   }
   sum_by_engine(result);
-  if (!result.ops.empty() &&
-      std::ranges::all_of(result.ops, [](const InspectedOp& op) { return op.library.empty(); })) {
+  if (result.ops.empty()) {
+    result.diagnostics.push_back(
+        {"empty-profile", Severity::kWarning, "", "the profile has no run of an op", ""});
+  } else if (std::ranges::all_of(result.ops,
+                                 [](const InspectedOp& op) { return op.library.empty(); })) {
     result.diagnostics.push_back({"no-engines", Severity::kNote, "",
                                   "the profile has no task types, so the engines are unknown",
                                   "profile at level 1 or above"});

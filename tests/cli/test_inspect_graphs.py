@@ -212,7 +212,7 @@ def test_ops_are_traced_and_the_prediction_is_scored(tmp_path: Path) -> None:
     path = source(tmp_path, text, "Relu_1", "/m/Sigmoid", "Tanh_2", "Exp_3", "Abs_4")
     ops = [
         op("Relu_1/m/Sigmoid", "Relu"),
-        op("PartitionedCall_Tanh_2_Mul_7", "Mul"),
+        op("PartitionedCall_Tanh_2_7", "Mul"),
         op("Tanh_2_cast", "Cast", CPU),
         op("renamed", "Exp", _datadump_original_op_names=["Exp_3"]),
         op("Abs_45", "Abs", CPU),

@@ -25,6 +25,8 @@ DEBUG = f"[INFO] GE(12,atc.bin):{STAMP} [error_manager.cc:1]12 registered E10001
         "W11001: Op[{}] " + MISSED,
         f"W11001: [PID: 7] {STAMP} Op [{{}}] " + MISSED,
         f"[PID: 7] {STAMP} Performance_Not_Optimal(W11001): Op {{}} " + MISSED,
+        "W11001: High-priority service of op[{}] is invalid.",
+        "W11001:\u00a0Op\u00a0[{}] " + MISSED,
         "12:00:01 \x1b[33mW11001\x1b[0m: Op [{}] " + MISSED,
     ],
 )
@@ -68,6 +70,12 @@ def test_a_traceback_as_windows_saves_it(tmp_path: Path, encoding: str, end: str
     done = inspect(tmp_path, log.replace("\n", end).encode(encoding), status=1)
     found = [(m["code"], m["line"], m["op"]) for m in done.json["messages"]]
     assert found == [("E19999", 4, "加法"), ("E19010", 7, "b")]
+
+
+def test_messages_that_share_a_line(tmp_path: Path) -> None:
+    log = f"{SUCCESS}W11001: Op [a] {MISSED} W11001: [PID: 7] {STAMP} Op [b] {MISSED}"
+    messages = inspect(tmp_path, log).json["messages"]
+    assert [m["text"] for m in messages] == [f"Op [a] {MISSED}", f"Op [b] {MISSED}"]
 
 
 def test_logs_without_a_coded_message(tmp_path: Path) -> None:

@@ -98,7 +98,7 @@ DType dtype_named(std::string_view name) {
 }
 
 void add_op(Graph& graph, Op op, Allowance& allowance) {
-  allowance.spend(sizeof(Op));
+  allowance.spend(sizeof(Op) + graph.name.size());
   std::erase_if(op.edges, [](const std::string& edge) { return edge.ends_with(":-1"); });
   if (op.type != "NetOutput" && op.inputs.size() > 1) {
     allowance.refund((op.inputs.size() - 1) * sizeof(Port));

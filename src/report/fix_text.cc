@@ -33,7 +33,7 @@ class Groups {
 };
 
 std::string rewrites_text(const FixResult& result, bool verbose) {
-  if (result.rewrites.empty()) return result.after ? "Nothing needed a rewrite.\n" : "";
+  if (result.rewrites.empty()) return result.after ? "No rewrite applies.\n" : "";
   std::string text = "Rewrites\n";
   Groups rules;
   for (const Rewrite& r : result.rewrites) {

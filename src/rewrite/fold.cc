@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "rewrite/cloner.h"
@@ -85,9 +86,9 @@ class Unroller {
 // Whether the body's condition is true whenever the one that it was given is.
 bool goes_on(const Patch& p, const Graph& body) {
   ValueId id = body.outputs[0].value;
-  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
-    if (node->op == "Identity" && node->outputs == std::vector{id} && !node->inputs.empty())
-      id = node->inputs[0];
+  for (const Node& node : std::views::reverse(body.nodes)) {
+    if (node.op == "Identity" && node.outputs == std::vector{id} && !node.inputs.empty())
+      id = node.inputs[0];
   }
   return id == body.inputs[1].value || number(p, id) == 1;
 }
@@ -189,7 +190,9 @@ void fold_shape(Patch& p, std::unordered_set<ValueId>& derived) {
   derived.insert(node.outputs.begin(), node.outputs.end());
   std::vector<std::shared_ptr<const Constant>> results(node.outputs.size());
   for (std::size_t o = 0; o < results.size(); ++o) {
-    if (p.wants(o) && !(results[o] = settled(p, node.outputs[o]))) return;
+    if (!p.wants(o)) continue;
+    results[o] = settled(p, node.outputs[o]);
+    if (!results[o]) return;
   }
   for (std::size_t o = 0; o < results.size(); ++o) {
     if (results[o]) p.give(o, p.constant(std::move(results[o])));

@@ -107,6 +107,10 @@ class Repairer {
                       .detail = std::to_string(draft_.overridable) + " are no longer inputs"});
     }
     inline_functions(draft_, log_);
+    // A model made of fusions alone need not import the operators that they become.
+    std::vector<OpsetImport>& opsets = draft_.module.opsets;
+    if (!opset_version(opsets, "") && opset_version(opsets, kMicrosoft))
+      opsets.push_back({.version = target::kNewestOpset});
     if (has_sizes) declare_inputs(draft_, result_.before.inference, log_);
     if (!options_.cut_at.empty()) cut_at(draft_, survey(), options_.cut_at, log_);
     // ATC parses even the nodes that nothing needs.
@@ -257,6 +261,13 @@ class Repairer {
 
   void give_up(const std::string& why, std::string hint) {
     result_.diagnostics = survey().inference().diagnostics;
+    // Only the first inference, which still had the symbols, can name the nearest legal sizes.
+    for (Diagnostic& found : result_.diagnostics) {
+      for (const Diagnostic& first : result_.before.inference.diagnostics) {
+        if (!found.node.empty() && first.node == found.node && first.code == found.code)
+          found = first;
+      }
+    }
     result_.diagnostics.push_back(
         {"not-written", Severity::kError, "", "nothing was written: " + why, std::move(hint)});
     result_.rewrites.clear();

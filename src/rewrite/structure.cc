@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -84,18 +85,18 @@ void prune_graph(Graph& graph, std::vector<bool>& needed, std::vector<Node>& rem
   for (const Declaration& output : graph.outputs) needed[index_of(output.value)] = true;
   const auto is_needed = [&](ValueId id) { return id != kNoValue && needed[index_of(id)]; };
   std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, is_needed)) {
-      removed.push_back(std::move(*node));
+  for (Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, is_needed)) {
+      removed.push_back(std::move(node));
       continue;
     }
-    for (const ValueId id : node->inputs) {
+    for (const ValueId id : node.inputs) {
       if (id != kNoValue) needed[index_of(id)] = true;
     }
-    for (const Attribute& attribute : node->attributes) {
+    for (const Attribute& attribute : node.attributes) {
       if (attribute.graph) prune_graph(*attribute.graph, needed, removed);
     }
-    kept.push_back(std::move(*node));
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   graph.nodes = std::move(kept);

@@ -320,3 +320,16 @@ def test_one_node_without_an_older_form_keeps_the_opset(tmp_path):
     text = run("fix", tmp_path / "in.onnx", "--soc", "310P3", "-o", tmp_path / "b.onnx").stdout
     assert "no dilated AveragePool" in text
     assert "before" in text
+
+
+def test_a_model_of_fusions_alone_gains_the_standard_import(tmp_path):
+    model = make(T, "y = ms.Gelu(x)", 17)
+    del model.opset_import[0]
+    assert [(o.domain, o.version) for o in fixed(tmp_path, model)[1].opset_import] == [("", 18)]
+
+
+def test_an_illegal_size_writes_nothing_and_names_a_legal_one(tmp_path):
+    source = save_model(make(T, "y = Reshape(x, $[-1, 80])", 13), tmp_path / "in.onnx")
+    report = fix(source, tmp_path / "out.onnx", "--dims", "n=1,s=9", status=1).json
+    assert "s=10" in report["diagnostics"][0]["hint"]
+    assert not (tmp_path / "out.onnx").exists()

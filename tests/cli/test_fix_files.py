@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
+import test_mindir_files as mindir
 from support import BINARY, parse_model, run, save_model
 from test_fix import evaluate, fix
 
@@ -130,3 +131,13 @@ def test_an_output_is_needed_and_a_slip_in_avoid_is_named(source, tmp_path):
     assert "-o OUT.onnx" in run("fix", source, "--soc", "310P3", status=2).stderr
     done = fix(source, tmp_path / "out" / "new.onnx", "--avoid", "Gelo")
     assert "did you mean Gelu?" in [d["hint"] for d in done.json["diagnostics"]]
+
+
+def test_mindir_gets_advice_on_its_source_and_no_file(tmp_path):
+    wide = mindir.field(1, 4) + mindir.field(2, onnx.TensorProto.INT64)
+    main = mindir.field(1, mindir.field(1, "x") + mindir.field(2, "y") + mindir.field(4, "Abs"))
+    main += mindir.field(5, mindir.field(1, "x") + mindir.field(2, wide))
+    source = mindir.model(tmp_path, main + mindir.field(6, mindir.field(1, "y")))
+    report = fix(source, tmp_path / "new.onnx").json
+    assert [(u["op"], "mindspore.int32" in u["hint"]) for u in report["unfixed"]] == [("Abs", True)]
+    assert list(contents(tmp_path)) == [source.name]

@@ -14,7 +14,14 @@ namespace {
 
 constexpr Tag kGraphList = 11;  // of AttributeProto
 
-using ByName = std::unordered_map<std::string_view, std::string_view>;
+// Keeps copies of the names: comparing one in the file would map the weights around it.
+class ByName {
+ public:
+  std::string_view& operator[](std::string_view name) { return messages_[std::string(name)]; }
+
+ private:
+  std::unordered_map<std::string, std::string_view> messages_;
+};
 
 // The messages of one graph or function body, by the name of the value that each defines.
 struct Messages {
@@ -38,7 +45,7 @@ class Matcher {
     }
     match(main, draft_.module.graph);
     for (const std::string_view name : main.inputs)
-      draft_.overridable += main.initializers.count(name);
+      draft_.overridable += main.initializers[name].empty() ? 0 : 1;
   }
 
  private:
@@ -70,7 +77,7 @@ class Matcher {
         into.initializers[last(values, tensor_proto::kName)] = field.encoded();
       } else if (tag >= graph_proto::kInput && tag <= graph_proto::kValueInfo) {
         const std::string_view name = last(field.bytes(), value_info_proto::kName);
-        into.declarations.try_emplace(name, field.bytes());
+        if (into.declarations[name].empty()) into.declarations[name] = field.bytes();
         if (tag == graph_proto::kInput) into.inputs.push_back(name);
       }
     }
@@ -106,6 +113,7 @@ class Matcher {
       if (output == node.outputs.end()) continue;
       const std::string_view message = messages.nodes[module.name_of(*output)];
       draft_.nodes[node.id] = message;
+      trail_.reach(&message.front());
       auto attribute = node.attributes.begin();
       for (Fields field(message); field.next();) {
         if (field.tag() == node_proto::kAttribute) match_attribute(field.bytes(), *attribute++);

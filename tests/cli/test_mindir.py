@@ -94,7 +94,7 @@ def test_check_places_each_mindspore_operator_once() -> None:
     assert len({p["node"] for p in placement}) == len(placement)
     assert [p["engine"] for p in placement if p["op"] == "Conv2D"] == ["ai_core"] * 4
     assert {p["op"] for p in placement} == {
-        *("Conv2D", "BatchNorm", "ReLU", "MaxPool", "Add", "ReduceMean"),
+        *("Conv2D", "BatchNorm", "ReLU", "MaxPool", "InplaceAddExt", "ReduceMean"),
         *("Flatten", "MatMul", "BiasAdd"),
     }
     assert "high" not in {p["confidence"] for p in placement if p["engine"] == "ai_core"}

@@ -104,12 +104,17 @@ def test_a_graph_that_calls_itself_gets_its_stored_shape(tmp_path: Path) -> None
     assert result_shape(path) == ([5], ["stored-shape"])
 
 
-def test_a_write_in_place_leaves_padding_unknown(tmp_path: Path) -> None:
-    write = node("w", "InplaceNovel", ["x"], [-1], side_effect_mem=1)
-    for parts, verdict in (([], "exact"), ([write], "unknown")):
-        path = model(tmp_path, graph("net", [-1], *parts, node("y", "ReLU", ["x"], [-1])))
-        outputs = run("padding", path, "--pad", "x_dim0", "--json", status=0).json["outputs"]
-        assert [output["verdict"] for output in outputs.values()] == [verdict]
+@pytest.mark.parametrize(
+    ("op", "read", "verdict"),
+    [("InplaceMul", "w", "exact"), ("InplaceMul", "x", "unknown"), ("Novel", "x", "unknown")],
+)
+def test_padding_is_unknown_if_an_overwritten_tensor_is_read(
+    tmp_path: Path, op: str, read: str, verdict: str
+) -> None:
+    write = node("w", op, ["x", "x"], [-1], side_effect_mem=1)
+    path = model(tmp_path, graph("net", [-1], write, node("y", "ReLU", [read], [-1])))
+    outputs = run("padding", path, "--pad", "x_dim0", "--json", status=0).json["outputs"]
+    assert [output["verdict"] for output in outputs.values()] == [verdict]
 
 
 def test_the_output_of_lite_is_named(tmp_path: Path) -> None:

@@ -79,6 +79,11 @@ Item remainder(Builder& out, const Call& call, Detail rounding) {
   return out.node("Sub", {a, out.helper("Mul", {whole, b})});
 }
 
+Item round_to_even(Builder& out, const Call& call, Detail) {
+  expect(call.integer(1, "decimals", 0) == 0);
+  return unary(out, call, "Round");
+}
+
 Item square(Builder& out, const Call& call, Detail) {
   const Item x = operand(out, call, 0);
   return out.node("Mul", {x, x});
@@ -184,7 +189,7 @@ constexpr auto kRows = std::to_array<Translation>({
     {"Cos", unary, "Cos"},
     {"Cosh", unary, "Cosh"},
     {"Erf", unary, "Erf"},
-    {"Exp", unary, "Exp"},
+    {"Exp InplaceExp", unary, "Exp"},
     {"Floor", unary, "Floor"},
     {"HSwish", unary, "HardSwish"},
     {"IsInf", unary, "IsInf"},
@@ -194,28 +199,28 @@ constexpr auto kRows = std::to_array<Translation>({
     {"Mish MishExt", unary, "Mish"},
     {"Neg ScalarUsub", unary, "Neg"},
     {"Reciprocal Inv", unary, "Reciprocal"},
-    {"ReLU", unary, "Relu"},
-    {"Rint", unary, "Round"},
+    {"ReLU InplaceReLU", unary, "Relu"},
+    {"Rint Round", round_to_even},
     {"SeLU SeLUExt", unary, "Selu"},
-    {"Sigmoid", unary, "Sigmoid"},
+    {"Sigmoid InplaceSigmoid", unary, "Sigmoid"},
     {"Sign", unary, "Sign"},
-    {"SiLU", unary, "Swish"},
+    {"SiLU InplaceSiLU", unary, "Swish"},
     {"Sin", unary, "Sin"},
     {"Sinh", unary, "Sinh"},
     {"Softplus", unary, "Softplus"},
     {"Softsign", unary, "Softsign"},
     {"Sqrt", unary, "Sqrt"},
     {"Tan", unary, "Tan"},
-    {"Tanh", unary, "Tanh"},
+    {"Tanh InplaceTanh", unary, "Tanh"},
     {"Square", square},
     {"Rsqrt", rsqrt},
     {"Log1p", log1p},
     {"Add AddV2 TensorAdd ScalarAdd", binary, "Add"},
     {"Sub ScalarSub", binary, "Sub"},
-    {"AddExt AddScalar", scaled_binary, "Add"},
-    {"SubExt SubScalar", scaled_binary, "Sub"},
-    {"Mul Muls ScalarMul", binary, "Mul"},
-    {"Div Divs RealDiv ScalarDiv", binary, "Div"},
+    {"AddExt AddScalar InplaceAddExt InplaceAddsExt", scaled_binary, "Add"},
+    {"SubExt SubScalar InplaceSubExt InplaceSubScalar", scaled_binary, "Sub"},
+    {"Mul Muls ScalarMul InplaceMul InplaceMuls", binary, "Mul"},
+    {"Div Divs RealDiv ScalarDiv InplaceDiv InplaceDivs", binary, "Div"},
     {"Pow PowTensorScalar PowScalarTensor ScalarPow", binary, "Pow"},
     {"Maximum ScalarMax", binary, "Max"},
     {"Minimum ScalarMin", binary, "Min"},
@@ -233,9 +238,9 @@ constexpr auto kRows = std::to_array<Translation>({
     {"GreaterEqual GreaterEqualScalar ScalarGe scalar_ge", compare, "GreaterOrEqual"},
     {"Less LessScalar ScalarLt scalar_lt", compare, "Less"},
     {"LessEqual ScalarLe scalar_le", compare, "LessOrEqual"},
-    {"ClampScalar ClampTensor ClipByValue", clamp},
+    {"ClampScalar ClampTensor ClipByValue InplaceClampScalar InplaceClampTensor", clamp},
     {"Select SelectV2", select},
-    {"MaskedFill MaskedFillScalar", masked_fill},
+    {"MaskedFill MaskedFillScalar InplaceMaskedFillScalar InplaceMaskedFillTensor", masked_fill},
     {"AddN", add_all},
     {"Cast ScalarCast ScalarBool TypeAs", convert},
     {"ReduceMean MeanExt", reduce, "ReduceMean"},

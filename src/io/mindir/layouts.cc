@@ -1,4 +1,4 @@
-// Operators that move, cut, join or make up elements.
+// Operators that move, cut or join elements.
 
 #include <algorithm>
 #include <array>
@@ -271,20 +271,6 @@ Item tile(Builder& out, const Call& call, Detail) {
   return out.node("Tile", {x, Item::group(std::move(repeats))});
 }
 
-Item fill(Builder& out, const Call& call, Detail with) {
-  const Item value = with.empty() ? call.at(1) : Item::of(with == "1" ? 1 : 0);
-  const bool is_like = call.op.find("Like") != Detail::npos;
-  const Item shape = is_like ? out.helper("Shape", {call.at(0)}) : out.vector(call.at(0));
-  return out.node("Expand", {out.cast(value, call.result().dtype), shape});
-}
-
-Item range(Builder& out, const Call& call, Detail) {
-  const auto limit = [&](std::size_t i) { return out.cast(call.at(i), call.result().dtype); };
-  for (std::size_t i = 0; i < 3; ++i)
-    expect(is_float(call.result().dtype) || !is_float(out.cast(call.at(i), DType::kUnknown).dtype));
-  return out.node("Range", {limit(0), limit(1), limit(2)});
-}
-
 Item triangle(Builder& out, const Call& call, Detail half) {
   return out.node("Trilu", {call.at(0), Item::of(call.integer(1, "diagonal", 0))},
                   {int_attribute("upper", half == "upper" ? 1 : 0)});
@@ -339,10 +325,6 @@ constexpr auto kRows = std::to_array<Translation>({
     {"OneHot OneHotExt", one_hot},
     {"BroadcastTo BroadcastToView DynamicBroadcastTo ExpandAs", broadcast},
     {"Tile Repeat", tile},
-    {"Zeros ZerosLike ZerosLikeExt", fill, "0"},
-    {"Ones OnesLike OnesLikeExt", fill, "1"},
-    {"FillV2 FillScalar FillTensor FullLike", fill},
-    {"Range Arange", range},
     {"Tril TrilExt", triangle},
     {"Triu", triangle, "upper"},
     {"Pad PadV3 MirrorPad ConstantPadND", pad},

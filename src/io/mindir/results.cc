@@ -15,8 +15,8 @@ using Kind = Item::Kind;
 const Translation* find_translation(std::string_view op) {
   static const auto kByOp = [] {
     std::unordered_map<std::string_view, const Translation*> all;
-    for (const auto family : {arithmetic_translations, layer_translations, layout_translations,
-                              sequence_translations, window_translations}) {
+    for (const auto family : {arithmetic_translations, generator_translations, layer_translations,
+                              layout_translations, sequence_translations, window_translations}) {
       for (const Translation& row : family()) {
         for (const std::string_view name : split(row.ops, ' ')) all.emplace(name, &row);
       }

@@ -21,6 +21,7 @@ struct Translation {
 };
 
 std::span<const Translation> arithmetic_translations();
+std::span<const Translation> generator_translations();
 std::span<const Translation> layer_translations();
 std::span<const Translation> layout_translations();
 std::span<const Translation> sequence_translations();

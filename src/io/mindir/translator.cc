@@ -11,6 +11,7 @@
 #include "io/mindir/builder.h"
 #include "io/mindir/prune.h"
 #include "io/mindir/results.h"
+#include "io/mindir/writes.h"
 
 namespace shapewright::mindir {
 namespace {
@@ -43,13 +44,14 @@ class Translator {
     for (const NamedItem& input : graph.inputs)
       inputs.push_back(declare(std::string(plain_name(input.name, graph)), input.item));
     const Item result = run_graph(graph, inputs);
+    writes_.note_read(result);
     out_.begin("Return", "Return");
     for (Item output : leaves_of(result)) {
       output = out_.cast(output, DType::kUnknown);
       // A write in place may have changed any tensor, through a view that is not followed.
-      if (!writes_.empty()) {
+      if (writes_.is_unsound()) {
         Items sources{output};
-        sources.insert(sources.end(), writes_.begin(), writes_.end());
+        sources.insert(sources.end(), writes_.written().begin(), writes_.written().end());
         output.value = out_.helper("mindspore::Opaque", sources).value;
       }
       module_.graph.outputs.push_back({out_.value_of(output), {.dtype = output.dtype}});
@@ -145,17 +147,8 @@ class Translator {
       std::erase_if(call.inputs, [](const Item& item) { return item.kind == Kind::kMonad; });
     out_.begin(call.op, node.scope);
     Item result = translate_call(out_, call);
-    if (!call.named("side_effect_mem").is_none() && !has_translation(call.op)) note_write(result);
+    writes_.note(call, result, out_.place.graph != &module_.graph);
     return result;
-  }
-
-  // Only the main graph's values can reach its outputs.
-  void note_write(const Item& result) {
-    if (out_.place.graph != &module_.graph) {
-      has_write_in_branch_ = true;
-    } else if (const Items leaves = leaves_of(result); !leaves.empty()) {
-      writes_.push_back(leaves[0]);
-    }
   }
 
   static Item partial(const Items& inputs) {
@@ -233,6 +226,7 @@ class Translator {
       Graph& graph = *branches.back().graph;
       out_.place.graph = &graph;
       results.push_back(apply(parts[branches.size()], arguments, name));
+      writes_.note_read(results.back());
       out_.begin("Switch", name);
       for (const Item& leaf : leaves_of(results.back()))
         graph.outputs.push_back({out_.helper("Identity", {leaf}).value});
@@ -244,7 +238,7 @@ class Translator {
     const Items outputs = out_.node_with_outputs(count, "If", {condition}, std::move(branches));
     std::size_t next = 0;
     Item result = merged(results[0], results[1], outputs, next);
-    if (std::exchange(has_write_in_branch_, false)) note_write(result);
+    if (outer == &module_.graph) writes_.note_branch(result);
     return result;
   }
 
@@ -276,9 +270,7 @@ class Translator {
   std::unordered_map<std::string_view, const Item*> constants_;
   std::vector<Frame> frames_;
   std::int64_t work_ = 0;
-  /// A result of each operator that changes a tensor in place.
-  Items writes_;
-  bool has_write_in_branch_ = false;
+  Writes writes_;
 };
 
 }  // namespace

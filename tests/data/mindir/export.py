@@ -2,7 +2,7 @@
 
     python export.py [FOLDER [NAME ...]]
 
-Needs the mindspore package, which the tests themselves do not.
+Needs the mindspore package, with NumPy 1, which the tests themselves do not.
 """
 
 import json
@@ -28,7 +28,9 @@ class Block(nn.Cell):
         self.relu = nn.ReLU()
 
     def construct(self, x):
-        return self.relu(self.second(self.relu(self.first(x))) + self.skip(x))
+        y = self.second(self.relu(self.first(x)))
+        y += self.skip(x)
+        return self.relu(y)
 
 
 class ResNet(nn.Cell):
@@ -145,6 +147,8 @@ class Slices(nn.Cell):
             ops.tile(b, (1, 2, 1, 1)),
             ops.stack((a, a), -1).squeeze(1),
             ops.zeros((n, w + 1)),
+            ops.eye(h),
+            ops.meshgrid(ops.linspace(0, 1, h), ops.linspace(0, 1, w))[1],
             ops.broadcast_to(a, (n, 5, h, w)),
         )
 

@@ -19,7 +19,7 @@ InspectResult describe(const ge_ir::Source& source, const ge_ir::Model& model, I
   return describe_graph(model, kind);
 }
 
-InspectResult read_mindir(ge_ir::Source& source) {
+InspectResult unwrap_mindir(ge_ir::Source& source) {
   const std::optional<std::string_view> om = ge_ir::find_wrapped_om(source);
   if (!om) return {.kind = InspectedKind::kMindIr};
   if (!ge_ir::is_om(*om)) {
@@ -48,7 +48,7 @@ std::optional<InspectResult> read_binary(ge_ir::Source& source) {
   if (ge_ir::is_model_def(bytes))
     return describe(source, ge_ir::read_model_def(source, bytes, "an .air model"),
                     InspectedKind::kAir);
-  if (is_mindir(bytes)) return read_mindir(source);
+  if (is_mindir(bytes)) return unwrap_mindir(source);
   // ONNX starts with a small ir_version, and then one of its other fields.
   if (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 && bytes[1] < 64 &&
       contains("\x12\x1a\x22\x28\x32\x3a\x42\x72", bytes.substr(2, 1))) {

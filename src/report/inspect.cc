@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "graph/source_op.h"
 #include "inspect/compare.h"
 #include "inspect/readers.h"
 #include "inspect/terms.h"
@@ -18,7 +19,8 @@ void describe_model(const Model& model, const InspectOptions& options, InspectRe
   if (options.soc.empty()) {
     inferred = model.infer(options.infer);
     for_each_node(module_of(model)->graph, [&](const Node& node) {
-      result.ops.push_back({.name = std::string(node.name), .type = std::string(node.op)});
+      if (is_helper(node)) return;
+      result.ops.push_back({.name = std::string(node.name), .type = std::string(source_op(node))});
     });
     result.diagnostics = inferred.diagnostics;
   } else {

@@ -131,8 +131,8 @@ Json score_json(const PlacementScore& score) {
 
 std::string_view basis_of(InspectedKind kind) {
   if (kind == InspectedKind::kProfile) return "measured";
-  if (kind == InspectedKind::kLog) return "inferred";
-  return kind == InspectedKind::kOnnx || kind == InspectedKind::kMindIr ? "modelled" : "quoted";
+  if (kind == InspectedKind::kLog || kind == InspectedKind::kMindIr) return "inferred";
+  return kind == InspectedKind::kOnnx ? "modelled" : "quoted";
 }
 
 }  // namespace
@@ -165,7 +165,8 @@ std::string to_json(const InspectResult& result) {
   for (const InsertedConversion& conversion : result.conversions)
     text += (text.back() == '[' ? "" : ",") + dump(conversion_json(conversion, result));
   text += "],\"ops\":[";
-  for (const InspectedOp& op : result.ops) text += (text.back() == '[' ? "" : ",") + dump(op_json(op));
+  for (const InspectedOp& op : result.ops)
+    text += (text.back() == '[' ? "" : ",") + dump(op_json(op));
   text += "]}";
   return text;
 }

@@ -124,7 +124,8 @@ std::string_view ops_basis(const InspectResult& result) {
   if (result.kind == InspectedKind::kLog) return "that the log names (engines inferred)";
   if (result.kind != InspectedKind::kOnnx && result.kind != InspectedKind::kMindIr)
     return "(quoted from the file)";
-  return result.build.soc.empty() ? "(--soc predicts their engines)" : "(engines modelled)";
+  if (result.build.soc.empty()) return "(--soc predicts their engines)";
+  return result.kind == InspectedKind::kOnnx ? "(engines modelled)" : "(engines inferred)";
 }
 
 std::string engines_text(const InspectResult& result) {

@@ -11,7 +11,7 @@ import pytest
 
 from ge_files import CORE, CPU, LOCAL, compressed, inspect, model, om, onnx_dump, op, port
 from ge_files import proto_dump as dump
-from support import EXAMPLE, parse_model, run, save_model
+from support import EXAMPLE, ROOT, check, parse_model, run, save_model
 
 IMAGE = port([1, 21, 8, 8])
 HALF = port([1, 21, 8, 8], "FLOAT16")
@@ -250,6 +250,16 @@ def test_a_source_model_is_described_from_its_shapes() -> None:
     assert result["inputs"][0]["shape"] == [dim.dim_value or -1 for dim in dims]
     placed = run("inspect", "-", "--json", "--soc", "Ascend310P3", stdin=EXAMPLE.read_bytes()).json
     assert "ai_core" in {each["engine"] for each in placed["ops"]}
+
+
+def test_a_mindir_model_lists_mindspore_s_own_operators() -> None:
+    path = ROOT / "tests" / "data" / "mindir" / "encoder_dynamic.mindir"
+    result = run("inspect", path, "--json", status=0).json
+    placed = check(path).json["placement"]
+    assert result["kind"] == "mindir"
+    assert [(op["name"], op["type"]) for op in result["ops"]] == [
+        (p["node"], p["op"]) for p in placed
+    ]
 
 
 def field(number: int, payload: bytes) -> bytes:

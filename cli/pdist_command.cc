@@ -11,6 +11,7 @@
 #include "progress_bar.h"
 #include "shapewright/pdist.h"
 #include "shapewright/threads.h"
+#include "tensor_flags.h"
 
 namespace shapewright::cli {
 namespace {
@@ -43,11 +44,7 @@ RowRange parse_rows(const std::string& typed, std::int64_t rows) {
 PdistOptions options_of(const PdistFlags& flags, const TensorView& x) {
   PdistOptions options{.p = parse_real("-p", flags.p),
                        .normalization = parse_normalization(flags.normalize)};
-  if (!flags.dtype.empty()) {
-    const std::optional<DType> dtype = parse_dtype(to_lower(flags.dtype));
-    if (!dtype) throw UsageError("--dtype takes a name such as float32, not " + quote(flags.dtype));
-    options.dtype = *dtype;
-  }
+  if (!flags.dtype.empty()) options.dtype = parse_dtype_flag("--dtype", flags.dtype);
   if (!flags.rows.empty()) options.rows = parse_rows(flags.rows, x.shape.empty() ? 0 : x.shape[0]);
   const auto read = [&](const char* flag, const std::string& typed, Normalization user,
                         double& into) {

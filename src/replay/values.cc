@@ -9,42 +9,11 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "kernels/as_numbers.h"
 #include "kernels/convert.h"
-#include "tensor/dtype.h"
 #include "tensor/view.h"
 
 namespace shapewright::replaying {
-namespace {
-
-using enum DType;
-
-bool is_plain_float(DType dtype) {
-  return dtype == kFloat16 || dtype == kBfloat16 || dtype == kFloat32 || dtype == kFloat64;
-}
-
-// Other kinds of element are compared as bytes.
-std::vector<double> numbers_of(const TensorView& view) {
-  const std::int64_t count = element_count(view.shape);
-  const auto* bytes = static_cast<const unsigned char*>(view.data);
-  if (!is_plain_float(view.dtype) && !is_integer(view.dtype))
-    return {bytes, bytes + byte_size(view.dtype, view.shape)};
-  std::vector<double> numbers(static_cast<std::size_t>(count));
-  if (is_plain_float(view.dtype)) {
-    if (count > 0) widen(view.data, view.dtype, 1, count, numbers.data());
-    return numbers;
-  }
-  const auto size = static_cast<std::size_t>(element_size(view.dtype));
-  const std::size_t spare = is_unsigned(view.dtype) ? 0 : 64 - 8 * size;
-  for (std::size_t k = 0; k < numbers.size(); ++k) {
-    std::int64_t whole = 0;
-    std::memcpy(&whole, bytes + k * size, size);
-    numbers[k] = static_cast<double>(whole << spare >> spare);
-  }
-  return numbers;
-}
-
-}  // namespace
-
 InputValues::InputValues(Plan plan, Ranges ranges)
     : plan_(std::move(plan)), ranges_(std::move(ranges)) {
   for (const auto& [name, range] : ranges_) {
@@ -92,7 +61,7 @@ Tensor InputValues::generate(const PlanInput& input, std::int64_t count) const {
       const bool is_whole = is_mask || given != ranges_.end();
       const double number = is_whole ? static_cast<double>(whole(random)) : real(random);
       narrow(&number, 1, input.dtype, element);
-    } else if (is_integer(input.dtype) || input.dtype == kBool) {
+    } else if (is_integer(input.dtype) || input.dtype == DType::kBool) {
       const std::int64_t number = whole(random);
       std::memcpy(element, &number, size);
     }

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "base/atomic_file.h"
 #include "base/checked.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
@@ -150,6 +151,14 @@ std::string npy_header(DType dtype, const Sizes& shape) {
   if (dict.size() > UINT16_MAX) throw UsageError("a .npy file cannot hold so many dims");
   const auto low = static_cast<char>(dict.size() & 0xffU);
   return std::string(kMagic) + '\1' + '\0' + low + static_cast<char>(dict.size() >> 8U) + dict;
+}
+
+void save_npy(const Tensor& tensor, const std::string& path) {
+  const std::string header = npy_header(tensor.dtype(), tensor.shape());
+  AtomicFile file(path);
+  file.write(header);
+  file.write({tensor.data<char>(), byte_size(tensor.dtype(), tensor.shape())});
+  file.commit();
 }
 
 }  // namespace shapewright

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shapewright/diagnose.h"
+
+namespace shapewright::diagnosing {
+
+/// Empty if the format does not take that rank.
+std::optional<Sizes> stored_shape(const RestoreOptions& options);
+
+/// Whether `size` is `bytes` as CANN rounds a buffer up.
+constexpr bool is_rounded_size(std::size_t size, std::size_t bytes) {
+  const std::size_t aligned = (bytes + 31) / 32 * 32;
+  return size == aligned || size == aligned + 32;
+}
+
+/// A reading, and why it is possible.
+struct Candidate {
+  Reading reading;
+  std::string evidence;
+};
+
+/// Those that the dims, the format and the byte count allow. Both have a shape, and `expected` a
+/// dtype.
+std::vector<Candidate> candidates_by_shape(const ExpectedOutput& expected,
+                                           const ReceivedOutput& received);
+/// Every reading that fits in the data, whatever is claimed of it.
+std::vector<Candidate> candidates_by_size(const ExpectedOutput& expected,
+                                          const ReceivedOutput& received);
+
+/// Sets `reading.numpy`.
+void spell_conversion(Reading& reading, const ExpectedOutput& expected,
+                      const ReceivedOutput& received);
+
+}  // namespace shapewright::diagnosing

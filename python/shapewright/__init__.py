@@ -17,6 +17,7 @@ from ._core import (
     pdist,
     set_num_threads,
 )
+from ._diagnose import Diagnosis, Explanation, diagnose, explain, restore
 from ._errors import (
     ArgumentTypeError,
     BackendError,
@@ -54,8 +55,10 @@ __all__ = [
     "BackendError",
     "CheckResult",
     "Condition",
+    "Diagnosis",
     "Diagnostic",
     "Error",
+    "Explanation",
     "Expr",
     "FileError",
     "GearResult",
@@ -83,6 +86,8 @@ __all__ = [
     "convert_format",
     "crop",
     "describe_traffic",
+    "diagnose",
+    "explain",
     "load",
     "load_plan",
     "num_threads",
@@ -91,5 +96,6 @@ __all__ = [
     "plan_memory",
     "read_traffic",
     "replay",
+    "restore",
     "set_num_threads",
 ]

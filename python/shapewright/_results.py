@@ -157,6 +157,10 @@ class CheckResult(_Sizes, _Gears):
     target: dict[str, Any]
     atc: list[str] | None
     placement: list[Placement]
+    lite_command: list[str] | None
+    checklist: list[dict[str, str]]
+    smoke_test: dict[str, Any] | None
+    gear_outputs: list[dict[str, Any]]
     acl_outputs: list[dict[str, Any]]
     transdata: dict[str, Any]
     padding: _Padding | None

@@ -20,6 +20,7 @@ std::shared_ptr<const Registry> as_registry(nb::handle value, std::string_view n
 
 // Each is in the file of its name.
 void bind_answer(nb::module_& module);
+void bind_diagnose(nb::module_& module);
 void bind_formulas(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_plan(nb::module_& module);

@@ -53,6 +53,7 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_answer(module);
   bind_model(module);
+  bind_diagnose(module);
   bind_plan(module);
   bind_session(module);
   bind_rules(module);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "io/mindir/reader.h"
 #include "report/check_geared.h"
 #include "target/target.h"
 #include "target/verdict.h"
@@ -17,6 +18,10 @@ CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& opti
     return check_geared(std::move(inference), options, target);
   }
   return target::judge(std::move(inference), target);
+}
+
+bool is_mindir(const InferResult& inference) {
+  return inference.analysis && is_mindir(inference.analysis->module->bytes);
 }
 
 std::string_view to_string(Engine engine) {

@@ -10,5 +10,6 @@ namespace shapewright {
 /// Infers the module's shapes and predicts what ATC does with it. Throws UsageError for bad
 /// options, and FileError for a CANN install that cannot be read.
 CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& options);
+bool is_mindir(const InferResult& inference);
 
 }  // namespace shapewright

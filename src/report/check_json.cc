@@ -5,11 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/check.h"
+#include "report/checklist.h"
 #include "report/gears_views.h"
 #include "report/memory_views.h"
 #include "report/padding_views.h"
 #include "report/views.h"
-#include "shapewright/check.h"
+#include "target/lite_command.h"
 
 namespace shapewright {
 namespace {
@@ -70,7 +72,7 @@ std::string to_json(const CheckResult& result) {
                     {"precision_mode", target.precision_mode},
                     {"cann", target.cann_version},
                     {"ai_cores", target.ai_cores > 0 ? Json(target.ai_cores) : Json()},
-                    {"basis", "modelled"}};
+                    {"basis", is_mindir(result.inference) ? "inferred" : "modelled"}};
   // An ordered object copies its members when it grows, and `placement` may be huge.
   json.get_ref<Json::object_t&>().reserve(64);
   add_sizes(json, result.inference);
@@ -81,6 +83,11 @@ std::string to_json(const CheckResult& result) {
   if (!result.gear_dims.empty()) json["dims"] = result.gear_dims;
   if (result.padding) json["padding"] = json_of(*result.padding);
   if (result.memory) json["memory"] = json_of(*result.memory);
+  if (const std::optional<LiteConversion> lite = lite_conversion(result)) {
+    json["lite_command"] = lite->command;
+    json["lite_config"] = lite->config;
+  }
+  add_checklist(json, result);
   json["acl_outputs"] = array_of(result.outputs, output_json);
   json["transdata"] = {{"estimate", true},
                        {"per_run", array_of(result.conversions, conversion_json)},

@@ -10,6 +10,8 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "report/check.h"
+#include "report/checklist.h"
 #include "report/gears_views.h"
 #include "report/memory_views.h"
 #include "report/padding_views.h"
@@ -17,6 +19,7 @@
 #include "shapewright/check.h"
 #include "symbolic/print.h"
 #include "target/atc_command.h"
+#include "target/lite_command.h"
 
 namespace shapewright {
 namespace {
@@ -136,7 +139,18 @@ std::string diagnostics_text(const CheckResult& result, bool verbose) {
   return text.empty() ? text : '\n' + text;
 }
 
+std::string lite_text(const CheckResult& result) {
+  const std::optional<LiteConversion> lite = lite_conversion(result);
+  if (!lite) return "\nNo conversion until the errors above are fixed.\n";
+  std::string text = "\nATC cannot read MindIR. Convert with MindSpore Lite:\n  " +
+                     target::shell_line(lite->command) + "\nwith this config file:\n";
+  for (const std::string_view line : split(trim(lite->config), '\n'))
+    text += "  " + printable(line) + "\n";
+  return text;
+}
+
 std::string command_text(const CheckResult& result) {
+  if (is_mindir(result.inference)) return lite_text(result);
   if (!result.atc) {
     return has_errors(result.diagnostics) ? "\nNo atc command until the errors above are fixed.\n"
                                           : "\nNo atc command can describe these inputs.\n";
@@ -168,6 +182,8 @@ std::string to_text(const CheckResult& result, bool verbose) {
   std::string text = sizes_text(result.inference);
   text += fmt::format("\nPlacement on {} with {} (modelled from the tables of CANN {})\n",
                       printable(target.soc), target.precision_mode, printable(target.cann_version));
+  if (is_mindir(result.inference))
+    text += "  how MindSpore's operators map to CANN's is inferred\n";
   text += build_text(result) + engines_text(result) + transdata_text(result);
   if (verbose) {
     text += nodes_text(result);
@@ -176,7 +192,7 @@ std::string to_text(const CheckResult& result, bool verbose) {
         conversions_text("Weights that ATC converts once (an estimate)", result.weight_conversions);
   }
   return text + outputs_text(result, verbose) + geared_parts_text(result, verbose) +
-         diagnostics_text(result, verbose) + command_text(result);
+         diagnostics_text(result, verbose) + checklist_text(result, verbose) + command_text(result);
 }
 
 }  // namespace shapewright

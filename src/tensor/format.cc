@@ -43,7 +43,9 @@ Format parse_format(std::string_view name) {
   using enum Format;
   for (const Format format :
        {kNd, kNchw, kNhwc, kNcdhw, kNc1hwc0, kNdc1hwc0, kFractalNz, kFractalZ, kFractalZ3d}) {
-    if (word == to_lower(names.emplace_back(to_string(format)))) return format;
+    if (word == to_lower(names.emplace_back(to_string(format))) ||
+        word == std::to_string(static_cast<int>(format)))
+      return format;
   }
   throw UsageError("unknown format " + quote(name) + "; the formats are " +
                    list_some(names, names.size()));

@@ -360,7 +360,7 @@ def test_what_cannot_be_opened(backend, om, tmp_path):
 @pytest.mark.parametrize(
     ("code", "meaning"),
     [
-        (507015, "ACL_ERROR_RT_AICORE_EXCEPTION: an AI Core kernel failed"),
+        (507015, "ACL_ERROR_RT_AICORE_EXCEPTION: An AI Core kernel failed"),
         (123456, "see aclError in CANN's manual"),
     ],
 )

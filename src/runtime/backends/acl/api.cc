@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "shapewright/backend.h"
+#include "shapewright/explain.h"
 
 namespace shapewright::acl {
 namespace {
@@ -64,11 +65,9 @@ void Api::fail(std::string_view what) const {
 
 void Api::expect(const char* function, aclError code) const {
   if (code == ACL_SUCCESS) return;
-  const auto* known = std::ranges::find(kErrorCodes, code, &ErrorCode::code);
+  const std::optional<Explanation> known = explain(std::to_string(code));
   fail(fmt::format("{} returned {} ({})", function, code,
-                   known == std::end(kErrorCodes)
-                       ? "see aclError in CANN's manual"
-                       : fmt::format("ACL_ERROR_{}: {}", known->name, known->meaning)));
+                   known ? known->name + ": " + known->meaning : "see aclError in CANN's manual"));
 }
 
 }  // namespace shapewright::acl

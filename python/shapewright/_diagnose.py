@@ -15,8 +15,6 @@ from ._options import SizeOptions
 from ._records import Result
 from ._types import Array
 
-#: A shape, an array, or a dict of shape, dtype, name and data, and for what came back also format
-#: and bytes.
 Output: TypeAlias = Sequence[int] | NDArray[Any] | Mapping[str, Any]
 
 
@@ -67,8 +65,8 @@ def diagnose(
 ) -> Diagnosis:
     """From what was expected and what came back to the cause, the evidence and the conversion.
 
-    Each is one output or a list: a shape, an array, or a dict such as
-    {"shape": (1, 8, 8, 21), "format": "NHWC", "name": ..., "bytes": ..., "dtype": ..., "data": ...}.
+    Each is one output or a list. An output is a shape, an array, or a dict with some of shape,
+    dtype, name and data, and for what came back also format and bytes.
     With arrays on both sides, the data settles what the shapes cannot. `expected` may be a Model,
     with `dims`.
     """

@@ -8,11 +8,13 @@ import pytest
 from support import ROOT, run
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
-def test_the_shown_output_is_real(page):
+@pytest.mark.parametrize(
+    ("page", "count"), [("README.md", 3), ("README.zh-CN.md", 3), ("docs/troubleshooting.md", 1)]
+)
+def test_the_shown_output_is_real(page, count):
     text = (ROOT / page).read_text(encoding="utf-8")
     sessions = re.findall(r"```console\n\$ shapewright (.*?)\n(.*?)```", text, re.DOTALL)
-    assert len(sessions) == 3
+    assert len(sessions) == count
     for command, shown in sessions:
         # A line of three dots stands for any lines.
         pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")

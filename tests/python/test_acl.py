@@ -360,7 +360,11 @@ def test_what_cannot_be_opened(backend, om, tmp_path):
 @pytest.mark.parametrize(
     ("code", "meaning"),
     [
-        (507015, "ACL_ERROR_RT_AICORE_EXCEPTION: An AI Core kernel failed"),
+        (
+            507015,
+            "ACL_ERROR_RT_AICORE_EXCEPTION: An AI Core kernel failed, most often by an access "
+            "out of range or out of alignment",
+        ),
         (123456, "see aclError in CANN's manual"),
     ],
 )

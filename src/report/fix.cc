@@ -14,6 +14,8 @@ std::string source_hint(const Placement& node, const std::vector<Diagnostic>& di
   const auto mentions = [&](std::string_view text) {
     return node.reason.find(text) != std::string::npos;
   };
+  if (node.op.starts_with("Scalar") || mentions("only fixed shapes"))
+    return "pass mindspore.export inputs of fixed shape, or convert with gears";
   if (mentions("takes int64")) {
     return "if the values fit, make its inputs int32: x.astype(mindspore.int32), or "
            "dtype=mindspore.int32 where they are created";
@@ -22,8 +24,6 @@ std::string source_hint(const Placement& node, const std::vector<Diagnostic>& di
     return "make its inputs float32: x.astype(mindspore.float32); a Tensor made from a NumPy "
            "array is float64 unless told otherwise";
   }
-  if (mentions("only fixed shapes"))
-    return "pass mindspore.export inputs of fixed shape, or convert with gears";
   const auto finding = std::ranges::find_if(diagnostics, [&](const Diagnostic& d) {
     return !d.hint.empty() && d.message.find(node.reason) != std::string::npos;
   });
@@ -34,6 +34,10 @@ std::string source_hint(const Placement& node, const std::vector<Diagnostic>& di
 void advise_on_source(FixResult& result) {
   const CheckResult& check = result.before;
   for (const Placement& node : check.placement) {
+    if (node.engine == Engine::kUnknown) {
+      result.unfixed.push_back({"unknown-engine", node.node, node.op, node.reason,
+                                "profile the converted model before you change it"});
+    }
     if (node.engine != Engine::kAiCpu && node.engine != Engine::kUnsupported) continue;
     result.unfixed.push_back({node.engine == Engine::kAiCpu ? "ai-cpu" : "unsupported-op",
                               node.node, node.op, node.reason,

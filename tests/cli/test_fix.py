@@ -333,3 +333,8 @@ def test_an_illegal_size_writes_nothing_and_names_a_legal_one(tmp_path):
     report = fix(source, tmp_path / "out.onnx", "--dims", "n=1,s=9", status=1).json
     assert "s=10" in report["diagnostics"][0]["hint"]
     assert not (tmp_path / "out.onnx").exists()
+
+
+@pytest.mark.parametrize("name", ["attention", "ms-attention"])
+def test_decomposed_attention_takes_an_empty_cache(tmp_path, name):
+    fixed(tmp_path, make(*CASES[name]), sizes=({**SIZES, "p": 0},))

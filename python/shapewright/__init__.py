@@ -17,7 +17,7 @@ from ._core import (
     pdist,
     set_num_threads,
 )
-from ._diagnose import Diagnosis, Explanation, diagnose, explain, restore
+from ._diagnose import Diagnosis, Explanation, diagnose, explain, inspect, restore
 from ._errors import (
     ArgumentTypeError,
     BackendError,
@@ -36,8 +36,10 @@ from ._records import Diagnostic, Result
 from ._registry import Registry
 from ._results import (
     CheckResult,
+    FixResult,
     GearResult,
     InferResult,
+    InspectResult,
     MemoryResult,
     PaddingResult,
     ReplayResult,
@@ -61,9 +63,11 @@ __all__ = [
     "Explanation",
     "Expr",
     "FileError",
+    "FixResult",
     "GearResult",
     "InferContext",
     "InferResult",
+    "InspectResult",
     "MemoryResult",
     "Model",
     "OutOfMemoryError",
@@ -88,6 +92,7 @@ __all__ = [
     "describe_traffic",
     "diagnose",
     "explain",
+    "inspect",
     "load",
     "load_plan",
     "num_threads",

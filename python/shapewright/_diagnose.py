@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._errors import UsageError
+from ._errors import UsageError, wrong_type
 from ._model import Model
 from ._options import SizeOptions
 from ._records import Result
-from ._types import Array
+from ._results import InspectResult
+from ._types import Array, Path
 
 Output: TypeAlias = Sequence[int] | NDArray[Any] | Mapping[str, Any]
 
@@ -95,6 +96,25 @@ def restore(
     for note in notes:
         logging.getLogger("shapewright").warning(note)
     return array
+
+
+def inspect(
+    path: Path,
+    model: Model | None = None,
+    *,
+    soc: str | None = None,
+    precision_mode: str | None = None,
+    cann: Path | None = None,
+    **sizes: Unpack[SizeOptions],
+) -> InspectResult:
+    """Reads an .om or .air file, a graph dump or a folder of them, an ATC log or a profile.
+
+    With the source `model`, findings are traced to its nodes and compared with it.
+    """
+    if not isinstance(model, Model | None):
+        raise wrong_type(model, "model", "what load() returned")
+    target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
+    return InspectResult(_core.inspect(path, model and model._model, {**target, **sizes}))
 
 
 def explain(code: str | int) -> Explanation:

@@ -12,7 +12,7 @@ from ._errors import wrong_type
 from ._options import ModelGearOptions, PlanOptions, SizeOptions
 from ._plan import Plan
 from ._records import Diagnostic
-from ._results import CheckResult, GearResult, InferResult, MemoryResult, PaddingResult
+from ._results import CheckResult, FixResult, GearResult, InferResult, MemoryResult, PaddingResult
 from ._traffic import TrafficSource
 from ._types import Dims, Path, Progress
 
@@ -22,7 +22,7 @@ class ModelProto(Protocol):
 
 
 class Model:
-    """An ONNX model, from `load`. It is read-only, and several threads may use it at once.
+    """An ONNX or MindIR model, from `load`. It is read-only, and several threads may use it at once.
 
     Every method takes these options:
 
@@ -127,6 +127,28 @@ class Model:
         traffic = options.pop("traffic", None)
         return Plan(*_core.make_plan(self._model, traffic, progress, {"gears": gears, **options}))
 
+    def fix(
+        self,
+        path: Path,
+        soc: str,
+        *,
+        avoid: str | Iterable[str] | None = None,
+        cut_at: str | Iterable[str] | None = None,
+        float64_to_float32: bool = False,
+        precision_mode: str | None = None,
+        cann: Path | None = None,
+        **options: Unpack[SizeOptions],
+    ) -> FixResult:
+        """Writes a new model that ATC should accept and keep on the AI Core.
+
+        avoid: operators to replace although ATC takes them, such as "Resize:linear".
+        cut_at: tensors at which the new model ends.
+        float64_to_float32: the one rewrite that is not exact.
+        """
+        target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
+        own = {"avoid": avoid, "cut_at": cut_at, "float64_to_float32": float64_to_float32}
+        return FixResult(_core.fix(self._model, path, {**target, **own, **options}))
+
     def save(self, path: Path, result: InferResult | CheckResult) -> list[Diagnostic]:
         """Writes the model with the shapes in `result`, and gives warnings about the new file."""
         if not isinstance(result, InferResult | CheckResult):
@@ -136,7 +158,7 @@ class Model:
 
 
 def load(source: Path | bytes | bytearray | memoryview | ModelProto) -> Model:
-    """Reads an ONNX model from a path, from bytes or from an `onnx.ModelProto`.
+    """Reads an ONNX or MindIR model from a path, from bytes or from an `onnx.ModelProto`.
 
     A file is mapped, and must not change while the model or a result of it lives. Its bulk weights
     are never read.

@@ -247,3 +247,41 @@ class ReplayResult(Result):
     def to_latency_table(self) -> str:
         """The CSV that `latencies=` takes."""
         return self._files[1]
+
+
+class Rewrite(Record):
+    rule: str
+    node: str | None
+    op: str | None
+    exact: bool
+    detail: str | None
+
+
+class FixResult(Result):
+    """What `fix` changed and what it could not, with `check` before and after."""
+
+    files: list[str]
+    rewrites: list[Rewrite]
+    unfixed: list[dict[str, Any]]
+    before: dict[str, Any]
+    after: dict[str, Any] | None
+
+
+class InspectResult(Result):
+    """What a compiled model, a dump, a log or a profile says."""
+
+    kind: str
+    path: str
+    name: str | None
+    engine_basis: str
+    build: dict[str, Any]
+    inputs: list[dict[str, Any]]
+    outputs: list[dict[str, Any]]
+    gear_flag: str | None
+    gears: list[list[int]]
+    ops: list[dict[str, Any]]
+    conversions: list[dict[str, Any]]
+    messages: list[dict[str, Any]]
+    engine_times: list[dict[str, Any]]
+    output_comparison: list[dict[str, Any]]
+    placement_score: dict[str, Any] | None

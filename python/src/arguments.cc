@@ -22,6 +22,11 @@ bool is_mapping(nb::handle value) {
   return PyDict_Check(value.ptr()) || nb::hasattr(value, "items");
 }
 
+bool as_flag(nb::handle value, std::string_view name) {
+  if (!PyBool_Check(value.ptr())) refuse(value, name, "True or False");
+  return value.ptr() == Py_True;
+}
+
 std::int64_t as_integer(nb::handle value, std::string_view name) {
   int overflow = 0;
   const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);

@@ -28,6 +28,7 @@ bool is_text(nb::handle value);
 bool is_path(nb::handle value);
 bool is_mapping(nb::handle value);
 
+bool as_flag(nb::handle value, std::string_view name);
 std::int64_t as_integer(nb::handle value, std::string_view name);
 double as_real(nb::handle value, std::string_view name);
 Scalar as_scalar(nb::handle value, std::string_view name);

@@ -25,6 +25,7 @@ void bind_formulas(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_plan(nb::module_& module);
 void bind_session(nb::module_& module);
+void bind_repair(nb::module_& module);
 void bind_rules(nb::module_& module);
 void bind_traffic(nb::module_& module);
 void bind_operators(nb::module_& module);

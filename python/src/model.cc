@@ -18,13 +18,6 @@ Model from_bytes(const nb::bytes& bytes) {
   return without_gil([&] { return Model::from_bytes({bytes.c_str(), bytes.size()}); });
 }
 
-template <class Options>
-void read_target(Keywords& keywords, Options& options) {
-  keywords.read("soc", options.soc, as_text);
-  keywords.read("precision_mode", options.precision_mode, as_text);
-  keywords.read("cann", options.cann, as_path);
-}
-
 Answer infer(const Model& model, const nb::dict& given) {
   Keywords keywords(given);
   const InferOptions options = read_sizes(keywords);

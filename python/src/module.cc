@@ -55,6 +55,7 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_diagnose(module);
   bind_plan(module);
+  bind_repair(module);
   bind_session(module);
   bind_rules(module);
   bind_traffic(module);

@@ -17,6 +17,14 @@ Fills as_fills(nb::handle value, std::string_view name);
 std::int64_t as_bytes(nb::handle value, std::string_view name);
 
 InferOptions read_sizes(Keywords& keywords);
+
+template <class Options>
+void read_target(Keywords& keywords, Options& options) {
+  keywords.read("soc", options.soc, as_text);
+  keywords.read("precision_mode", options.precision_mode, as_text);
+  keywords.read("cann", options.cann, as_path);
+}
+
 TrafficOptions read_traffic_options(Keywords& keywords, Watch& watch);
 /// From a Traffic, a path, or a table of sizes by symbol.
 Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions& options);

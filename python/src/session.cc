@@ -45,11 +45,6 @@ std::map<std::string, Format, std::less<>> as_formats(handle value, std::string_
   return formats;
 }
 
-bool as_flag(handle value, std::string_view name) {
-  if (!PyBool_Check(value.ptr())) refuse(value, name, "True or False");
-  return value.ptr() == Py_True;
-}
-
 SessionOptions read_session_options(Keywords& keywords) {
   SessionOptions options;
   keywords.read("allow_inexact", options.allow_inexact, as_flag);

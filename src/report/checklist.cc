@@ -10,6 +10,7 @@
 #include "base/dims_text.h"
 #include "base/text.h"
 #include "plan/gears/binding.h"
+#include "report/check.h"
 #include "report/views.h"
 #include "tensor/view.h"
 
@@ -156,6 +157,8 @@ Item correctness(const CheckResult& result) {
   }
   if (!risks.empty())
     return {"correctness", "warning", "results may change: " + list_some(risks, risks.size())};
+  if (is_mindir(result.inference))
+    return {"correctness", "on_device", "before timing it, compare its outputs with MindSpore's"};
   return {"correctness", "on_device",
           "before timing it, run `shapewright replay --om FILE --verify`"};
 }

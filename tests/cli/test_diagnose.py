@@ -230,4 +230,5 @@ def test_every_code_in_the_sources_is_explained():
     rows = (ROOT / "data" / "codes.txt").read_text().splitlines()
     known = {code.strip() for row in rows for code in row.split("|")[0].split(",")}
     assert len(codes) > 40
-    assert codes - known == set()
+    # Those about outputs are put together from "output-" and a word.
+    assert {code for code in codes - known if f"output-{code}" not in known} == set()

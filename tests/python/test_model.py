@@ -42,6 +42,7 @@ QUESTIONS = {
         dynamic_image_size="224,224;640,640",
     ),
     f"padding {EXAMPLE} --pad height,width": lambda: MODEL.padding(["height", "width"]),
+    f"inspect {EXAMPLE} --soc {SOC}": lambda: sw.inspect(EXAMPLE, soc=SOC),
     f"padding {EXAMPLE} --pad batch=8": lambda: MODEL.padding({"batch": 8}),
     f"memory {EXAMPLE} --dims batch=1,width=64 --gears height=32,64 --capacity 1kB": (
         lambda: MODEL.memory(
@@ -98,6 +99,18 @@ def test_the_page_is_the_commands(tmp_path):
     assert (
         (tmp_path / "a.html").read_text() == (tmp_path / "b.html").read_text() == result.to_html()
     )
+
+
+def test_fix_writes_what_the_command_writes(tmp_path):
+    source, fixed = tmp_path / "a.onnx", tmp_path / "b.onnx"
+    onnx.save(parse_model("g (float[n] x) => (z) { y = Gelu(x) \n z = Neg(y) }", opset=20), source)
+    printed = run("fix", source, "--soc", SOC, "-o", fixed, "--cut-at", "y", "--json", status=0)
+    written = fixed.read_bytes()
+    result = sw.load(source).fix(fixed, SOC, cut_at="y")
+    assert as_json(result) == printed.json
+    assert fixed.read_bytes() == written
+    with pytest.raises(sw.UsageError):
+        sw.load(source).fix(source, SOC)
 
 
 def test_save(tmp_path):

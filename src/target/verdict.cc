@@ -76,6 +76,10 @@ CheckResult judge(InferResult inference, const Target& target, const Analysis& s
 
   Layout layout = estimate_layout(model, sites);
   result.outputs = describe_outputs(model, layout);
+  // The longer names come from ATC's ONNX parser.
+  for (AclOutput& output : result.outputs) {
+    if (!is_onnx) output.acl_name = output.name;
+  }
   result.placement = to_placements(std::move(sites), layout, shown);
   result.conversions = std::move(layout.conversions);
   result.weight_conversions = std::move(layout.weight_conversions);

@@ -1,6 +1,8 @@
 """MindSpore's own exports, against what MindSpore computed for them (tests/data/mindir)."""
 
+import html
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,22 @@ def test_no_finding_about_the_onnx_parser_applies() -> None:
     result = check(DATA / "transformer_static.mindir", status=0)
     assert {p["op"]: p["engine"] for p in result.json["placement"]}["GeLU"] == "ai_core"
     assert not {"unsupported-op", "unsupported-opset", "newer-opset"} & set(result.codes())
+
+
+def test_the_lite_config_has_the_sizes_gears_and_precision(tmp_path: Path) -> None:
+    def page(*flags: object) -> str:
+        check(*flags, "--html", tmp_path / "report.html", status=0)
+        return html.unescape(re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text()))
+
+    fixed = page(*dynamic("transformer"), "--dims", "n=2,s=9")
+    assert "converter_lite --fmk=MINDIR" in fixed
+    assert 'input_shape="ids:2,9;mask:2,9"' in fixed
+    geared = page(
+        DATA / "resnet_dynamic.mindir",
+        *("--input-shape", "x:-1,3,32,32", "--dynamic-batch-size", "1,4"),
+        *("--precision-mode", "force_fp32"),
+    )
+    assert "input_shape=x:[-1,3,32,32]\ndynamic_dims=[1],[4]\nprecision_mode=enforce_fp32" in geared
 
 
 def test_gears_memory_and_plan_read_mindir_whatever_it_is_called(tmp_path: Path) -> None:

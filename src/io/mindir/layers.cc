@@ -115,7 +115,7 @@ Item rms_norm(Builder& out, const Call& call, Detail) {
 
 Item group_norm(Builder& out, const Call& call, Detail) {
   const auto each_channel = [&](std::size_t position, std::int64_t absent) {
-    const Item given = parameter(out, call, position, absent);
+    Item given = parameter(out, call, position, absent);
     if (!call.at(position).is_none()) return given;
     return out.helper("Expand", {given, out.vector(out.dim(call.at(0), 1))});
   };

@@ -141,7 +141,7 @@ Item tuples_equal(Builder& out, const Call& call, Detail) {
 Item is_same(Builder& out, const Call& call, Detail sense) {
   const Item& a = call.at(0);
   const Item& b = call.at(1);
-  const Item same = a.is_none() || b.is_none() ? Item::of_bool(a.kind == b.kind) : equal(out, a, b);
+  Item same = a.is_none() || b.is_none() ? Item::of_bool(a.kind == b.kind) : equal(out, a, b);
   if (sense != "not") return same;
   return same.is_whole() ? Item::of_bool(same.integer == 0) : out.helper("Not", {same});
 }

@@ -1,6 +1,7 @@
 #include "io/mindir/translator.h"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -90,8 +91,8 @@ class Translator {
 
   // A graph may also read the values of those that called it.
   Item look_up(std::string_view name) const {
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-      if (const auto found = frame->items.find(name); found != frame->items.end())
+    for (const Frame& frame : std::views::reverse(frames_)) {
+      if (const auto found = frame.items.find(name); found != frame.items.end())
         return found->second;
     }
     if (const auto found = constants_.find(name); found != constants_.end()) return *found->second;

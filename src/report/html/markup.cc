@@ -1,5 +1,6 @@
 #include "report/html/markup.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -48,8 +49,9 @@ Html copyable(std::string_view text) {
   Html words;
   for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
     // A block of its own, or a line could break after the "--" of a flag.
-    end = text.find(" --", start);
-    words += compose("{}<span>{}</span>", start == 0 ? "" : " ", text.substr(start, end - start));
+    end = std::min(text.find(" --", start), text.find('\n', start));
+    if (start > 0) words += text[start - 1] == ' ' ? compose(" ") : compose("\n");
+    words += compose("<span>{}</span>", text.substr(start, end - start));
   }
   return compose(
       R"(<div class="copyable"><pre>{}</pre><button type="button" hidden>Copy</button></div>)",

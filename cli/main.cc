@@ -97,7 +97,7 @@ std::string explain(CLI::App& app, const CLI::ParseError& error) {
 }
 
 int dispatch(int argc, char** argv, bool json) {
-  CLI::App app("Checks dynamic-shape ONNX models for Ascend NPUs, with no NPU and no CANN.",
+  CLI::App app("Checks dynamic-shape models for Ascend NPUs, with no NPU and no CANN.",
                "shapewright");
   app.set_version_flag("--version", "shapewright " SHAPEWRIGHT_VERSION);
   app.require_subcommand(1);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "io/mindir/reader.h"
 #include "numbers.h"
 #include "output.h"
 #include "plan_flags.h"
@@ -32,9 +33,11 @@ struct ReplayFlags {
 };
 
 // Returns the geared one.
-std::shared_ptr<Backend> open_backends(ReplayFlags& flags) {
+std::shared_ptr<Backend> open_backends(ReplayFlags& flags, const Model& model) {
   ReplayOptions& options = flags.options;
   const auto on_cpu = [&] {
+    if (is_mindir(module_of(model)->bytes))
+      throw UsageError("ONNX Runtime cannot run MindIR; sw.replay in Python takes any backend");
     return onnxruntime_backend(flags.plan.path, {.threads = as_int(flags.threads.value_or(0))});
   };
   if (flags.om.empty()) {
@@ -90,7 +93,7 @@ ExitStatus measure(ReplayFlags& flags) {
   const Model model = Model::load(flags.plan.path);
   const PlanResult planned = find_plan(flags, model);
   if (!planned.plan) return flags.output.show(ReplayResult{.diagnostics = planned.diagnostics});
-  const std::shared_ptr<Backend> backend = open_backends(flags);
+  const std::shared_ptr<Backend> backend = open_backends(flags, model);
   if (!flags.tolerance.empty()) options.tolerance = parse_real("--tolerance", flags.tolerance);
   options.traffic = flags.plan.traffic;
   options.reading = flags.plan.gearing.reading();

@@ -14,7 +14,7 @@ namespace shapewright {
 
 struct Module;
 
-/// An ONNX model, read-only. Copies share it, and several threads may use it at once.
+/// An ONNX or MindIR model, read-only. Copies share it, and several threads may use it at once.
 class Model {
  public:
   /// Maps the file, which must not change while the model or a result of it lives. Bulk weights are

@@ -22,7 +22,7 @@ class ModelProto(Protocol):
 
 
 class Model:
-    """An ONNX or MindIR model, from `load`. It is read-only, and several threads may use it at once.
+    """An ONNX or MindIR model, from `load`. It is read-only, so threads may share it.
 
     Every method takes these options:
 

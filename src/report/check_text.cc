@@ -143,7 +143,7 @@ std::string lite_text(const CheckResult& result) {
   const std::optional<LiteConversion> lite = lite_conversion(result);
   if (!lite) return "\nNo conversion until the errors above are fixed.\n";
   std::string text = "\nATC cannot read MindIR. Convert with MindSpore Lite:\n  " +
-                     target::shell_line(lite->command) + "\nwith this config file:\n";
+                     target::shell_line(lite->command) + "\nwhere the --configFile holds\n";
   for (const std::string_view line : split(trim(lite->config), '\n'))
     text += "  " + printable(line) + "\n";
   return text;

@@ -1,3 +1,4 @@
+#include <array>
 #include <deque>
 #include <memory>
 
@@ -34,6 +35,25 @@ Texts items_of(const Texts& typed) {
     }
   }
   return items;
+}
+
+// As `inspect` prints a size: "313,600".
+std::string without_commas(std::string text) {
+  for (std::size_t end = text.size(); end > 4 && text[end - 4] == ','; end -= 4)
+    text.erase(end - 4, 1);
+  return text;
+}
+
+// By name, or as the number that aclmdlGetOutputDataType gives.
+DType parse_acl_dtype(const std::string& text) {
+  using enum DType;
+  constexpr auto kByNumber =
+      std::to_array<DType>({kFloat32, kFloat16, kInt8, kInt32, kUint8, kUnknown, kInt16, kUint16,
+                            kUint32, kInt64, kUint64, kFloat64, kBool});
+  for (std::size_t number = 0; number < kByNumber.size(); ++number) {
+    if (text == std::to_string(number) && kByNumber[number] != kUnknown) return kByNumber[number];
+  }
+  return text == "27" ? kBfloat16 : parse_dtype_flag("--got-dtype", text);
 }
 
 template <class Output, class Read>
@@ -74,8 +94,11 @@ std::vector<ReceivedOutput> read_received(const DiagnoseFlags& flags,
                                           std::deque<BufferFile>& files) {
   std::vector<ReceivedOutput> outputs;
   using Item = const std::string&;
-  read_each("--got", items_of(flags.got), outputs, false,
-            [](ReceivedOutput& output, Item text) { output.shape = parse_shape("--got", text); });
+  read_each("--got", items_of(flags.got), outputs, false, [](ReceivedOutput& output, Item text) {
+    if (text.find("-1") != std::string::npos)
+      throw UsageError("--got has a dim of -1; aclmdlGetCurOutputDims gives the sizes that ran");
+    output.shape = parse_shape("--got", text);
+  });
   read_each("--data", flags.data, outputs, false, [&](ReceivedOutput& output, Item path) {
     const BufferFile& file = files.emplace_back(path);
     output.data = file.bytes();
@@ -84,17 +107,18 @@ std::vector<ReceivedOutput> read_received(const DiagnoseFlags& flags,
   });
   read_each("--bytes", items_of(flags.bytes), outputs, false,
             [](ReceivedOutput& output, Item text) {
-              output.bytes = parse_integer(text);
+              output.bytes = parse_integer(without_commas(text));
               if (!output.bytes)
                 throw UsageError("--bytes takes a whole number, not " + quote(text));
             });
   if (outputs.empty()) throw UsageError("give --got, --bytes or --data");
   read_each("--got-dtype", items_of(flags.got_dtypes), outputs, true,
-            [](ReceivedOutput& output, Item text) {
-              output.dtype = parse_dtype_flag("--got-dtype", text);
-            });
+            [](ReceivedOutput& output, Item text) { output.dtype = parse_acl_dtype(text); });
   read_each("--format", items_of(flags.formats), outputs, true,
-            [](ReceivedOutput& output, Item text) { output.format = parse_format(text); });
+            [](ReceivedOutput& output, Item text) {
+              if (text != "-1" && !to_lower(text).ends_with("undefined"))
+                output.format = parse_format(text);
+            });
   read_each("--name", flags.names.size() == outputs.size() ? flags.names : items_of(flags.names),
             outputs, false, [](ReceivedOutput& output, Item text) { output.name = text; });
   return outputs;
@@ -123,7 +147,8 @@ Run diagnose_command(Flags& flags) {
              "What aclmdlGetOutputFormat said, by name or number");
   flags.list("--name", typed->names, "NAME", "What aclmdlGetOutputNameByIndex said");
   flags.list("--bytes", typed->bytes, "N", "The size of the buffer");
-  flags.list("--got-dtype", typed->got_dtypes, "DTYPE", "The dtype that came back");
+  flags.list("--got-dtype", typed->got_dtypes, "DTYPE",
+             "The dtype that came back, by name or ACL's number");
   flags.list("--data", typed->data, "FILE", "What came back, as raw bytes or a .npy file");
   flags.list("--reference", typed->references, "FILE.npy",
              "The right values, to settle it from the data");

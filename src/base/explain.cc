@@ -1,5 +1,10 @@
 #include "shapewright/explain.h"
 
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <memory>
+
 #include "base/text.h"
 
 namespace shapewright {
@@ -29,6 +34,22 @@ std::vector<Explanation> read_table() {
   return all;
 }
 
+std::optional<Explanation> find(std::string_view word) {
+  std::string decimal;
+  // The runtime logs some of ACL's numbers in hexadecimal.
+  if (word.starts_with("0x")) {
+    std::uint32_t number = 0;
+    const char* const end = std::to_address(word.end());
+    if (std::from_chars(std::to_address(word.begin()) + 2, end, number, 16).ptr == end)
+      word = decimal = std::to_string(number);
+  }
+  for (const Explanation& known : explanations()) {
+    if (to_lower(known.code) == word || (!known.name.empty() && to_lower(known.name) == word))
+      return known;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 const std::vector<Explanation>& explanations() {
@@ -37,14 +58,14 @@ const std::vector<Explanation>& explanations() {
 }
 
 std::optional<Explanation> explain(std::string_view code) {
-  std::string word = to_lower(trim(to_half_width(code)));
-  // As it is pasted from a log: "E19010:", "[145013]" or "error[ai-cpu]".
-  if (const std::size_t open = word.find_first_of("[("); open != std::string::npos)
-    word.erase(0, open + 1);
-  word.erase(word.find_last_not_of("]):.") + 1);
-  for (const Explanation& known : explanations()) {
-    if (to_lower(known.code) == word || (!known.name.empty() && to_lower(known.name) == word))
-      return known;
+  // As it is pasted from a log: "E19010: No parser", "ret=145013" or "error[ai-cpu]".
+  std::string text = to_lower(to_half_width(code));
+  std::ranges::replace_if(
+      text,
+      [](char c) { return std::string_view("[]():.,=\t\r\n").find(c) != std::string_view::npos; },
+      ' ');
+  for (const std::string_view word : split(text, ' ')) {
+    if (std::optional<Explanation> found = find(word)) return found;
   }
   return std::nullopt;
 }

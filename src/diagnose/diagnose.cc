@@ -64,24 +64,35 @@ class Matcher {
   // By name, and then from the best fit down; among equals, in order.
   Matches run() {
     Matches matches(expected_.size());
-    const auto take = [&](const auto& fits) {
+    const auto take = [&](const auto& is_match) {
       for (const bool in_place : {true, false}) {
         for (std::size_t e = 0; e < expected_.size(); ++e) {
           for (std::size_t r = 0; r < received_.size() && !matches[e]; ++r) {
-            if ((r == e || !in_place) && std::ranges::count(matches, r) == 0 && fits(e, r))
+            if ((r == e || !in_place) && std::ranges::count(matches, r) == 0 && is_match(e, r))
               matches[e] = r;
           }
         }
       }
     };
     take([&](std::size_t e, std::size_t r) { return is_called(received_[r], expected_[e]); });
+    const Matches named = matches;
     const bool is_in_order = expected_.size() == received_.size() && fits_in_order(matches);
     for (int most = is_in_order ? 3 : 0; most <= 3; ++most)
       take([&](std::size_t e, std::size_t r) { return misfit(of(e, r)) <= most; });
+    for (std::size_t a = 0; a < matches.size(); ++a) {
+      for (std::size_t b = 0; b < matches.size() && !named[a] && matches[a]; ++b) {
+        if (!named[b] && matches[b] && !fits(a, *matches[a]) && fits(a, *matches[b]) &&
+            fits(b, *matches[a]))
+          std::swap(matches[a], matches[b]);
+      }
+    }
     return matches;
   }
 
  private:
+  // A loose fit, such as a gear's, may have taken the only one that explains another output.
+  bool fits(std::size_t e, std::size_t r) { return of(e, r).cause != OutputCause::kUnknown; }
+
   // Two outputs are taken to be swapped only if that explains both better.
   bool fits_in_order(const Matches& named) {
     for (std::size_t a = 0; a < named.size(); ++a) {

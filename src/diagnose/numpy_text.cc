@@ -65,6 +65,7 @@ void spell_conversion(Reading& reading, const ExpectedOutput& expected,
   if (is_raw || *received.shape != stored) text += reshape(stored);
   text += unblock(layout, stored);
   if (layout.crop) text += cut(layout.shape, *layout.crop);
+  if (layout.crop.value_or(layout.shape) != *expected.shape) text += reshape(*expected.shape);
   if (layout.dtype != expected.dtype)
     text += fmt::format(".astype(\"{}\")", to_string(expected.dtype));
   reading.numpy = std::move(text);

@@ -93,6 +93,17 @@ std::string why_unknown(const ExpectedOutput& expected, const ReceivedOutput& re
     return fmt::format("{} bytes fit no layout or dtype of {} elements", received.bytes.value_or(0),
                        element_count(want));
   }
+  ReceivedOutput dims_only = received;
+  dims_only.bytes.reset();
+  if (!candidates_by_shape(expected, dims_only).empty())
+    return fmt::format("{} bytes do not fit these dims", received.bytes.value_or(0));
+  if (want.size() == 4 && got.size() == 5) {
+    const Sizes first{want[0], want[3], want[1], want[2]};
+    if (got.back() > 1 &&
+        stored_shape({Format::kNc1hwc0, expected.dtype, first, got.back()}) == got)
+      return fmt::format("it is NC1HWC0 if the expected shape is channels last: give that as {}",
+                         bracketed(first));
+  }
   if (std::ranges::is_permutation(got, want))
     return "the dims are the expected ones in another order, but not NHWC's: look for a Transpose";
   if (element_count(got) == element_count(want))
@@ -101,19 +112,47 @@ std::string why_unknown(const ExpectedOutput& expected, const ReceivedOutput& re
          "it is";
 }
 
+// ACL's Python samples hand an output over as a flat array of bytes. Its length is then the byte
+// count, and says nothing of the dtype.
+bool take_as_bytes(const ExpectedOutput& expected, ReceivedOutput& received) {
+  const std::int64_t width = element_size(expected.dtype);
+  if (!received.shape || received.shape->size() != 1 || expected.shape->size() < 2 || width < 2)
+    return false;
+  const std::int64_t length = received.shape->front();
+  const std::int64_t count = element_count(*expected.shape);
+  const bool is_bytes = received.dtype == DType::kUnknown
+                            ? length == count * width
+                            : element_size(received.dtype) == 1 && length != count;
+  if (!is_bytes || count == 0 || received.bytes.value_or(length) != length) return false;
+  received.shape = Sizes{length == count * 2 ? count : length / width};
+  received.bytes = length;
+  received.dtype = DType::kUnknown;
+  return true;
+}
+
 }  // namespace
 
 OutputDiagnosis diagnose_output(const ExpectedOutput& expected, ReceivedOutput received) {
   OutputDiagnosis result{.name = expected.name, .expected = *expected.shape};
   if (received.data && !received.bytes) received.bytes = std::ssize(*received.data);
   const bool has_dims = received.shape.has_value();
-  if (!has_dims) received.shape = expected.shape;
+  const bool is_bytes = take_as_bytes(expected, received);
+  if (!has_dims) {
+    const Format format = received.format == Format::kNhwc ? Format::kNhwc : Format::kNd;
+    received.shape =
+        stored_shape({format, expected.dtype, *expected.shape}).value_or(*expected.shape);
+  }
   std::vector<Candidate> candidates = candidates_by_shape(expected, received);
   const bool has_data = received.data && expected.reference;
   const bool is_borne_out = !has_data || weigh(candidates, expected, received);
 
+  ReceivedOutput held = received;
+  if (is_bytes) {
+    held.shape = Sizes{*received.bytes};
+    result.evidence.emplace_back("it is flat, and its length is taken as the byte count");
+  }
   for (Candidate& candidate : candidates) {
-    spell_conversion(candidate.reading, expected, received);
+    spell_conversion(candidate.reading, expected, held);
     result.readings.push_back(candidate.reading);
     if (!candidate.evidence.empty()) result.evidence.push_back(candidate.evidence);
   }

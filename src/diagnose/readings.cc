@@ -74,10 +74,12 @@ class Reasoner {
     } else {
       match_storage_dims();
     }
+    if (found_.empty()) match_lower_rank();
     if (found_.empty()) match_larger_dims();
     if (found_.empty()) match_flat();
     heed_label();
     heed_bytes();
+    doubt_label();
     return std::move(found_);
   }
 
@@ -95,27 +97,48 @@ class Reasoner {
     return layout.c0.value_or(block_length(dtype_)) == block_length(dtype_);
   }
 
-  bool has_bytes_of(const RestoreOptions& layout) const {
-    const std::size_t bytes = byte_size(layout.dtype, *stored_shape(layout));
+  bool has_bytes_of(DType dtype, const Sizes& shape) const {
+    const std::size_t bytes = byte_size(dtype, shape);
     const auto given = static_cast<std::size_t>(received_.bytes.value_or(0));
     return received_.bytes && (given == bytes || is_rounded_size(given, bytes));
+  }
+
+  bool has_bytes_of(const RestoreOptions& layout) const {
+    return has_bytes_of(layout.dtype, *stored_shape(layout));
+  }
+
+  // The dtype at which these dims have the bytes given; the stated one first.
+  std::optional<DType> dtype_that_fits(const Sizes& shape) const {
+    if (has_bytes_of(dtype_, shape)) return dtype_;
+    if (received_.dtype != DType::kUnknown) return std::nullopt;
+    for (const std::int64_t width : {2, 4, 8, 1}) {
+      if (has_bytes_of(at_width(dtype_, width), shape)) return at_width(dtype_, width);
+    }
+    return std::nullopt;
+  }
+
+  // Whether a blocked layout may lie behind the logical dims.
+  bool may_be_hidden(const RestoreOptions& layout) const {
+    const std::optional<DType> dense = dtype_that_fits(want_);
+    const std::optional<DType> blocked = dtype_that_fits(*stored_shape(layout));
+    if (label_ == layout.format)
+      return blocked == dtype_ || (is_usual(layout) && dense != dtype_ && (blocked || !dense));
+    return is_usual(layout) && dense != dtype_ &&
+           (blocked == dtype_ || (!dense && blocked == DType::kFloat16));
   }
 
   // Some interfaces report the logical dims beside another layout's bytes.
   void match_logical_dims() {
     const std::vector<RestoreOptions> layouts = layouts_of(want_, dtype_);
-    const bool is_dense = !received_.bytes || has_bytes_of(layouts[0]);
     add(OutputCause::kNone, layouts[0], "the dims are the expected ones");
     for (const RestoreOptions& layout : layouts) {
       if (moves_nothing(layout)) continue;
       if (layout.format == kNhwc) {
         if (stored_shape(layout) == got_)
           add(OutputCause::kNhwc, layout, "C, H and W are equal, so NHWC has the same dims");
-      } else if (label_ == layout.format
-                     ? has_bytes_of(layout) || (!received_.bytes && is_usual(layout))
-                     : !is_dense && is_usual(layout) && has_bytes_of(layout)) {
+      } else if (may_be_hidden(layout)) {
         add(cause_of(layout.format), layout,
-            storage_text(layout) + (received_.bytes ? ", which has that many bytes" : ""));
+            storage_text(layout) + (has_bytes_of(layout) ? ", which has that many bytes" : ""));
       }
     }
   }
@@ -123,10 +146,16 @@ class Reasoner {
   void match_storage_dims() {
     const bool is_reshape = squeezed(got_) == squeezed(want_);
     bool is_covered = false;
-    for (const RestoreOptions& layout : layouts_of(want_, dtype_)) {
+    const std::vector<RestoreOptions> layouts = layouts_of(want_, dtype_);
+    const bool has_exact = std::ranges::any_of(
+        layouts, [&](const RestoreOptions& layout) { return stored_shape(layout) == got_; });
+    for (const RestoreOptions& layout : layouts) {
       const Sizes stored = *stored_shape(layout);
+      const bool is_likely = label_ == kNhwc
+                                 ? !is_reshape || (stored == want_ && !moves_nothing(layout))
+                                 : !is_reshape && !has_exact;
       const bool is_loose =
-          layout.format == kNhwc && !is_reshape && squeezed(stored) == squeezed(got_);
+          layout.format == kNhwc && is_likely && squeezed(stored) == squeezed(got_);
       if (stored != got_ && !is_loose) continue;
       if (moves_nothing(layout) && layout.format != kNhwc && label_ != layout.format) continue;
       is_covered = is_covered || moves_nothing(layout);
@@ -140,7 +169,27 @@ class Reasoner {
             looks_blocked ? "; it is not NC1HWC0, whose last dim is a block of 8, 16 or 32" : ""));
   }
 
+  // The image layouts need four dims, so [N, C] and [C, H, W] gain axes of length 1.
+  void match_lower_rank() {
+    if (want_.size() != 2 && want_.size() != 3) return;
+    const Sizes image = want_.size() == 2 ? Sizes{want_[0], want_[1], 1, 1}
+                                          : Sizes{1, want_[0], want_[1], want_[2]};
+    for (const RestoreOptions& layout : layouts_of(image, dtype_)) {
+      const Sizes stored = *stored_shape(layout);
+      const bool fits = layout.format == kNhwc
+                            ? stored == got_ || Sizes(stored.begin() + 1, stored.end()) == got_
+                            : layout.format == kNc1hwc0 && stored == got_;
+      if (fits)
+        add(cause_of(layout.format), layout,
+            fmt::format("taken as {}, {}", bracketed(image), storage_text(layout)));
+    }
+  }
+
   bool could_be_gear(const RestoreOptions& layout) const {
+    // An image has its channels on one of these axes, and no gear changes those.
+    if (layout.format == kNd && expected_.fixed_axes.empty() && want_.size() == 4 &&
+        got_.size() == 4 && got_[1] != want_[1] && got_[3] != want_[3] && got_[1] != got_[3])
+      return false;
     // Dims that stay the same when the open ones grow cannot differ in a gear.
     RestoreOptions grown = layout;
     for (std::size_t k = 0; k < want_.size(); ++k) {
@@ -157,13 +206,18 @@ class Reasoner {
 
   void match_larger_dims() {
     for (const RestoreOptions& layout : layouts_of(want_, dtype_)) {
-      if (!could_be_gear(layout) || (!found_.empty() && label_ != layout.format)) continue;
+      const bool is_rival = layout.format == kNhwc && got_.size() == 4 && got_[1] != want_[1];
+      if (!could_be_gear(layout) || (!found_.empty() && label_ != layout.format && !is_rival))
+        continue;
       add(OutputCause::kLargestGear, layout,
           fmt::format(
               "no dim is smaller than in {}{}: aclmdlGetOutputDims gives the largest gear's "
-              "dims, and aclmdlGetCurOutputDims those that ran",
+              "dims, and aclmdlGetCurOutputDims those that ran{}",
               bracketed(*stored_shape(layout)),
-              layout.format == kNd ? "" : fmt::format(" ({})", to_string(layout.format))));
+              layout.format == kNd ? "" : fmt::format(" ({})", to_string(layout.format)),
+              expected_.fixed_axes.empty()
+                  ? "; this assumes that gears can change the dims that differ (--model knows)"
+                  : ""));
     }
     Sizes rounded = want_;
     if (want_.size() != 4) return;
@@ -192,10 +246,34 @@ class Reasoner {
     found_[0].evidence += fmt::format(", and the format is {}", to_string(*received_.format));
   }
 
+  void doubt_label() {
+    const auto agrees = [&](const Candidate& c) { return c.reading.restore.format == label_; };
+    if (!label_ || found_.empty() || std::ranges::any_of(found_, agrees)) return;
+    found_[0].evidence += fmt::format(
+        "; the format is said to be {}, which the sizes do not bear out: --data and --reference "
+        "would settle it",
+        to_string(*received_.format));
+  }
+
+  // A gear's buffer has the size of its dims, and so shows the width of an element.
+  void retype_gear(Candidate& candidate) const {
+    RestoreOptions& layout = candidate.reading.restore;
+    const std::optional<DType> dtype = dtype_that_fits(got_);
+    if (!dtype || dtype == dtype_ || has_bytes_of(layout)) return;
+    layout.dtype = *dtype;
+    candidate.evidence += fmt::format("; {} bytes are {} for each element, as in {}",
+                                      *received_.bytes, element_size(*dtype), to_string(*dtype));
+  }
+
   void heed_bytes() {
     if (!received_.bytes) return;
+    for (Candidate& candidate : found_) {
+      if (candidate.reading.cause == OutputCause::kLargestGear) retype_gear(candidate);
+    }
     const auto misfits = [&](const Candidate& c) {
-      return c.reading.cause != OutputCause::kLargestGear && !has_bytes_of(c.reading.restore);
+      const RestoreOptions& layout = c.reading.restore;
+      if (c.reading.cause != OutputCause::kLargestGear) return !has_bytes_of(layout);
+      return std::cmp_less(*received_.bytes, byte_size(layout.dtype, *stored_shape(layout)));
     };
     if (!std::ranges::all_of(found_, misfits)) {
       std::erase_if(found_, misfits);

@@ -33,16 +33,21 @@ std::string kept_text(std::string_view text) {
   return is_gbk && text.size() < kLongestText ? converted : std::string(text);
 }
 
-// Without a terminal's colour codes, or the no-break spaces of a web page.
+// Without a terminal's colour codes, or a web page's quote marks, no-break spaces and wide colons.
 std::string_view plain(std::string_view line, std::string& copy) {
   constexpr std::string_view kNoBreak = "\xc2\xa0";
-  const bool has_no_break = contains(line, kNoBreak) && is_utf8(line);
-  if (!has_no_break && !contains(line, "\x1b")) return line;
+  constexpr std::string_view kWideColon = "\xef\xbc\x9a";
+  while (line.starts_with("> ")) line.remove_prefix(2);
+  const bool is_pasted = (contains(line, kNoBreak) || contains(line, kWideColon)) && is_utf8(line);
+  if (!is_pasted && !contains(line, "\x1b")) return line;
   copy.clear();
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line.substr(at).starts_with("\x1b[")) {
       at = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
-    } else if (has_no_break && line.substr(at).starts_with(kNoBreak)) {
+    } else if (is_pasted && line.substr(at).starts_with(kWideColon)) {
+      copy += ':';
+      at += kWideColon.size() - 1;
+    } else if (is_pasted && line.substr(at).starts_with(kNoBreak)) {
       copy += ' ';
       ++at;
     } else {
@@ -63,6 +68,7 @@ class LogReader {
     }
     // With no line end after the dots that show progress, more may follow on the same line.
     if (contains(text, "ATC ")) read_status(text);
+    if (text.starts_with('/') && contains(text, "/atc: line ")) read_signal(text);
     std::optional<CodedText> message = coded_message(text);
     if (!message) message = uncoded_message(text);
     if (message) {
@@ -112,12 +118,24 @@ class LogReader {
   }
 
  private:
-  // These lines also list codes that were merely registered, so they are not searched for any.
+  // The lower levels also list codes that were merely registered, so only errors are searched.
   void read_debug(std::string_view level, std::string_view text) {
     is_log_ = true;
     if (level != "ERROR") return;
     if (first_error_.empty()) first_error_ = kept_text(text);
+    std::optional<CodedText> message = coded_message(text);
+    if (!message) message = uncoded_message(text);
+    if (message) add(*message);
     read_acl_code(text);
+  }
+
+  // The script that starts atc.bin says so if that crashed or was killed.
+  void read_signal(std::string_view text) {
+    if (!contains(text, "atc.bin")) return;
+    first_error_ = kept_text(text);
+    result_.build.succeeded = false;
+    is_log_ = true;
+    is_running_ = false;
   }
 
   void read_status(std::string_view text) {

@@ -75,7 +75,10 @@ std::optional<CodedText> coded_message(std::string_view line) {
 
 std::optional<CodedText> uncoded_message(std::string_view line) {
   for (const auto& [phrase, code] : kPhrases) {
-    if (contains(line, phrase)) return CodedText{code, without_stamp(line)};
+    const std::size_t at = line.find(phrase);
+    // A phrase that starts its sentence leaves the logger's prefix behind.
+    if (at != kNone)
+      return CodedText{code, without_stamp(line.substr(is_upper(phrase[0]) ? at : 0))};
   }
   return std::nullopt;
 }
@@ -90,7 +93,8 @@ std::string_view acl_code(std::string_view line) {
     std::string before = to_lower(line.substr(from, start - from));
     before.erase(before.find_last_not_of(" :=[(") + 1);
     if (before.ends_with(" is")) before.erase(before.size() - 3);
-    for (const std::string_view word : {"code", "ret", "result", "error", "errorno"}) {
+    for (const std::string_view word :
+         {"code", "ret", "result", "error", "errorno", "failed", "failed with"}) {
       if (before.ends_with(word)) return line.substr(start, kCodeLength);
     }
   }
@@ -128,7 +132,7 @@ std::string_view op_in(std::string_view text) {
   }
   // "node:Add_5(Add) failed"
   const std::size_t at = text.find(" node:");
-  if (at == kNone) return {};
+  if (at == kNone) return text.starts_with("op[") ? in_brackets(text.substr(2)) : "";
   const std::string_view rest = trim(text.substr(at + 6));
   return rest.substr(0, rest.find_first_of("( ,"));
 }

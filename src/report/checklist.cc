@@ -143,6 +143,10 @@ Item multiple_outputs(const CheckResult& result) {
 
 Item fallback(const CheckResult& result) {
   const std::size_t slow = nodes_on(result, Engine::kAiCpu);
+  if (const std::size_t unknown = nodes_on(result, Engine::kUnknown); slow == 0 && unknown > 0) {
+    return {"fallback", "on_device",
+            count_of(unknown, "node") + " of unknown engine; see `shapewright inspect`"};
+  }
   if (slow == 0) return {"fallback", "ok", "no node is expected on the AI CPU"};
   return {"fallback", "warning",
           count_of(slow, "node") + " on the AI CPU; confirm with `shapewright inspect`"};

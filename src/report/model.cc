@@ -1,5 +1,6 @@
 #include "shapewright/model.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -39,6 +40,16 @@ bool in_same_folder(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(folder(a), folder(b), ignored);
 }
 
+// ATC's flags are printed for any model.
+void note_mindir(const Module& module, std::vector<Diagnostic>& diagnostics) {
+  if (!is_mindir(module.bytes) ||
+      std::ranges::count(diagnostics, "needs-lite", &Diagnostic::code) > 0)
+    return;
+  diagnostics.push_back({"needs-lite", Severity::kNote, "",
+                         "ATC cannot read MindIR, so these flags are for an .air or ONNX export",
+                         "`shapewright check` with the same gears prints MindSpore Lite's config"});
+}
+
 }  // namespace
 
 Model::Model(std::shared_ptr<const Module> module) : module_(std::move(module)) {}
@@ -60,7 +71,10 @@ GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
   // Without a chip, one that takes every kind of build stands in.
   const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
   const target::Target target = target::load_target({.soc = soc});
-  return gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
+  GearResult result =
+      gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
+  note_mindir(*module_, result.diagnostics);
+  return result;
 }
 
 PlanResult make_plan(const Model& model, const PlanOptions& given) {
@@ -73,7 +87,9 @@ PlanResult make_plan(const Model& model, const PlanOptions& given) {
   }
   std::optional<GearResult> chosen;
   if (options.traffic) chosen = model.gears(*options.traffic, options.choice, options.infer);
-  return plan_for(model.infer(options.infer), options, chosen);
+  PlanResult result = plan_for(model.infer(options.infer), options, chosen);
+  note_mindir(*module_of(model), result.diagnostics);
+  return result;
 }
 
 PaddingResult Model::padding(const PaddingOptions& options) const {

@@ -69,6 +69,16 @@ def diagnose(flags, *more):
         ("--expected 1,4;1,80;1,9 --got 1,4;1,9", "missing-output"),
         ("--expected 1,4 --got 1,4;1,9", "unknown"),
         ("--expected 1,3,224,224 --got 1,3,100,100", "unknown"),
+        ("--expected 1,16,128,128 --got 1,1,128,128,16", "nc1hwc0"),
+        ("--expected 1,8,8,8 --got 1,8,8,8,1 --format NHWC", "nhwc"),
+        ("--expected 1,21,8,8 --bytes 5,376 --format NHWC", "nhwc"),
+        ("--expected 1,21,8,8 --got 1,21,8,8 --format NC1HWC0 --bytes 2688", "dtype"),
+        ("--expected 1,21,8,8 --got 1,21,8,8 --format -1 --got-dtype 1", "dtype"),
+        ("--expected 1,21,8,8 --got 5376", "ambiguous"),
+        ("--expected 2,8,20,8 --got 2,52,40,8", "ambiguous"),
+        ("--expected 1,3,8,8 --got 1,512,512,21", "unknown"),
+        ("--expected 1,21,8,8 --got 1,21,16,16 --bytes 100", "unknown"),
+        ("--expected 1,4;1,80 --got 8,80;8,4", "swapped-outputs"),
         ("--expected [1，21，4，5] --got 1x4x5x21", "nhwc"),
     ],
 )
@@ -93,6 +103,11 @@ def in_larger_buffer(x, shape):
         ((4, 5), lambda x: x[None, :, None], "extra-unit-axis"),
         ((1, 3, 5, 7), lambda x: in_larger_buffer(x, (2, 3, 8, 8)), "largest-gear"),
         ((1, 9, 5, 7), lambda x: in_larger_buffer(nhwc(x), (1, 6, 8, 9)), "largest-gear"),
+        ((1, 21, 5, 7), lambda x: in_larger_buffer(nhwc(x), (1, 32, 32, 21)), "largest-gear"),
+        ((2, 50), lambda x: in_larger_buffer(x.astype(np.float16), (8, 50)), "largest-gear"),
+        ((2, 50), lambda x: nc1hwc0(x[..., None, None]), "nc1hwc0"),
+        ((21, 5, 7), lambda x: nhwc(x[None]), "nhwc"),
+        ((21, 5, 7), lambda x: nhwc(x[None])[0], "nhwc"),
         ((4, 50), lambda x: x.astype(np.float16), "dtype"),
     ],
 )
@@ -105,7 +120,40 @@ def test_both_conversions_give_the_tensor_back(shape, store, cause, tmp_path):
     np.testing.assert_array_equal(eval(reading["numpy"], {"y": y, "np": np}), x, strict=True)
     y.tofile(tmp_path / "output.bin")
     run(*reading["restore"][1:], cwd=tmp_path, status=0)
-    np.testing.assert_array_equal(np.load(tmp_path / "output.npy"), x)
+    np.testing.assert_array_equal(np.load(tmp_path / "output.npy").reshape(shape), x)
+
+
+@pytest.mark.parametrize(
+    ("channels", "store", "flags"),
+    [
+        (21, lambda x: nc1hwc0(x).astype(np.float16), "--got {dims}"),
+        (21, lambda x: nc1hwc0(x).astype(np.float16), "--got {dims} --format NC1HWC0"),
+        (32, lambda x: nc1hwc0(x).astype(np.float16), "--got {dims} --format NC1HWC0"),
+        (21, lambda x: in_larger_buffer(nc1hwc0(x), 9000), "--got {dims} --format NC1HWC0"),
+        (21, nhwc, "--got {bytes} --format NHWC"),
+        (21, nc1hwc0, "--got {bytes} --got-dtype uint8"),
+        (21, lambda x: x.astype(np.float16), "--got {bytes} --got-dtype uint8 --format NCHW"),
+    ],
+)
+def test_dims_that_do_not_describe_the_bytes(channels, store, flags):
+    x = RNG.integers(-50, 50, (1, channels, 5, 7)).astype(np.float32)
+    y = store(x).tobytes()
+    flags = flags.format(dims=text(x.shape), bytes=len(y))
+    result = diagnose(f"--expected {text(x.shape)} --bytes {len(y)} {flags}")
+    [reading] = result["outputs"][0]["readings"]
+    np.testing.assert_array_equal(eval(reading["numpy"], {"y": y, "np": np}), x, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--expected 1,21,8,8 --got 1,21,8,8 --format NHWC", "do not bear out"),
+        ("--expected 1,1000 --got 1,1001", "this assumes"),
+        ("--expected 1,8,9,21 --got 1,2,8,9,16", "give that as [1, 21, 8, 9]"),
+    ],
+)
+def test_doubts_are_stated(flags, words):
+    assert words in " ".join(diagnose(flags)["outputs"][0]["evidence"])
 
 
 @pytest.mark.parametrize(
@@ -171,6 +219,7 @@ def test_with_a_model(flags, cause):
         ("--got 1,2", "--expected"),
         ("--expected 1,2", "--got"),
         ("--expected 1,-1 --got 1,2", "sizes such as"),
+        ("--expected 1,2 --got 1,-1", "aclmdlGetCurOutputDims"),
         ("--expected 1;2 --got 1;2 --bytes 4", "1 of 2"),
         ("--expected 1 --got 1 --format XYZ", "XYZ"),
         ("--expected 99999999999,99999999999 --got 1", "64 bits"),
@@ -208,6 +257,8 @@ def test_restore_says_what_it_assumed_and_refuses_what_cannot_fit(tmp_path):
         ("５０７０１５", "ACL", "AI Core"),
         ("acl_error_rt_memory_allocation", "ACL", "memory"),
         ("e19010:", "ATC", "parser"),
+        ("E19010: No parser is registered for Op [a]", "ATC", "parser"),
+        ("retCode=0x7BC87", "ACL", "AI Core"),
         ("warning[ai-cpu]", "shapewright", "AI CPU"),
     ],
 )

@@ -27,6 +27,7 @@ DEBUG = f"[INFO] GE(12,atc.bin):{STAMP} [error_manager.cc:1]12 registered E10001
         f"[PID: 7] {STAMP} Performance_Not_Optimal(W11001): Op {{}} " + MISSED,
         "W11001: High-priority service of op[{}] is invalid.",
         "W11001:\u00a0Op\u00a0[{}] " + MISSED,
+        "> W11001\uff1aOp [{}] " + MISSED,
         "12:00:01 \x1b[33mW11001\x1b[0m: Op [{}] " + MISSED,
     ],
 )
@@ -86,6 +87,25 @@ def test_logs_without_a_coded_message(tmp_path: Path) -> None:
     assert inspect(tmp_path, START + DEBUG).codes() == ["unfinished-log"]
     acl = "read 507015 bytes\nset batch failed, errorCode is 145013\nexecute: ret=507011\n"
     assert run("inspect", "-", "--json", stdin=acl.encode()).codes() == ["145013", "507011"]
+
+
+def test_errors_in_a_debug_log(tmp_path: Path) -> None:
+    lead = f"[ERROR] GE(12,atc.bin):{STAMP} [a.cc:1]12 Parse: "
+    refusal = "No parser is registered for Op [act, optype [ai.onnx::20::Gelu]].\n"
+    log = f"{DEBUG}{lead}{refusal}{lead}E19999: op[cat], the dims differ\nE19010: {refusal}"
+    found = inspect(tmp_path, log + "load failed with 145001\n", status=1).json["messages"]
+    assert [(m["code"], m["op"], m["count"]) for m in found[:2]] == [
+        ("E19010", "act", 2),
+        ("E19999", "cat", 1),
+    ]
+    assert [m["code"] for m in found[2:]] == ["145001"]
+
+
+def test_a_crash_of_atc(tmp_path: Path) -> None:
+    log = START + "/opt/bin/atc: line 17: 33 Segmentation fault ${PKG_PATH}/bin/atc.bin\n"
+    [found] = inspect(tmp_path, log, status=1).json["diagnostics"]
+    assert found["code"] == "atc-failed"
+    assert "Segmentation fault" in found["message"]
 
 
 def test_an_error_after_endless_warnings_is_kept(tmp_path: Path) -> None:

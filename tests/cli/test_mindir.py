@@ -70,7 +70,9 @@ def test_an_operator_without_a_rule_says_that_it_uses_the_stored_shape() -> None
     assert outputs_of(result.json) == RECORDS["ruleless"]["runs"][0]["outputs"]
     (warning,) = result.json["diagnostics"]
     assert (warning["code"], warning["node"]) == ("stored-shape", "Default/Diag-op0")
-    placed = {p["op"]: p["engine"] for p in check(*dynamic("ruleless")).json["placement"]}
+    checked = check(*dynamic("ruleless")).json
+    assert {item["name"]: item["status"] for item in checked["checklist"]}["fallback"] != "ok"
+    placed = {p["op"]: p["engine"] for p in checked["placement"]}
     assert placed["Diag"] == "unknown"
 
 
@@ -136,7 +138,9 @@ def test_gears_memory_and_plan_read_mindir_whatever_it_is_called(tmp_path: Path)
     assert "dynamic_dims=[32,48],[64,64]" in gears["lite_config"]
     memory = run("memory", model, *shape, "--dims", "h=64,w=64", "--json", status=0).json
     assert memory["arena"] >= memory["peak_live"] >= 21 * 64 * 64 * 2
-    run("plan", model, *shape, "-o", tmp_path / "plan", status=0)
+    planned = run("plan", model, *shape, "-o", tmp_path / "plan", "--json", status=0)
+    assert "needs-lite" in planned.codes()
+    assert "needs-lite" in [found["code"] for found in gears["diagnostics"]]
     assert (tmp_path / "plan").stat().st_size > 0
 
 

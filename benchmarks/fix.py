@@ -5,7 +5,8 @@
 DIR holds NAME.onnx files whose weights are left out, and NAME.truth.json.gz, whose `runs` and
 `accepted` give legal sizes. SCRIPT defines `fill_weights(model, folder)`, which writes a runnable
 copy; the default is ../tools/fill_weights.py. Each model is fixed as it is and compared at its
-three smallest sizes, and fixed again with --dims and compared at the smallest.
+three smallest sizes, and fixed again with --dims and compared at the smallest. ONNX Runtime runs
+with its default options, on one thread.
 """
 
 import argparse
@@ -37,8 +38,6 @@ def session_of(path: Path) -> Any:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Otherwise the runtime would run its own int8 kernels in place of a quantised model's nodes.
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     return ort.InferenceSession(str(path), options)
 
 
@@ -110,9 +109,10 @@ def measure(binary: Path, model: Path, truth: Any, faults: Counter[str]) -> None
         faults["fused"] += codes.count("unsupported-op")
     if model.stem in SEGMENTERS:
         square = {"batch": 1, "height": 512, "width": 512}
-        fix(binary, model, target, square, "--avoid", "Resize:linear")
-        faults["linear"] += linear_resizes(target)
-        errors.append(largest_error(original, target, [square]))
+        for given in (square, {"height": 512, "width": 512}):
+            fix(binary, model, target, given, "--avoid", "Resize:linear")
+            faults["linear"] += linear_resizes(target)
+            errors.append(largest_error(original, target, [square]))
     faults["differ"] += max(errors) > TOLERANCE
     counts = [
         placed(each, engine) for each in (result, static) for engine in ("unsupported", "ai_cpu")

@@ -69,15 +69,18 @@ void decompose_sum(Patch& p) {
 
 void decompose_norm(Patch& p) {
   const std::string_view op = p.node.op;
-  const Term x = p.in(0);
-  need(op != "ReduceL2" || !is_integer(x.dtype), "there is no square root of integers");
+  const DType dtype = p.in(0).dtype;
+  need(op != "ReduceL2" || !is_integer(dtype), "there is no square root of integers");
+  // In float16 the squares overflow long before their root does.
+  const bool widens = op == "ReduceL2" && dtype == DType::kFloat16;
+  const Term x = widens ? p.cast(p.in(0), DType::kFloat32) : p.in(0);
   const Term terms = op == "ReduceL1" ? p.op("Abs", {x}) : x * x;
   const Term axes =
       p.opset >= 13 && !p.list("axes").empty() ? p.ints(p.list("axes")) : p.optional(1);
   const Term sum = p.op("ReduceSum", {terms, axes});
   p.added.nodes.back().attributes = p.node.attributes;
-  if (axes) erase(p.added.nodes.back(), "axes");
-  p.give(0, op == "ReduceL2" ? p.op("Sqrt", {sum}) : sum);
+  if (p.opset >= 13) erase(p.added.nodes.back(), "axes");
+  p.give(0, op == "ReduceL2" ? p.cast(p.op("Sqrt", {sum}), dtype) : sum);
 }
 
 void decompose_split_gelu(Patch& p) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -37,6 +38,11 @@ Term bias_where(Patch& p, Term is_masked, Term scores, double value) {
   return p.op("Where", {is_masked, p.like(scores, value), p.like(scores, 0)});
 }
 
+// In place of the score: added to it, or to another mask, the lowest number would overflow.
+Term hide(Patch& p, Term is_masked, Term scores) {
+  return p.op("Where", {is_masked, p.like(scores, lowest(scores.dtype)), scores});
+}
+
 Term scores_of(Patch& p, Term q, Term k, std::int64_t size) {
   const float given = p.real("scale", 0);
   const double scale = given != 0 ? given : 1 / std::sqrt(static_cast<double>(size));
@@ -44,12 +50,16 @@ Term scores_of(Patch& p, Term q, Term k, std::int64_t size) {
   return p.op("MatMul", {q * scale, p.transpose(k, {0, 1, 3, 2})});
 }
 
-// A query sees the past, and the keys up to its own position.
-Term mask_future(Patch& p, Term scores, Term past_length) {
-  Term rows = p.range(p.size_term(scores, 2));
+// A query sees the past, and the keys up to its own position. In ONNX Runtime's own operators the
+// last query sees them all, which matters where keys outnumber queries.
+Term mask_future(Patch& p, Term scores, Term past_length, bool last_sees_all = false) {
+  const Term count = p.size_term(scores, 2);
+  Term rows = p.range(count);
+  if (last_sees_all)
+    rows = p.op("Where", {p.op("Equal", {rows, count + -1}), p.size_term(scores, 3), rows});
   if (past_length) rows = rows + past_length;
   const Term ahead = p.op("Greater", {p.range(p.size_term(scores, 3)), p.unsqueeze(rows, {1})});
-  return scores + bias_where(p, ahead, scores, lowest(scores.dtype));
+  return hide(p, ahead, scores);
 }
 
 // `ends` has one length for each sequence of the batch.
@@ -63,16 +73,18 @@ Term softmax(Patch& p, Term scores) { return p.op("Softmax", {scores}, {{"axis",
 Term standard_mask(Patch& p, Term scores) {
   const Term mask = p.in(3);
   const double low = lowest(p.dtype(scores));
-  const Term bias = p.dtype(mask) == DType::kBool ? bias_where(p, p.op("Not", {mask}), scores, low)
-                                                  : p.cast(mask, scores.dtype);
+  const bool is_bool = p.dtype(mask) == DType::kBool;
   const std::optional<Expr> keys = p.dim(p.in(1), -2);
   const std::optional<Expr> past = p.has(4) ? p.dim(p.in(4), 2) : Expr(0);
-  if (p.opset < 24 || (keys && past && p.dim(mask, -1) == *keys + *past)) return bias;
+  if (p.opset < 24 || (keys && past && p.dim(mask, -1) == *keys + *past))
+    return is_bool ? hide(p, p.op("Not", {mask}), scores) : scores + p.cast(mask, scores.dtype);
   // From opset 24, the keys beyond a short mask are masked.
   const Term zeros = p.ints(Ints(static_cast<std::size_t>(2 * p.rank(mask) - 1), 0));
   const Term total = p.size_term(scores, 3);
   const Term pads = p.concat({zeros, total - p.size_term(mask, -1)}, 0);
-  return p.op("Pad", {bias, pads, p.like(bias, low)});
+  const Term numbers = p.cast(mask, scores.dtype);
+  const Term full = p.op("Pad", {numbers, pads, p.like(numbers, is_bool ? 0 : low)});
+  return is_bool ? hide(p, p.op("Equal", {full, p.like(full, 0)}), scores) : scores + full;
 }
 
 void decompose_standard(Patch& p) {
@@ -108,12 +120,13 @@ void decompose_standard(Patch& p) {
   need(!p.wants(3) || shown == 3 || (shown == 0 && cap <= 0),
        "runtimes disagree on what this qk_matmul_output_mode gives");
   need(!is_causal || !p.has(6), "runtimes disagree on is_causal with nonpad_kv_seqlen");
+  need(!is_causal || p.size(p.in(0), -2) != 1 || p.size(p.in(1), -2).value_or(1) == 1,
+       "runtimes disagree on is_causal with one query and several new keys");
   Term scores = scores_of(p, q, k, size);
   if (shown == 0) p.give(3, scores);
   if (cap > 0) scores = p.op("Tanh", {scores / cap}) * cap;
-  if (p.has(3)) scores = scores + standard_mask(p, scores);
-  if (p.has(6))
-    scores = scores + bias_where(p, beyond(p, scores, p.in(6)), scores, lowest(scores.dtype));
+  if (p.has(3)) scores = standard_mask(p, scores);
+  if (p.has(6)) scores = hide(p, beyond(p, scores, p.in(6)), scores);
   if (is_causal) scores = mask_future(p, scores, p.has(4) ? p.size_term(p.in(4), 2) : Term());
   const std::int64_t precision = p.integer("softmax_precision");
   if (precision != 0) scores = p.cast(scores, dtype_from_onnx(precision));
@@ -138,13 +151,14 @@ Term masked_keys(Patch& p, Term mask, Term scores) {
   return p.op("Or", {before, beyond(p, scores, p.slice(halves, 0, 0, 1))});
 }
 
-Term attend(Patch& p, Term scores, Term v, Term mask, Term past_length) {
+Term attend(Patch& p, Term scores, Term v, Term mask, Term past_length, bool is_cross = false) {
   if (p.has(5)) scores = scores + p.in(5);
   if (mask) {
-    const float filter = p.real("mask_filter_value", -10000);
+    const double filter =
+        std::max<double>(p.real("mask_filter_value", -10000), lowest(scores.dtype));
     scores = scores + bias_where(p, masked_keys(p, mask, scores), scores, filter);
   }
-  if (p.integer("unidirectional") != 0) scores = mask_future(p, scores, past_length);
+  if (p.integer("unidirectional") != 0) scores = mask_future(p, scores, past_length, is_cross);
   return merge_heads(p, p.op("MatMul", {softmax(p, scores), v}));
 }
 
@@ -197,7 +211,10 @@ void decompose_multi_head(Patch& p) {
   p.give(1, k);
   p.give(2, v);
   const Term scores = scores_of(p, q, k, head_size(p.size(p.in(0), 2), heads));
-  p.give(0, attend(p, scores, v, p.optional(4), p.has(6) ? p.size_term(p.in(6), 2) : Term()));
+  const std::optional<Expr> queries = p.dim(p.in(0), 1);
+  const bool is_cross = !queries || queries != p.dim(p.in(1), -2);
+  const Term past_length = p.has(6) ? p.size_term(p.in(6), 2) : Term();
+  p.give(0, attend(p, scores, v, p.optional(4), past_length, is_cross));
 }
 
 // `cos` and `sin` are [batch, positions, angles].

@@ -6,6 +6,13 @@
 namespace shapewright::rewrite {
 namespace {
 
+// ONNX Runtime computes fmod=1 through float64, which loses the low bits of a hash.
+bool fits_float64(const Patch& p, Term x) {
+  constexpr std::int64_t kMost = std::int64_t{1} << 53;
+  const symbolic::Interval bounds = p.survey.bounds(x.id);
+  return bounds.lo >= -kMost && bounds.hi <= kMost;
+}
+
 // The kernel truncates, as fmod=1 does; fmod=0 gives the remainder the sign of the divisor.
 void replace_mod(Patch& p) {
   Term a = p.in(0);
@@ -15,7 +22,9 @@ void replace_mod(Patch& p) {
   Node node = p.node;
   set(node, {"fmod", 1});
   const bool is_positive = p.survey.bounds(b.id).lo >= 0;
-  if (is_positive && p.survey.bounds(a.id).lo >= 0) {
+  const bool is_small = fits_float64(p, a) && fits_float64(p, b);
+  const bool is_natural = is_positive && p.survey.bounds(a.id).lo >= 0;
+  if (is_natural && is_small) {
     p.detail = "fmod=1, as no operand is negative";
     p.add(std::move(node));
     return;
@@ -25,8 +34,13 @@ void replace_mod(Patch& p) {
     b = p.cast(b, DType::kInt32);
   }
   node.inputs = {a.id, b.id};
-  Term r = p.add_inner(std::move(node));
+  Term r = is_small ? p.add_inner(std::move(node)) : a - a / b * b;
   r.dtype = a.dtype;
+  p.detail = is_small ? "fmod=1" : "a - a / b * b";
+  if (is_natural) {
+    p.give(0, r);
+    return;
+  }
   const Term zero = p.like(r, 0);
   Term is_off = p.op("Less", {r, zero});
   if (!is_positive) {
@@ -34,7 +48,7 @@ void replace_mod(Patch& p) {
                          p.op("And", {p.op("Greater", {r, zero}), p.op("Less", {b, zero})})});
   }
   p.give(0, p.cast(p.op("Where", {is_off, r + b, r}), dtype));
-  p.detail = "fmod=1, and a correction of the sign";
+  p.detail += ", and a correction of the sign";
 }
 
 Ints kernel_of(Patch& p) {
@@ -55,6 +69,8 @@ void write_out_pads(Patch& p) {
   };
   Ints pads(2 * kernel.size());
   for (std::size_t i = 0; i < kernel.size(); ++i) {
+    need(p.node.op == "Conv" || kernel[i] == 1 || at("dilations", i) == 1,
+         "runtimes disagree on how auto_pad pads a dilated window");
     const std::int64_t stride = at("strides", i);
     const auto size = stride == 1 ? 1 : p.size(p.in(0), static_cast<std::int64_t>(i) + 2);
     need(size > 0, "its padding depends on a size that varies; --dims fixes it");

@@ -26,6 +26,10 @@ std::string mode_of(const Node& node) {
 
 }  // namespace
 
+bool is_quantization(std::string_view op) {
+  return is_one_of(op, "QuantizeLinear DequantizeLinear DynamicQuantizeLinear MatMulInteger");
+}
+
 Avoided::Avoided(std::span<const std::string> entries) {
   for (const std::string& typed : entries) {
     const std::string text = to_half_width(typed);
@@ -49,6 +53,9 @@ Avoided::Avoided(std::span<const std::string> entries) {
 }
 
 bool Avoided::Entry::covers(const Node& node) const {
+  // ATC refuses them all, so replacing half of each pair would gain nothing.
+  if (is_quantization(node.op) && is_one_of(to_lower(op), "quantizelinear dequantizelinear"))
+    return mode.empty();
   return to_lower(op) == to_lower(node.op == "Upsample" ? "Resize" : node.op) &&
          (mode.empty() || mode == mode_of(node));
 }

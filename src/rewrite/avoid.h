@@ -2,12 +2,16 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/graph.h"
 #include "shapewright/error.h"
 
 namespace shapewright::rewrite {
+
+/// Whether the node is one that `--avoid QuantizeLinear` turns into float arithmetic.
+bool is_quantization(std::string_view op);
 
 /// The operators that the user wants gone, each "Op" or "Op:mode".
 class Avoided {

@@ -18,7 +18,7 @@ constexpr std::string_view kNewOps =
 
 constexpr std::string_view kGainedBfloat16 =
     "Acos Acosh Asin Asinh Atan Atanh AveragePool Bernoulli ConstantOfShape Conv ConvTranspose Cos "
-    "Cosh DequantizeLinear Det Dropout Elu EyeLike GRU GlobalAveragePool GlobalLpPool "
+    "Cosh Det Dropout Elu EyeLike GRU GlobalAveragePool GlobalLpPool "
     "GlobalMaxPool GridSample HardSigmoid HardSwish InstanceNormalization LSTM LpNormalization "
     "LpPool MaxPool MaxRoiPool MaxUnpool Mish Multinomial NegativeLogLikelihoodLoss QLinearMatMul "
     "QuantizeLinear RNN RandomNormal RandomNormalLike RandomUniform RandomUniformLike Range "
@@ -37,6 +37,8 @@ void check_dtypes(const Patch& p) {
   for (const std::vector<ValueId>* ids : {&p.node.inputs, &p.node.outputs}) {
     for (const ValueId id : *ids) {
       const DType dtype = p.survey.dtype(id);
+      // Computed in float32, between casts.
+      if (p.node.op == "DequantizeLinear" && is_float(dtype) && bit_width(dtype) == 16) continue;
       if (lacks(p.node.op, dtype))
         throw Cannot("opset 18 does not allow it " + std::string(to_string(dtype)));
     }
@@ -111,18 +113,37 @@ void lower_symmetric_resize(Patch& p, Node& node) {
   p.add(std::move(node));
 }
 
+void lower_quantization(Patch& p, Node& node) {
+  constexpr std::int64_t kMostScales = 1 << 20;
+  need(p.integer("block_size") == 0, "opset 18 does not quantise in blocks");
+  need(p.integer("precision") <= 1, "opset 18 divides only in float32");
+  const bool is_edited = erase(node, "saturate block_size precision output_dtype");
+  const Term scale = p.in(1);
+  const DType result = p.survey.dtype(node.outputs[0]);
+  if (node.op == "DequantizeLinear" && (bit_width(scale.dtype) == 16 || bit_width(result) == 16)) {
+    set_input(node, 1, p.cast(scale, DType::kFloat32));
+    Term y = p.add_inner(std::move(node));
+    y.dtype = DType::kFloat32;
+    p.give(0, p.cast(y, result));
+    return;
+  }
+  // Opset 18 tells int8 from uint8 by the zero point alone.
+  if (node.op == "QuantizeLinear" && !p.has(2) && result == DType::kInt8) {
+    const bool is_scalar = p.rank(scale) == 0;
+    const std::optional<std::int64_t> count = is_scalar ? 1 : p.size(scale, 0);
+    need(count >= 0 && count <= kMostScales, "the number of its scales is not fixed");
+    const Ints zeros(static_cast<std::size_t>(*count));
+    set_input(node, 2, p.constant(p.tensor(result, is_scalar ? Ints() : Ints{*count}, zeros)));
+  }
+  if (is_edited) p.add(std::move(node));
+}
+
 // True if `node` was edited.
 bool lower_attributes(Patch& p, Node& node, std::int64_t from) {
   const std::string_view op = node.op;
   // Both concern float8 alone.
   if (is_one_of(op, "Cast CastLike")) return erase(node, "saturate round_mode");
   if (op == "Range") return erase(node, "stash_type");
-  if (is_one_of(op, "QuantizeLinear DequantizeLinear")) {
-    need(p.integer("block_size") == 0 && p.integer("precision") <= 1 &&
-             (p.integer("output_dtype") <= 2 || p.has(2)),
-         "it has attributes that opset 18 lacks");
-    return erase(node, "saturate block_size precision output_dtype");
-  }
   if (is_one_of(op, "AveragePool MaxPool LpPool")) {
     const bool is_edited = from >= 22 && settle_ceil_mode(p, node);
     if (op != "AveragePool") return is_edited;
@@ -159,6 +180,8 @@ void lower_node(Patch& p, std::int64_t from) {
     unwrap_pad(p);
   } else if (op == "Resize" && p.text("coordinate_transformation_mode") == "half_pixel_symmetric") {
     lower_symmetric_resize(p, node);
+  } else if (is_one_of(op, "QuantizeLinear DequantizeLinear")) {
+    lower_quantization(p, node);
   } else if (op == "IsInf" && bit_width(p.in(0).dtype) == 16) {
     set_input(node, 0, p.cast(p.in(0), DType::kFloat32));
     p.add(std::move(node));

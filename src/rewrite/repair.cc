@@ -171,7 +171,9 @@ class Repairer {
     const bool is_avoided = avoided_.covers(p.node);
     const Decomposition* decomposition = find_decomposition(p.node);
     const bool is_refused = p.survey.choice(p.node.id).engine == Engine::kUnsupported;
-    if (decomposition == nullptr || !(is_avoided || is_refused)) {
+    // Float arithmetic loses the point of quantising, and the results of a runtime's int8 kernels.
+    const bool is_wanted = is_avoided || (is_refused && !is_quantization(p.node.op));
+    if (decomposition == nullptr || !is_wanted) {
       replace_attributes(p);
       return;
     }
@@ -241,7 +243,12 @@ class Repairer {
     };
     const target::Choice& choice = facts.choice(node.id);
     const bool decomposes = find_decomposition(node) != nullptr;
-    if (choice.engine == Engine::kUnsupported) {
+    if (choice.engine == Engine::kUnsupported && decomposes && is_quantization(node.op) &&
+        !avoided_.covers(node)) {
+      add("unsupported-op", choice.reason,
+          "--avoid QuantizeLinear turns quantisation into float arithmetic; for int8 speed, "
+          "quantise the float model with Huawei's AMCT");
+    } else if (choice.engine == Engine::kUnsupported) {
       const bool is_attribute = choice.reason.starts_with("ATC's parser refuses");
       add(is_attribute ? "unsupported-attribute" : "unsupported-op",
           choice.reason + (refusal == reasons_.end() ? "; no equal form is known" : ""),
@@ -317,11 +324,11 @@ class Repairer {
       warn("approximate", "float64 steps now run in float32, so results differ",
            "compare the outputs with those of the original");
     }
-    if (std::ranges::any_of(log_, [](const Rewrite& r) {
-          return r.rule == "decompose" && r.op.ends_with("uantizeLinear");
-        })) {
+    if (std::ranges::any_of(
+            log_, [](const Rewrite& r) { return r.rule == "avoid" && is_quantization(r.op); })) {
       warn("simulated-quantization",
-           "quantisation is now float arithmetic: the same numbers in float32, but no int8 kernels",
+           "quantisation is now float arithmetic, whose results can differ from those of int8 "
+           "kernels",
            "for int8 speed, quantise the float model with Huawei's AMCT");
     }
   }

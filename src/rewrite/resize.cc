@@ -75,6 +75,13 @@ std::vector<Axis> resized_axes(Patch& p) {
     if (axis.factor != 0) axis.scale = static_cast<float>(axis.factor);
     if (axis.factor != 1) axes.push_back(axis);
   }
+  // ONNX Runtime copies where the standard resamples: the whole image, or with antialias one axis.
+  const auto idle =
+      std::ranges::count_if(axes, [](const Axis& a) { return a.in > 1 && a.in == a.out; });
+  const bool resizes =
+      std::ranges::any_of(axes, [](const Axis& a) { return !a.in || a.in != a.out; });
+  need(idle == 0 || (resizes && p.integer("antialias") == 0),
+       "runtimes disagree on a scale other than 1 that keeps the size");
   return axes;
 }
 
@@ -93,10 +100,13 @@ float position(std::string_view transform, const Axis& axis, std::int64_t at) {
   if (transform == "align_corners") return out == 1 ? 0 : x * (in - 1) / (out - 1);
   if (transform == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
   if (transform == "pytorch_half_pixel" && out == 1) return 0;
-  const float centred = (x + 0.5F) / scale - 0.5F;
-  if (transform == "half_pixel_symmetric") return in / 2 * (1 - out / (scale * in)) + centred;
+  if (transform == "half_pixel_symmetric") {
+    const double offset = in / 2 * (1 - out / (scale * in));
+    return static_cast<float>(offset + (static_cast<double>(x) + 0.5) / static_cast<double>(scale) -
+                              0.5);
+  }
   need(is_one_of(transform, "half_pixel pytorch_half_pixel"), "its transformation is not known");
-  return centred;
+  return (x + 0.5F) / scale - 0.5F;
 }
 
 std::int64_t inside(const Axis& axis, double pixel) {

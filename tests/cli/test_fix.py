@@ -48,11 +48,12 @@ def feeds_for(model, sizes):
     return feeds
 
 
-def evaluate(model, feeds):
+def evaluate(model, feeds, optimize=False):
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimize:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
     session = ort.InferenceSession(source, options)
     arrays = session.run(None, {i.name: feeds[i.name] for i in session.get_inputs()})
@@ -124,13 +125,6 @@ CASES = {
         23,
     ),
     "reduce": (T, "y = ReduceL1(x, $[1]); y2 = ReduceL2<keepdims=0>(x, $[-1])", 19),
-    "quantize": (
-        X,
-        "y = QuantizeLinear(x, $0.01, $uint8:3); y2 = DequantizeLinear(y, $0.01, $uint8:3);"
-        "y3 = QuantizeLinear(x, $[0.1, 0.2, 0.01, 1.0], $int8:[0, 1, -2, 3]);"
-        "y4, y5, y6 = DynamicQuantizeLinear(x)",
-        13,
-    ),
     "ms-gelu": (
         f"{T}, float[8] b",
         "y = ms.BiasGelu(x, b); y2 = ms.FastGelu(x, b); y3 = ms.QuickGelu(x);"
@@ -141,6 +135,13 @@ CASES = {
         f"{X}, float[2, 4, 3, 3] k",
         'y = ms.FusedConv<activation="LeakyRelu", activation_params=[0.3]>(x, k)',
         14,
+    ),
+    "ms-gemm": (
+        "float[s, 8] a, float[4, 8] b, float[4] c",
+        'y = ms.FusedGemm<transB=1, alpha=0.5, activation="Relu">(a, b, c);'
+        'y2 = ms.FusedGemm<transB=1, activation="HardSigmoid", activation_alpha=0.3,'
+        " activation_beta=0.4>(a, b)",
+        13,
     ),
     "ms-skip": (
         f"{T}, float[8] g, float[8] b",

@@ -5,8 +5,8 @@
 DIR holds NAME.onnx files whose weights are left out, and NAME.truth.json.gz, whose `runs` and
 `accepted` give legal sizes. SCRIPT defines `fill_weights(model, folder)`, which writes a runnable
 copy; the default is ../tools/fill_weights.py. Each model is fixed as it is and compared at its
-three smallest sizes, and fixed again with --dims and compared at the smallest. ONNX Runtime runs
-with its default options, on one thread.
+three smallest sizes, and fixed again with --dims and compared at the smallest of its `runs`. ONNX
+Runtime has its default options, on one thread.
 """
 
 import argparse
@@ -101,8 +101,14 @@ def measure(binary: Path, model: Path, truth: Any, faults: Counter[str]) -> None
     result = fix(binary, model, target, {})
     seconds = time.perf_counter() - start
     errors = [largest_error(original, target, sizes)]
-    static = fix(binary, model, target, sizes[0])
-    errors.append(largest_error(original, target, sizes[:1]))
+    # Folding lets the runtime pick other kernels. On an image of a few pixels a detector's scores
+    # tie, and their rounding then decides which boxes it keeps.
+    ordinary = min(
+        (run["dims"] for run in truth["runs"] if all(run["dims"].values())),
+        key=lambda each: math.prod(each.values()),
+    )
+    static = fix(binary, model, target, ordinary)
+    errors.append(largest_error(original, target, [ordinary]))
     codes = [d["code"] for each in (result, static) for d in each["after"]["diagnostics"]]
     faults["opset"] += codes.count("unsupported-opset")
     if model.stem == "bert_ort_fused":

@@ -55,7 +55,7 @@ Restored restore(std::string_view bytes, const RestoreOptions& options) {
   std::optional<Tensor> aligned;
   if (reinterpret_cast<std::uintptr_t>(stored.data) % 8 != 0 && needed() > 0)
     stored.data =
-        std::memcpy(aligned.emplace(stored.dtype, stored.shape).data(), bytes.data(), needed());
+        std::memcpy(aligned.emplace(stored.dtype, stored.shape).data(), stored.data, needed());
   const Tensor whole =
       convert_format(stored, chosen.format, Format::kNd, {chosen.shape, chosen.c0});
   return {options.crop ? crop(whole, *options.crop) : whole, std::move(notes)};

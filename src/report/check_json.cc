@@ -18,17 +18,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-using shapewright::or_null;
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <class T, class View>
-Json array_of(const std::vector<T>& items, View view) {
-  Json array = Json::array();
-  for (const T& item : items) array.push_back(view(item));
-  return array;
-}
-
 // Key by key: nested initializer lists would build and copy an array for every pair.
 Json placement_json(const Placement& placement, const TargetInfo& target) {
   Json json = Json::object();

@@ -10,8 +10,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 }  // namespace
 
 std::string to_json(const FixResult& result) {
@@ -22,19 +20,19 @@ std::string to_json(const FixResult& result) {
   for (const Rewrite& rewrite : result.rewrites) {
     Json& entry = json["rewrites"].emplace_back();
     entry["rule"] = rewrite.rule;
-    entry["node"] = text_or_null(rewrite.node);
-    entry["op"] = text_or_null(rewrite.op);
+    entry["node"] = or_null(rewrite.node);
+    entry["op"] = or_null(rewrite.op);
     entry["exact"] = rewrite.exact;
-    entry["detail"] = text_or_null(rewrite.detail);
+    entry["detail"] = or_null(rewrite.detail);
   }
   json["unfixed"] = Json::array();
   for (const Unfixed& problem : result.unfixed) {
     Json& entry = json["unfixed"].emplace_back();
     entry["code"] = problem.code;
-    entry["node"] = text_or_null(problem.node);
-    entry["op"] = text_or_null(problem.op);
+    entry["node"] = or_null(problem.node);
+    entry["op"] = or_null(problem.op);
     entry["reason"] = problem.reason;
-    entry["hint"] = text_or_null(problem.hint);
+    entry["hint"] = or_null(problem.hint);
   }
   json["diagnostics"] = Json::array();
   for (const Diagnostic& diagnostic : result.diagnostics)

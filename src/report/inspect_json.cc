@@ -11,17 +11,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-using shapewright::or_null;
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <class T, class View>
-Json array_of(const std::vector<T>& items, View view) {
-  Json array = Json::array();
-  for (const T& item : items) array.push_back(view(item));
-  return array;
-}
-
 Json tensor_json(const StoredTensor& tensor) {
   Json json;
   json["name"] = tensor.name;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -15,6 +16,18 @@ namespace shapewright {
 template <class T, class Json = nlohmann::ordered_json>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
+}
+
+template <class Json = nlohmann::ordered_json>
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+template <class T, class View, class Json = nlohmann::ordered_json>
+Json array_of(const std::vector<T>& items, View view) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(view(item));
+  return array;
 }
 
 nlohmann::ordered_json json_of(const Diagnostic& diagnostic);

@@ -35,7 +35,8 @@ std::unordered_map<std::string_view, std::string> ports_of(const Module& module)
 // there, be it the model's or not.
 bool carries_name(std::string_view name) {
   const std::size_t colon = name.rfind(':');
-  return !name.empty() && (colon == std::string_view::npos || !parse_integer(name.substr(colon + 1)));
+  return !name.empty() &&
+         (colon == std::string_view::npos || !parse_integer(name.substr(colon + 1)));
 }
 
 // Pairs outputs by name, then by the node that makes them. What is left pairs up in order if
@@ -118,9 +119,11 @@ void compare_tensor(OutputComparison& pair, const StoredTensor& output,
   if (!may_be_equal(shape, expected.shape)) {
     if (output.format != output.origin_format && output.origin_shape &&
         may_be_equal(output.origin_shape, expected.shape)) {
-      pair.differences.emplace_back("format");  // add_findings() reports it, with or without a model
+      pair.differences.emplace_back(
+          "format");  // add_findings() reports it, with or without a model
     } else {
-      differences.add_shape(shape, expected.shape, in_gear ? fmt::format(" in gear {}", *gear) : "");
+      differences.add_shape(shape, expected.shape,
+                            in_gear ? fmt::format(" in gear {}", *gear) : "");
     }
   }
   if (output.dtype != expected.dtype && output.dtype != DType::kUnknown &&

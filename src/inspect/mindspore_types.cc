@@ -42,7 +42,8 @@ std::vector<StoredTensor> host_tensors(std::string_view text) {
     rest.remove_prefix(name.size());
     std::int64_t count = 1;
     if (rest.starts_with("]*"))
-      count = parse_integer(rest.substr(2, rest.find_first_not_of("0123456789", 2) - 2)).value_or(1);
+      count =
+          parse_integer(rest.substr(2, rest.find_first_not_of("0123456789", 2) - 2)).value_or(1);
     for (; count > 0 && tensors.size() < kMostTensors; --count)
       tensors.push_back({.origin_dtype = dtype_named(name)});
   }

@@ -114,7 +114,8 @@ def inspect(
     if not isinstance(model, Model | None):
         raise wrong_type(model, "model", "what load() returned")
     target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
-    return InspectResult(_core.inspect(path, model and model._model, {**target, **sizes}))
+    source = None if model is None else model._model
+    return InspectResult(_core.inspect(path, source, {**target, **sizes}))
 
 
 def explain(code: str | int) -> Explanation:

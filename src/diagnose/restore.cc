@@ -51,7 +51,8 @@ Restored restore(std::string_view bytes, const RestoreOptions& options) {
          fmt::format("only the first {} of {} bytes were used", needed(), bytes.size()),
          "that is right for a largest-gear buffer; otherwise check the dtype and format"});
   }
-  TensorView stored{bytes.data(), chosen.dtype, *diagnosing::stored_shape(chosen)};
+  const void* start = std::to_address(bytes.begin());
+  TensorView stored{start, chosen.dtype, *diagnosing::stored_shape(chosen)};
   std::optional<Tensor> aligned;
   if (reinterpret_cast<std::uintptr_t>(stored.data) % 8 != 0 && needed() > 0)
     stored.data =

@@ -64,7 +64,9 @@ def list_units(build: Path, roots: list[Path]) -> list[Unit]:
     units = []
     for entry in json.loads(database.read_text()):
         source = Path(entry["file"])
-        if source.is_relative_to(build) or not any(map(source.is_relative_to, roots)):
+        # The build also compiles fetched libraries, and nanobind's sources from .venv.
+        is_foreign = any(map(source.is_relative_to, (build, ROOT / ".venv")))
+        if is_foreign or not any(map(source.is_relative_to, roots)):
             continue
         mark = None
         if source in includes:

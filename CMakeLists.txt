@@ -32,6 +32,7 @@ target_link_libraries(sw_all INTERFACE sw_report sw_kernels)
 add_library(shapewright::shapewright ALIAS sw_all)
 add_library(shapewright::runtime ALIAS sw_runtime)
 
+add_subdirectory(ascendc)
 add_subdirectory(cli)
 if(SHAPEWRIGHT_PYTHON)
   add_subdirectory(python)

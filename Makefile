@@ -70,7 +70,7 @@ tsan: ## Run the runtime's tests, with their threads, under ThreadSanitizer
 
 lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang
-	scripts/sources.sh '*.h' '*.cc' | xargs -0 clang-format-19 --dry-run --Werror
+	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	scripts/sources.sh '*.py' '*.pyi' ':!tests' | xargs -0 $(VENV)/mypy
@@ -79,7 +79,7 @@ lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
 
 format: venv ## Format the C++ and Python sources
 	@scripts/install-packages.sh clang
-	scripts/sources.sh '*.h' '*.cc' | xargs -0 clang-format-19 -i
+	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-19 -i
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 

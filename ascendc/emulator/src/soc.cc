@@ -13,7 +13,7 @@ const std::vector<Soc>& socs() {
       {"Ascend910B2", "ascend910b", 2201, 24, 48, 1800, 192 * kKiB, 16 * kMiB},
       {"Ascend910B3", "ascend910b", 2201, 20, 40, 1800, 192 * kKiB, 16 * kMiB},
       {"Ascend910B4", "ascend910b", 2201, 20, 40, 1500, 192 * kKiB, 16 * kMiB},
-      {"Ascend310P1", "ascend310p", 2002, 8, 8, 1060, 256 * kKiB, 2 * kMiB},
+      {"Ascend310P1", "ascend310p", 2002, 10, 10, 1060, 256 * kKiB, 2 * kMiB},
       {"Ascend310P3", "ascend310p", 2002, 8, 8, 1060, 256 * kKiB, 2 * kMiB},
   };
   return all;

@@ -5,6 +5,7 @@
 #include <new>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -50,7 +51,9 @@ void Flags::toggle(const char* names, bool& into, const char* help) {
 namespace {
 
 struct Command {
+  /// "check", or "op test" for one of a group.
   const char* name;
+  /// Null for a group, which comes before its commands.
   Run (*declare)(Flags&);
   const char* help;
 };
@@ -71,26 +74,38 @@ constexpr auto kCommands = std::to_array<Command>({
     {"restore", restore_command, "Convert an output's raw bytes to a .npy file"},
     {"fix", fix_command, "Rewrite a model so that ATC accepts it and keeps it on the AI Core"},
     {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
+    {"op", nullptr, "Write and test Ascend C operators on an emulator"},
 });
+
+// The innermost command that was given, and its words.
+std::pair<CLI::App*, std::string> chosen_command(CLI::App& app) {
+  CLI::App* command = &app;
+  std::string words;
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands()[0];
+    words += (words.empty() ? "" : " ") + command->get_name();
+  }
+  return {command, words};
+}
 
 // CLI11 would report a mistyped --soc as a missing one, and offer no spelling.
 std::string explain(CLI::App& app, const CLI::ParseError& error) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
-  CLI::App& command = chosen.empty() ? app : *chosen[0];
-  const std::string help =
-      "; see shapewright " + (chosen.empty() ? "" : command.get_name() + " ") + "--help";
+  const auto [command, words] = chosen_command(app);
+  const std::vector<CLI::App*> inner = command->get_subcommands([](CLI::App*) { return true; });
+  const bool is_leaf = inner.empty();
+  const std::string help = "; see shapewright " + (words.empty() ? "" : words + " ") + "--help";
   std::vector<std::string> known;
-  for (const CLI::Option* option : command.get_options()) {
+  for (const CLI::Option* option : command->get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
-  for (const CLI::App* other : command.get_subcommands([](CLI::App*) { return true; }))
-    known.push_back(other->get_name());
+  known.reserve(known.size() + inner.size());
+  for (const CLI::App* other : inner) known.push_back(other->get_name());
   const std::vector<std::string> extras = app.remaining(true);
   if (extras.empty())
-    return (chosen.empty() ? "give a command, such as check" : error.what()) + help;
+    return (is_leaf ? error.what() : "give a command, such as " + inner[0]->get_name()) + help;
   const std::string word =
       extras[0].substr(0, extras[0].starts_with('-') ? extras[0].find('=') : std::string::npos);
-  std::string what = chosen.empty() ? "unknown command " : "unexpected argument ";
+  std::string what = is_leaf ? "unexpected argument " : "unknown command ";
   if (word.starts_with('-')) what = "unknown flag ";
   const std::optional<std::string> near = closest(word, known);
   return what + quote(word) + (near ? "; did you mean " + *near + "?" : help);
@@ -104,7 +119,14 @@ int dispatch(int argc, char** argv, bool json) {
 
   std::map<std::string, Run> runs;
   for (const Command& command : kCommands) {
-    Flags flags(*app.add_subcommand(command.name, command.help));
+    const std::vector<std::string_view> words = split(command.name, ' ');
+    CLI::App* parent = words.size() == 1 ? &app : app.get_subcommand(std::string(words[0]));
+    CLI::App* added = parent->add_subcommand(std::string(words.back()), command.help);
+    if (command.declare == nullptr) {
+      added->require_subcommand(1);
+      continue;
+    }
+    Flags flags(*added);
     runs[command.name] = command.declare(flags);
   }
   try {
@@ -113,7 +135,7 @@ int dispatch(int argc, char** argv, bool json) {
     return error.get_exit_code() == 0 ? app.exit(error)
                                       : refuse("bad-usage", explain(app, error), json);
   }
-  return runs.at(app.get_subcommands()[0]->get_name())();
+  return runs.at(chosen_command(app).second)();
 }
 
 }  // namespace

@@ -76,6 +76,8 @@ struct Description {
   bool has_infer_dtype = false;
   bool has_infer_range = false;
   bool has_tiling = false;
+  /// False if there are only IMPL_OP lines: then nothing is known of ports and attributes.
+  bool has_definition = true;
 };
 
 /// One tensor of a call.
@@ -115,7 +117,7 @@ struct RunOptions {
 /// What every answer holds.
 struct Answer {
   std::vector<Diagnostic> diagnostics;
-  /// The operator's own function returned a failure: the error is `host-refused`, with its log.
+  /// The operator's own function returned a failure: `infer-failed` or `tiling-failed`.
   bool refused = false;
   /// What the operator logged or printed, host side first.
   std::string printed;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "custom/build/protocol.h"
+
+namespace shapewright::runner {
+
+/// Loads the libraries that `request` names, and does what it asks.
+wire::Reply serve(const wire::Request& request);
+
+}  // namespace shapewright::runner

@@ -1,0 +1,109 @@
+#include "custom/build/source_text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "base/text.h"
+#include "custom/build/cache.h"
+
+namespace shapewright::custom {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// Just past the literal that opens at `at`. A lone quote, as in 1'000, is no literal.
+std::size_t literal_end(std::string_view text, std::size_t at) {
+  for (std::size_t end = at + 1; end < text.size() && text[end] != '\n'; ++end) {
+    if (text[end] == text[at]) return end + 1;
+    if (text[end] == '\\') ++end;
+  }
+  return at + 1;
+}
+
+}  // namespace
+
+std::string without_comments(std::string_view text) {
+  std::string code(text);
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view two = text.substr(at, 2);
+    if (two == "//" || two == "/*") {
+      const std::size_t close = text.find(two == "//" ? "\n" : "*/", at + 2);
+      const std::size_t end = close == kNone ? text.size() : close + (two == "//" ? 0 : 2);
+      for (; at < end; ++at) code[at] = text[at] == '\n' ? '\n' : ' ';
+    } else {
+      at = text[at] == '"' || text[at] == '\'' ? literal_end(text, at) : at + 1;
+    }
+  }
+  return code;
+}
+
+std::size_t find_word(std::string_view code, std::string_view word, std::size_t from) {
+  for (std::size_t at = code.find(word, from); at != kNone; at = code.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || !in_word(code[at - 1])) && (end == code.size() || !in_word(code[end])))
+      return at;
+  }
+  return kNone;
+}
+
+bool has_word(std::string_view code, std::string_view word) {
+  return find_word(code, word) != kNone;
+}
+
+std::vector<Entry> entries_in(std::string_view code) {
+  std::vector<Entry> entries;
+  for (std::size_t at = find_word(code, "__global__"); at != kNone;
+       at = find_word(code, "__global__", at + 1)) {
+    const std::size_t type = find_word(code, "void", at);
+    if (type == kNone || code.find_first_of(";{#", at) < type) continue;
+    const std::size_t open = code.find('(', type);
+    const std::size_t close = code.find(')', open);
+    if (close == kNone) continue;
+    const std::size_t end = code.find_last_not_of(" \t\r\n", open - 1) + 1;
+    std::size_t start = end;
+    while (start > type && in_word(code[start - 1])) --start;
+    if (start == type || start == end) continue;
+    const std::size_t last = code.find_last_of("(,", close) + 1;
+    entries.push_back(
+        {.name = std::string(code.substr(start, end - start)),
+         .offset = start,
+         .line = 1 + static_cast<int>(std::ranges::count(code.substr(0, start), '\n')),
+         .last_parameter = std::string(trim(code.substr(last, close - last)))});
+  }
+  return entries;
+}
+
+Included included_by(const std::string& path, const std::vector<std::string>& include_dirs) {
+  Included included{.files = {path}};
+  for (std::size_t next = 0; next < included.files.size(); ++next) {
+    const std::string code = without_comments(read_whole(included.files[next]).value_or(""));
+    included.code += code + "\n";
+    std::vector<std::string> folders = {fs::path(included.files[next]).parent_path(),
+                                        fs::path(path).parent_path()};
+    folders.insert(folders.end(), include_dirs.begin(), include_dirs.end());
+    for (std::string_view line : split(code, '\n')) {
+      if (!line.starts_with('#')) continue;
+      line = trim(line.substr(1));
+      if (!line.starts_with("include")) continue;
+      line = trim(line.substr(std::string_view("include").size()));
+      if (!line.starts_with('"') && !line.starts_with('<')) {
+        included.complete = false;
+        continue;
+      }
+      const std::string_view name = line.substr(1, line.find_first_of("\">", 1) - 1);
+      for (const std::string& folder : folders) {
+        std::error_code error;
+        const std::string file = fs::canonical(fs::path(folder) / name, error);
+        if (!error && std::ranges::count(included.files, file) == 0) included.files.push_back(file);
+      }
+    }
+  }
+  return included;
+}
+
+}  // namespace shapewright::custom

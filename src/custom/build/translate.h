@@ -1,0 +1,19 @@
+#pragma once
+
+#include "custom/build/built_operator.h"
+#include "custom/build/protocol.h"
+
+// Between the library's types and the runner's.
+
+namespace shapewright::custom {
+
+Description description_of(const wire::Operator& op);
+/// It holds only the data that `verb` needs, and names no library. Throws UsageError.
+wire::Request request_for(wire::Verb verb, const wire::Operator& op, const Call& call,
+                          const RunOptions& options = {});
+std::vector<Operand> outputs_of(const wire::Reply& reply, const wire::Operator& op);
+/// Empty unless every output came with its data.
+std::vector<Tensor> tensors_of(const wire::Reply& reply);
+std::optional<Timing> timing_of(const wire::Reply& reply);
+
+}  // namespace shapewright::custom

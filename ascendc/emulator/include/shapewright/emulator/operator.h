@@ -119,7 +119,8 @@ struct Inference {
   std::vector<Finding> findings;
 };
 
-/// Runs InferDataType and InferShape. Call::outputs fills in what they leave unknown.
+/// Runs InferDataType and InferShape. Where they differ from Call::outputs, that wins, with a
+/// warning.
 Inference infer(const Call& call);
 
 struct ShapeRange {
@@ -132,7 +133,7 @@ struct RangeInference {
   std::vector<Finding> findings;
 };
 
-/// Runs InferShapeRange, with one range for each of Call::inputs.
+/// Runs InferShapeRange, which the operator must have, with a range for each of Call::inputs.
 RangeInference infer_ranges(const Call& call, const std::vector<ShapeRange>& inputs);
 
 /// One compilation of a kernel.
@@ -141,7 +142,7 @@ struct Variant {
   std::string family;
   /// Of each declared input, then of each output.
   std::vector<std::string> dtypes;
-  /// Only for a kernel with template keys; others compare the key at run time.
+  /// Only with template keys, or a tiling struct for this key. Others compare it at run time.
   std::optional<std::uint64_t> tiling_key;
   /// "half, 1, true", for the entry's angle brackets. Empty without template keys.
   std::string template_arguments;

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "op_host/tiling_templates_registry.h"

@@ -24,6 +24,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+include(cmake/add_operator.cmake)
 
 add_subdirectory(src)
 target_link_libraries(sw_io PUBLIC protozero::protozero)

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(shapewright_cli ${sources})
+add_executable(shapewright::cli ALIAS shapewright_cli)
 set_target_properties(shapewright_cli PROPERTIES OUTPUT_NAME shapewright)
 target_compile_definitions(shapewright_cli PRIVATE SHAPEWRIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shapewright_cli PRIVATE sw_all CLI11::CLI11)

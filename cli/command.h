@@ -54,5 +54,6 @@ Run restore_command(Flags& flags);
 Run fix_command(Flags& flags);
 Run memory_command(Flags& flags);
 Run traffic_command(Flags& flags);
+Run op_build_command(Flags& flags);
 
 }  // namespace shapewright::cli

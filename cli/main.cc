@@ -75,6 +75,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"fix", fix_command, "Rewrite a model so that ATC accepts it and keeps it on the AI Core"},
     {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
     {"op", nullptr, "Write and test Ascend C operators on an emulator"},
+    {"op build", op_build_command, "Compile an operator, or bundle it for tests of your own"},
 });
 
 // The innermost command that was given, and its words.

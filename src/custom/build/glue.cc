@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -27,6 +30,24 @@ constexpr std::string_view kCaller =
     "shapewright_spread(entry, given, std::index_sequence_for<P...>()); }} "
     "extern \"C\" __attribute__((visibility(\"default\"))) void {symbol}("
     "unsigned char* const* given) {{ shapewright_call(&::{entry}, given); }}\n";
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+// The name or number after `at`, past any brackets and comparison.
+std::string_view word_after(std::string_view code, std::size_t at) {
+  const std::size_t start = std::min(code.find_first_not_of(" \t(=!", at), code.size());
+  return code.substr(start, code.find_first_of(" \t\r\n();,&|", start) - start);
+}
+
+// Of a number, or of a macro or constant that is defined as one.
+std::optional<std::uint64_t> value_of(std::string_view word, std::string_view code) {
+  const auto number = [](std::string_view digits) -> std::optional<std::uint64_t> {
+    if (digits.empty() || digits[0] < '0' || digits[0] > '9') return std::nullopt;
+    return std::strtoull(std::string(digits).c_str(), nullptr, 0);
+  };
+  if (word.empty() || number(word)) return number(word);
+  return number(word_after(code, find_word(code, word) + word.size()));
+}
 
 bool tests_key_at_compile_time(std::string_view code) {
   if (has_word(code, "TILING_KEY_VAR")) return true;
@@ -74,6 +95,19 @@ KernelSource::KernelSource(Source source, const std::string& function,
     if (entry.name == entry_.name) text_.insert(entry.offset + entry.name.size(), "_kernel");
   }
   entry_.name += "_kernel";
+}
+
+std::vector<std::uint64_t> KernelSource::compile_time_keys() const {
+  if (!needs_key_) return {};
+  const std::string_view code = included_.code;
+  std::set<std::uint64_t> keys;
+  for (const std::string_view test : {"TILING_KEY_IS", "TILING_KEY_VAR"}) {
+    for (std::size_t at = find_word(code, test); at != kNone; at = find_word(code, test, at + 1)) {
+      if (const auto key = value_of(word_after(code, at + test.size()), code)) keys.insert(*key);
+    }
+  }
+  if (keys.empty()) return {0};
+  return {keys.begin(), keys.end()};
 }
 
 bool KernelSource::can_see(std::string_view macro) const {

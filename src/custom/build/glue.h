@@ -19,8 +19,8 @@ class KernelSource {
 
   const Source& source() const { return source_; }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
-  /// It needs the tiling key at compile time.
-  bool needs_key() const { return needs_key_; }
+  /// Empty if it tests tiling keys only at run time. Otherwise those that it spells out, or 0.
+  std::vector<std::uint64_t> compile_time_keys() const;
   /// The same text for two variants that the kernel cannot tell apart.
   std::string glue(const wire::Variant& variant) const;
 

@@ -129,10 +129,11 @@ const std::optional<KernelSource>& Project::kernel_source(const wire::Variant& v
   return kernel_sources_.at(key);
 }
 
-bool Project::needs_key(const wire::Variant& variant) {
+std::vector<std::uint64_t> Project::compile_time_keys(const wire::Variant& variant) {
   const std::scoped_lock lock(mutex_);
   const std::optional<KernelSource>& source = kernel_source(variant);
-  return !variant.is_template && source && source->needs_key();
+  if (variant.is_template || !source) return {};
+  return source->compile_time_keys();
 }
 
 std::vector<Library> Project::kernel_libraries(std::span<const wire::Variant> variants) {

@@ -43,8 +43,8 @@ class Project {
   Library host_library(const std::string& soc);
   /// One for each variant. Afterwards the runner can run kernels.
   std::vector<Library> kernel_libraries(std::span<const wire::Variant> variants);
-  /// Whether the kernel must be compiled for each tiling key, though it is no template.
-  bool needs_key(const wire::Variant& variant);
+  /// The keys to compile a kernel for, if it tests them at compile time though it is no template.
+  std::vector<std::uint64_t> compile_time_keys(const wire::Variant& variant);
   std::string runner();
   wire::Reply ask(const wire::Request& request);
 

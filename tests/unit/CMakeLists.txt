@@ -28,3 +28,6 @@ sw_test(report sw_report sw_test_proto)
 sw_test(runtime sw_test_echo)
 sw_test(allocation sw_report sw_test_proto sw_test_echo)
 sw_test(memory sw_report sw_test_proto)
+sw_test(custom_build sw_custom)
+target_compile_definitions(custom_build_test PRIVATE
+  SHAPEWRIGHT_FAULTY_OPERATOR="${CMAKE_CURRENT_SOURCE_DIR}/custom_build/faulty")

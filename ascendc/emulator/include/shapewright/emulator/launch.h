@@ -37,7 +37,7 @@ enum class Role : std::uint8_t {
 
 struct Argument {
   std::string name;
-  GlobalMemory* memory = nullptr;
+  const GlobalMemory* memory = nullptr;
   Role role = Role::kInput;
   /// For the element numbers in messages.
   std::size_t element_bytes = 1;

@@ -1,0 +1,16 @@
+#pragma once
+
+// Ascend C's kernel API, emulated on the host. docs/emulator.md lists what is here.
+
+#include "shapewright/emulator/kernel/arithmetic.h"
+#include "shapewright/emulator/kernel/copies.h"
+#include "shapewright/emulator/kernel/debugging.h"
+#include "shapewright/emulator/kernel/keywords.h"
+#include "shapewright/emulator/kernel/library.h"
+#include "shapewright/emulator/kernel/queues.h"
+#include "shapewright/emulator/kernel/reductions.h"
+#include "shapewright/emulator/kernel/scalars.h"
+#include "shapewright/emulator/kernel/selection.h"
+#include "shapewright/emulator/kernel/system.h"
+#include "shapewright/emulator/kernel/tensors.h"
+#include "shapewright/emulator/kernel/tiling.h"

@@ -43,6 +43,8 @@ using Run = std::function<ExitStatus()>;
 Run check_command(Flags& flags);
 Run gears_command(Flags& flags);
 Run infer_command(Flags& flags);
+Run op_new_command(Flags& flags);
+Run op_test_command(Flags& flags);
 Run padding_command(Flags& flags);
 Run pdist_command(Flags& flags);
 Run plan_command(Flags& flags);

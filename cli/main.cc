@@ -76,6 +76,8 @@ constexpr auto kCommands = std::to_array<Command>({
     {"pdist", pdist_command, "Distances between all pairs of rows, from one .npy file to another"},
     {"op", nullptr, "Write and test Ascend C operators on an emulator"},
     {"op build", op_build_command, "Compile an operator, or bundle it for tests of your own"},
+    {"op new", op_new_command, "Write a working operator to start from"},
+    {"op test", op_test_command, "Build an operator, and sweep dtypes, chips and awkward shapes"},
 });
 
 // The innermost command that was given, and its words.

@@ -1,12 +1,12 @@
 #include "tensor_flags.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "shapewright/copy.h"
+#include "tensor/dtype_name.h"
 #include "tensor/view.h"
 
 namespace shapewright::cli {
@@ -27,23 +27,7 @@ Sizes parse_shape(std::string_view flag, std::string_view typed) {
 }
 
 DType parse_dtype_flag(std::string_view flag, std::string_view typed) {
-  using enum DType;
-  constexpr auto kOthers =
-      std::to_array<std::pair<std::string_view, DType>>({{"float", kFloat32},
-                                                         {"fp32", kFloat32},
-                                                         {"fp16", kFloat16},
-                                                         {"half", kFloat16},
-                                                         {"bf16", kBfloat16},
-                                                         {"double", kFloat64}});
-  const std::string whole = to_lower(trim(to_half_width(typed)));
-  std::string_view name = whole;
-  for (const std::string_view prefix : {"acl_", "dt_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  for (const auto& [other, dtype] : kOthers) {
-    if (other == name) return dtype;
-  }
-  if (const DType dtype = parse_dtype(name).value_or(kUnknown); dtype != kUnknown) return dtype;
+  if (const std::optional<DType> dtype = parse_typed_dtype(typed)) return *dtype;
   throw UsageError(fmt::format("{} takes a name such as float32, not {}", flag, quote(typed)));
 }
 

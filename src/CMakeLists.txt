@@ -26,5 +26,9 @@ sw_layer(inspect sw_target sw_io)
 sw_layer(diagnose sw_target sw_kernels)
 sw_layer(custom sw_target sw_kernels sw_io nlohmann_json::nlohmann_json)
 sw_embed_emulator(sw_custom)
+sw_embed(sw_custom src/custom/test reference_server.py)
+sw_embed(sw_custom ascendc/template op_kernel/my_operator.cpp op_kernel/my_operator_tiling.h
+  op_host/my_operator.cpp op_test.json reference.py my_operator.json
+  framework/onnx_plugin/my_operator_plugin.cc)
 sw_layer(report sw_rewrite sw_inspect sw_diagnose sw_replay sw_custom nlohmann_json::nlohmann_json)
 sw_embed(sw_report src/report/html page.css page.js)

@@ -25,6 +25,7 @@
 #include "shapewright/model.h"
 #include "shapewright/onnxruntime.h"
 #include "shapewright/op.h"
+#include "shapewright/op_test.h"
 #include "shapewright/padding.h"
 #include "shapewright/pdist.h"
 #include "shapewright/plan.h"

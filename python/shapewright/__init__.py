@@ -29,6 +29,7 @@ from ._errors import (
     UsageError,
 )
 from ._model import Model, load
+from ._op_test import OpNewResult, OpTestResult, op_new, op_test
 from ._plan import Plan, load_plan
 from ._planning import choose_gears, describe_traffic, plan_memory, read_traffic
 from ._program import ShapeProgram, Violation
@@ -70,6 +71,8 @@ __all__ = [
     "InspectResult",
     "MemoryResult",
     "Model",
+    "OpNewResult",
+    "OpTestResult",
     "OutOfMemoryError",
     "PaddingResult",
     "Plan",
@@ -96,6 +99,8 @@ __all__ = [
     "load",
     "load_plan",
     "num_threads",
+    "op_new",
+    "op_test",
     "pad",
     "pdist",
     "plan_memory",

@@ -23,6 +23,7 @@ void bind_answer(nb::module_& module);
 void bind_diagnose(nb::module_& module);
 void bind_formulas(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_op_test(nb::module_& module);
 void bind_plan(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_repair(nb::module_& module);

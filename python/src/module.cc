@@ -54,6 +54,7 @@ NB_MODULE(_core, module) {
   bind_answer(module);
   bind_model(module);
   bind_diagnose(module);
+  bind_op_test(module);
   bind_plan(module);
   bind_repair(module);
   bind_session(module);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "custom/build/built_operator.h"
+#include "custom/test/reference.h"
+#include "custom/test/schedule.h"
+#include "shapewright/op_test.h"
+
+namespace shapewright::custom {
+
+struct Verdict {
+  OpCase::Status status = OpCase::Status::kPassed;
+  std::vector<Diagnostic> diagnostics;
+  std::string printed;
+  bool compared = false;
+  /// It took all the time that it was allowed.
+  bool timed_out = false;
+  std::optional<Timing> timing;
+  std::int64_t workspace_bytes = 0;
+  std::string trace;
+};
+
+/// Runs cases, from any thread, and says whether they pass.
+class Judge {
+ public:
+  /// `references` is null to compare nothing.
+  Judge(BuiltOperator& built, const References* references, const OpTestOptions& options)
+      : built_(built), references_(references), options_(options) {}
+
+  Verdict run(const Scheduled& scheduled, bool trace = false) const;
+  /// The command that runs the case under gdb. The case is saved in the cache.
+  std::vector<std::string> gdb_command(const Case& test) const;
+
+ private:
+  double seconds_for(double work) const;
+  Data data() const { return options_.timing_only ? Data::kForTiming : Data::kAll; }
+  void compare(const Scheduled& scheduled, const Call& call, const Ran& ran,
+               Verdict& verdict) const;
+
+  BuiltOperator& built_;
+  const References* references_;
+  const OpTestOptions& options_;
+};
+
+}  // namespace shapewright::custom

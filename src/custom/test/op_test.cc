@@ -1,0 +1,302 @@
+#include "shapewright/op_test.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <filesystem>
+#include <future>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/machine.h"
+#include "custom/build/built_operator.h"
+#include "custom/test/dynamic_inference.h"
+#include "custom/test/findings.h"
+#include "custom/test/judge.h"
+#include "custom/test/rerun.h"
+#include "custom/test/shrink.h"
+#include "custom/test/timeline.h"
+
+namespace shapewright {
+namespace custom {
+namespace {
+
+using Status = OpCase::Status;
+
+constexpr int kMostCrashes = 3;
+constexpr int kMostShrunk = 6;
+constexpr int kMostWorkers = 8;
+constexpr std::size_t kMostPrintedBytes = 4 << 20;
+// Only this architecture has published costs.
+constexpr int kModelledArchitecture = 2201;
+
+bool has_code(const std::vector<Diagnostic>& diagnostics, std::string_view code) {
+  return std::ranges::count(diagnostics, code, &Diagnostic::code) > 0;
+}
+
+TestDescription find_description(const std::string& folder, const OpTestOptions& options) {
+  if (!options.description.empty()) return read_test_description(options.description);
+  const std::filesystem::path usual = std::filesystem::path(folder) / "op_test.json";
+  std::error_code error;
+  const bool exists = std::filesystem::exists(std::filesystem::symlink_status(usual, error));
+  return exists ? read_test_description(usual.string()) : TestDescription();
+}
+
+class Test {
+ public:
+  Test(const std::string& folder, const OpTestOptions& options)
+      : folder_(folder),
+        options_(options),
+        description_(find_description(folder, options)),
+        built_(folder, {options.include_dirs, options.defines, options.sanitize, options.debug,
+                        options.on_progress}) {}
+
+  OpTestResult run() {
+    findings_.add_general(built_.diagnostics());
+    if (has_errors(built_.diagnostics())) {
+      for (const Finding& finding : findings_.sorted())
+        result_.diagnostics.push_back(finding.diagnostic);
+    } else {
+      sweep();
+    }
+    result_.compiled = built_.files_compiled();
+    return std::move(result_);
+  }
+
+ private:
+  void sweep() {
+    std::vector<Diagnostic> notes;
+    suites_ = make_suites(description_, options_, built_.operators(), built_.chips(), notes);
+    findings_.add_general(notes);
+    std::optional<References> references;
+    if (!options_.timing_only) references.emplace(suites_, options_.python);
+    const Judge judge(built_, references ? &*references : nullptr, options_);
+    cases_ = schedule_cases(built_, suites_, options_.seed);
+    build_kernels();
+    run_cases(judge);
+    check_inference();
+    add_timeline(judge);
+    add_remarks();
+    report_findings(judge);
+  }
+
+  void progress(std::string_view stage, std::size_t done, std::size_t total) const {
+    if (options_.on_progress)
+      options_.on_progress(
+          {stage, static_cast<std::int64_t>(done), static_cast<std::int64_t>(total)});
+  }
+
+  void remark(const char* code, Severity severity, const std::string& message,
+              const std::string& hint = "") {
+    findings_.add_general({{code, severity, "", message, hint}});
+  }
+
+  void build_kernels() {
+    std::vector<Arguments> kept;
+    std::vector<Call> calls;
+    for (const Scheduled& each : cases_) {
+      if (each.test.suite->sweep.refused) continue;
+      Call& call = kept.emplace_back(make_arguments(each.test, Data::kForHost)).call;
+      const Inferred inferred = find_outputs(built_, each.test, call);
+      // The cases themselves will say so, and stop early.
+      if (has_code(inferred.diagnostics, "hang")) break;
+      call.outputs = inferred.outputs;
+      if (inferred.ok()) calls.push_back(call);
+    }
+    findings_.add_general(built_.build_kernels(calls));
+  }
+
+  // The first of the largest cases on a chip with costs, among those that `qualifies` allows.
+  std::optional<std::size_t> largest(const std::function<bool(std::size_t)>& qualifies) const {
+    const auto rank = [&](std::size_t k) {
+      const bool has_elements = std::ranges::none_of(cases_[k].test.shapes, [](const Sizes& shape) {
+        return std::ranges::count(shape, 0) > 0;
+      });
+      return std::pair(has_elements, cases_[k].work);
+    };
+    std::optional<std::size_t> best;
+    for (std::size_t k = 0; k < cases_.size(); ++k) {
+      if (cases_[k].test.target->chip.architecture == kModelledArchitecture && qualifies(k) &&
+          (!best || rank(k) > rank(*best)))
+        best = k;
+    }
+    return best;
+  }
+
+  // Several at a time, but taken in order, so that the result does not depend on the machine.
+  void run_cases(const Judge& judge) {
+    const std::optional<std::size_t> traced =
+        largest([&](std::size_t) { return !options_.trace.empty(); });
+    const auto workers = static_cast<std::size_t>(std::min(usable_processors(), kMostWorkers));
+    std::deque<std::future<Verdict>> running;
+    int crashes = 0;
+    for (std::size_t started = 0; verdicts_.size() < cases_.size();) {
+      for (; started < cases_.size() && running.size() < workers; ++started) {
+        running.push_back(std::async(std::launch::async, [&, started] {
+          return judge.run(cases_[started], started == traced);
+        }));
+      }
+      record(running.front().get());
+      running.pop_front();
+      progress("testing", verdicts_.size(), cases_.size());
+      if (has_code(verdicts_.back().diagnostics, "crash")) ++crashes;
+      if (verdicts_.back().timed_out || crashes == kMostCrashes) break;
+    }
+    result_.skipped = std::ssize(cases_) - std::ssize(verdicts_);
+  }
+
+  void record(Verdict verdict) {
+    const Scheduled& scheduled = cases_[verdicts_.size()];
+    OpCase& shown = result_.cases.emplace_back(describe(scheduled.test));
+    shown.status = verdict.status;
+    result_.compared += verdict.compared ? 1 : 0;
+    if (verdict.status == Status::kRefused) {
+      ++result_.refused;
+      for (Diagnostic& reason : verdict.diagnostics)
+        reason.severity = std::min(reason.severity, Severity::kNote);
+    } else {
+      ++(verdict.status == Status::kPassed ? result_.passed : result_.failed);
+      if (printed_bytes_ < kMostPrintedBytes) shown.printed = std::move(verdict.printed);
+      printed_bytes_ += shown.printed.size();
+    }
+    verdict.printed = {};
+    findings_.add(verdict.diagnostics, scheduled, !verdict.timed_out);
+    verdicts_.push_back(std::move(verdict));
+  }
+
+  void check_inference() {
+    // Without a description, the operator may never have been meant for dynamic shapes.
+    const Severity wrong =
+        options_.strict || !description_.path.empty() ? Severity::kError : Severity::kWarning;
+    std::set<std::pair<const Suite*, std::vector<Sizes>>> seen;
+    int faults = 0;
+    for (std::size_t k = 0; k < verdicts_.size() && faults < kMostCrashes; ++k) {
+      const Case& test = cases_[k].test;
+      if (verdicts_[k].status != Status::kPassed || test.suite->sweep.refused ||
+          !seen.emplace(test.suite, test.shapes).second)
+        continue;
+      const std::vector<Diagnostic> found = check_dynamic_inference(built_, test, wrong);
+      findings_.add(found, cases_[k], false);
+      if (has_code(found, "wrong-dynamic-shape") || has_code(found, "wrong-range")) ++faults;
+      if (!has_errors(found)) continue;
+      result_.cases[k].status = Status::kFailed;
+      --result_.passed;
+      ++result_.failed;
+    }
+  }
+
+  void add_timeline(const Judge& judge) {
+    const std::optional<std::size_t> chosen =
+        largest([&](std::size_t k) { return k < verdicts_.size() && verdicts_[k].timing; });
+    if (chosen) {
+      Verdict& verdict = verdicts_[*chosen];
+      if (!options_.trace.empty() && verdict.trace.empty())
+        verdict = judge.run(cases_[*chosen], true);
+      result_.timeline = make_timeline(cases_[*chosen].test, verdict, options_.trace);
+      return;
+    }
+    const bool is_wanted = options_.timing_only || !options_.trace.empty();
+    const Severity severity = is_wanted ? Severity::kWarning : Severity::kNote;
+    const std::string unwritten = options_.trace.empty() ? "" : ", and no trace was written";
+    if (!largest([](std::size_t) { return true; })) {
+      remark("no-timeline", severity,
+             fmt::format("no costs are published for {}, so there is no timeline{}",
+                         cases_[0].test.target->chip.name, unwritten),
+             "--soc Ascend910B3 has one");
+    } else if (is_wanted) {
+      remark("no-timeline", severity,
+             "no kernel ran to its end, so there is no timeline" + unwritten);
+    }
+  }
+
+  void add_remarks() {
+    if (result_.skipped > 0) {
+      remark("not-tested", Severity::kWarning,
+             fmt::format("{} of {} cases were skipped after {}", result_.skipped, cases_.size(),
+                         verdicts_.back().timed_out ? "a hang" : "several crashes"));
+    }
+    if (result_.passed + result_.failed == 0) {
+      remark("all-refused", Severity::kError, "the operator's host code refused every case",
+             "give shapes that it takes with --input-shape, or in a description");
+    }
+    for (std::size_t k = 0; k < verdicts_.size(); ++k) {
+      const Suite& suite = *cases_[k].test.suite;
+      if (suite.sweep.refused || verdicts_[k].status == Status::kRefused) continue;
+      for (const SuiteTensor& output : suite.outputs) {
+        if (!options_.timing_only && suite.sweep.reference.function.empty() && !output.elements) {
+          remark("not-compared", Severity::kWarning,
+                 fmt::format("the values of {} were not compared, as there is no reference",
+                             output.name),
+                 "name one in op_test.json, or in the file that --description gives");
+        }
+        if (!suite.op.has_infer_shape && !output.sizes && !output.pattern) {
+          remark("assumed-shape", Severity::kNote,
+                 fmt::format("there is no InferShape, so {} was given the first input's shape",
+                             output.name),
+                 "if that is wrong, describe it under `outputs`");
+        }
+      }
+    }
+  }
+
+  void shrink_finding(const Judge& judge, Finding& finding, Scheduled& example) const {
+    bool has_hung = false;
+    example.test = shrink(example.test, [&](const Case& test) {
+      if (has_hung) return false;
+      const Verdict verdict = judge.run({test, example.work});
+      has_hung = verdict.timed_out;
+      const auto same = std::ranges::find_if(verdict.diagnostics, [&](const Diagnostic& other) {
+        return is_same_fault(other, finding.diagnostic);
+      });
+      if (same != verdict.diagnostics.end()) finding.diagnostic = *same;
+      return same != verdict.diagnostics.end();
+    });
+  }
+
+  void report_findings(const Judge& judge) {
+    std::vector<Finding> findings = findings_.sorted();
+    int shrunk = 0;
+    for (Finding& finding : findings) {
+      if (finding.example) {
+        Scheduled& example = *finding.example;
+        const bool is_error = finding.diagnostic.severity == Severity::kError;
+        if (is_error && finding.can_shrink && shrunk++ < kMostShrunk) {
+          progress("shrinking", result_.diagnostics.size(), findings.size());
+          shrink_finding(judge, finding, example);
+        }
+        OpFinding& shown = result_.findings.emplace_back(
+            OpFinding{result_.diagnostics.size(), finding.count, describe(example.test),
+                      rerun_command(folder_, options_, description_, built_.operators().size() > 1,
+                                    example.test)});
+        if (is_error) shown.gdb = judge.gdb_command(example.test);
+      }
+      result_.diagnostics.push_back(finding.diagnostic);
+    }
+    if (shrunk > 0) progress("shrinking", findings.size(), findings.size());
+  }
+
+  const std::string& folder_;
+  const OpTestOptions& options_;
+  TestDescription description_;
+  BuiltOperator built_;
+  std::vector<Suite> suites_;
+  std::vector<Scheduled> cases_;
+  /// Of the first cases, as far as they have run.
+  std::vector<Verdict> verdicts_;
+  Findings findings_;
+  std::size_t printed_bytes_ = 0;
+  OpTestResult result_;
+};
+
+}  // namespace
+}  // namespace custom
+
+OpTestResult op_test(const std::string& folder, const OpTestOptions& options) {
+  if (options.timeout && (!std::isfinite(*options.timeout) || *options.timeout <= 0))
+    throw UsageError("the timeout must be a number of seconds above 0");
+  if (!options.trace.empty()) custom::check_trace_path(options.trace);
+  return custom::Test(folder, options).run();
+}
+
+}  // namespace shapewright

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "custom/build/built_operator.h"
+#include "custom/test/reference.h"
+#include "custom/test/test_description.h"
+
+namespace shapewright::custom {
+
+/// NumPy functions, run by reference_server.py in one child process.
+class PythonReference {
+ public:
+  /// Finds an interpreter with NumPy, trying `preferred` first. Throws Error.
+  explicit PythonReference(const std::string& preferred);
+  PythonReference(const PythonReference&) = delete;
+  PythonReference& operator=(const PythonReference&) = delete;
+  ~PythonReference();
+
+  /// Throws FileError.
+  void load(const ReferenceSpec& reference);
+  /// Threads take turns. Outputs in bfloat16 come back as float32.
+  Expected call(const ReferenceSpec& reference, const Description& op, const Call& call,
+                double seconds);
+
+ private:
+  class Server;
+
+  std::mutex mutex_;
+  std::string interpreter_;
+  /// Null after it has crashed or hung, until it is needed again.
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace shapewright::custom

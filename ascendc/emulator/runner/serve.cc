@@ -3,7 +3,6 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <new>
@@ -60,7 +59,7 @@ void add(wire::Reply& reply, const emulator::Variant& variant, const emulator::O
                             .dtypes = variant.dtypes,
                             .has_tiling_key = variant.tiling_key.has_value(),
                             .tiling_key = variant.tiling_key.value_or(0),
-                            .is_template = variant.tiling_key.has_value(),
+                            .depends_on_key = variant.tiling_key.has_value(),
                             .template_arguments = variant.template_arguments,
                             .macros = variant.macros,
                             .tiling_structs = variant.tiling_structs,
@@ -149,10 +148,25 @@ void tile(const wire::Request& request, wire::Reply& reply) {
   add(reply, tiling);
   add(reply, tiling.outputs);
   add(reply, tiling.findings);
-  if (std::ranges::any_of(tiling.findings, &emulator::Finding::is_error)) return;
-  add(reply, tiling.variant, emulator::describe(request.op, emulator::find_soc(request.soc)));
-  reply.variants[0].has_tiling_key = true;
-  reply.variants[0].tiling_key = tiling.key;
+}
+
+void choose_kernel(const wire::Request& request, wire::Reply& reply) {
+  const auto note = [&](const emulator::Variant& variant) {
+    add(reply, variant, emulator::describe(request.op, emulator::find_soc(request.soc)));
+    return emulator::KernelEntry();
+  };
+  emulator::Call call = call_of(request);
+  call.options.timing_only = true;
+  emulator::Result result = emulator::run(call, note);
+  std::erase_if(result.report.findings,
+                [](const emulator::Finding& finding) { return finding.code == "missing-kernel"; });
+  add(reply, result.tiling);
+  add(reply, result.outputs);
+  add(reply, result.report.findings);
+  for (wire::Variant& variant : reply.variants) {
+    variant.has_tiling_key = true;
+    variant.tiling_key = result.tiling.key;
+  }
 }
 
 void list_variants(const wire::Request& request, wire::Reply& reply) {
@@ -202,6 +216,8 @@ void dispatch(const wire::Request& request, wire::Reply& reply) {
       return infer_ranges(request, reply);
     case wire::Verb::kTile:
       return tile(request, reply);
+    case wire::Verb::kChooseKernel:
+      return choose_kernel(request, reply);
     case wire::Verb::kVariants:
       return list_variants(request, reply);
     case wire::Verb::kRun:

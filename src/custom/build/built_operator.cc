@@ -31,13 +31,6 @@ void fill(Tiled& tiled, const wire::Reply& reply, const wire::Operator& op) {
   tiled.tiling_data = reply.tiling_data;
 }
 
-// Such a call succeeds with no tiling and no kernel.
-bool has_nothing_to_write(const wire::Reply& tiled) {
-  return !tiled.outputs.empty() && std::ranges::all_of(tiled.outputs, [](const wire::Tensor& out) {
-    return std::ranges::count(out.shape, 0) > 0;
-  });
-}
-
 void add_errors(std::vector<Diagnostic>& into, const Library& library) {
   for (const Diagnostic& diagnostic : library.diagnostics) {
     if (diagnostic.severity == Severity::kError) into.push_back(diagnostic);
@@ -59,7 +52,8 @@ class BuiltOperator::State {
   wire::Request request(Verb verb, const Call& call, Answer& answer,
                         const RunOptions& options = {}) {
     wire::Request made = request_for(verb, project.find_operator(call.type), call, options);
-    if (verb == Verb::kTile || verb == Verb::kRun) made.soc = project.find_chip(call.soc).name;
+    if (verb != Verb::kInfer && verb != Verb::kInferRanges)
+      made.soc = project.find_chip(call.soc).name;
     const Library host = project.host_library(made.soc);
     add_errors(answer.diagnostics, host);
     made.host_library = host.path;
@@ -84,14 +78,14 @@ class BuiltOperator::State {
   wire::Request prepare_run(const Call& call, const RunOptions& options, Ran& ran) {
     wire::Request run = request(Verb::kRun, call, ran, options);
     if (!ran.ok()) return run;
-    const wire::Reply tiled = ask(Verb::kTile, call, ran);
-    if (has_nothing_to_write(tiled)) return run;
+    const wire::Reply tiled = ask(Verb::kChooseKernel, call, ran);
     if (!tiled.variants.empty()) {
       const Library kernel = project.kernel_libraries(tiled.variants)[0];
       run.kernel_library = kernel.path;
       add_errors(ran.diagnostics, kernel);
     }
-    if (run.kernel_library.empty()) fill(ran, tiled, project.find_operator(call.type));
+    if (!ran.ok() || has_errors(diagnostics_of(tiled)))
+      fill(ran, tiled, project.find_operator(call.type));
     return run;
   }
 
@@ -131,10 +125,9 @@ std::vector<Diagnostic> BuiltOperator::build_kernels(std::span<const Call> calls
   std::vector<wire::Variant> variants;
   for (const Call& call : calls) {
     Answer answer;
-    const wire::Reply tiled = state_->ask(Verb::kTile, call, answer);
+    const wire::Reply tiled = state_->ask(Verb::kChooseKernel, call, answer);
     add_new(diagnostics, answer.diagnostics);
-    if (!tiled.variants.empty() && !has_nothing_to_write(tiled))
-      variants.push_back(tiled.variants[0]);
+    if (!tiled.variants.empty()) variants.push_back(tiled.variants[0]);
     // Each hang takes seconds, and run() builds whatever is missed here.
     if (std::ranges::count(tiled.findings, "hang", &wire::Finding::code) > 0) break;
   }

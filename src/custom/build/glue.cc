@@ -124,7 +124,7 @@ std::string KernelSource::glue(const wire::Variant& variant) const {
     if (words.size() < 2 || words[1].starts_with("__") || can_see(words[1]))
       text.append(line).append("\n");
   }
-  if (variant.has_tiling_key && (variant.is_template || needs_key_))
+  if (variant.has_tiling_key && (variant.depends_on_key || needs_key_))
     text += fmt::format("#define TILING_KEY_VAR {}ULL\n", variant.tiling_key);
   text += "#include <utility>\n#include \"kernel_operator.h\"\n" + variant.tiling_structs;
 

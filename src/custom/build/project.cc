@@ -99,7 +99,7 @@ Library Project::build_host(const std::string& family) {
     steps.back().salt = sources_.header_names();
   }
   const Toolchain::Made made = toolchain_.make_with_runner(Sides::kHost, steps);
-  if (!runs_kernels_) runner_ = made.runner;
+  if (!runs_kernels_) runner_ = made.emulator;
 
   Library library;
   Words objects;
@@ -132,7 +132,7 @@ const std::optional<KernelSource>& Project::kernel_source(const wire::Variant& v
 std::vector<std::uint64_t> Project::compile_time_keys(const wire::Variant& variant) {
   const std::scoped_lock lock(mutex_);
   const std::optional<KernelSource>& source = kernel_source(variant);
-  if (variant.is_template || !source) return {};
+  if (variant.depends_on_key || !source) return {};
   return source->compile_time_keys();
 }
 
@@ -156,7 +156,7 @@ std::vector<Library> Project::kernel_libraries(std::span<const wire::Variant> va
   }
   if (!steps.empty()) {
     const Toolchain::Made made = toolchain_.make_with_runner(Sides::kBoth, steps);
-    runner_ = made.runner;
+    runner_ = made.emulator;
     runs_kernels_ = true;
     for (std::size_t at = 0; at < making.size(); ++at) {
       Library library{made.products[at].path, diagnostics_of(made.products[at], cache)};

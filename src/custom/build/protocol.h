@@ -53,7 +53,16 @@ struct Attr {
   static auto fields(auto& s) { return std::tie(s.name, s.value, s.required); }
 };
 
-enum class Verb : std::uint8_t { kDescribe, kInfer, kInferRanges, kTile, kVariants, kRun };
+enum class Verb : std::uint8_t {
+  kDescribe,
+  kInfer,
+  kInferRanges,
+  kTile,
+  /// Goes through a run as far as the kernel, to say which it would need, if any.
+  kChooseKernel,
+  kVariants,
+  kRun,
+};
 
 struct Request {
   Verb verb = Verb::kDescribe;
@@ -137,7 +146,8 @@ struct Variant {
   std::vector<std::string> dtypes;
   bool has_tiling_key = false;
   std::uint64_t tiling_key = 0;
-  bool is_template = false;
+  /// Whatever the source says, as with template keys.
+  bool depends_on_key = false;
   std::string template_arguments;
   std::string macros;
   std::string tiling_structs;
@@ -147,7 +157,7 @@ struct Variant {
   std::size_t ports = 0;
 
   static auto fields(auto& s) {
-    return std::tie(s.op, s.family, s.dtypes, s.has_tiling_key, s.tiling_key, s.is_template,
+    return std::tie(s.op, s.family, s.dtypes, s.has_tiling_key, s.tiling_key, s.depends_on_key,
                     s.template_arguments, s.macros, s.tiling_structs, s.kernel_file,
                     s.kernel_function, s.ports);
   }
@@ -170,7 +180,6 @@ struct Reply {
   std::vector<Finding> findings;
   std::vector<Chip> chips;
   std::vector<Operator> operators;
-  /// After tiling, the one that the call needs.
   std::vector<Variant> variants;
   std::vector<Tensor> outputs;
   std::int64_t blocks = 0;

@@ -1,6 +1,5 @@
 #include "custom/build/toolchain.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <utility>
@@ -14,6 +13,7 @@
 namespace shapewright::custom {
 namespace {
 
+constexpr std::string_view kKernelSide = "src/kernel/";
 constexpr std::string_view kStandIn = "runner/no_kernels.cc";
 
 std::string unpack(const Cache& cache) {
@@ -23,6 +23,42 @@ std::string unpack(const Cache& cache) {
   for (const EmbeddedFile& file : emulator_files())
     cache.store(fmt::format("{}/{}", folder, file.name), file.text);
   return cache.path(folder);
+}
+
+// The sources whose names `wanted` accepts, in `count` runs of about the same size.
+void add_batches(std::vector<Words>& batches, std::size_t count,
+                 const std::function<bool(std::string_view)>& wanted) {
+  std::vector<EmbeddedFile> sources;
+  std::size_t total = 0;
+  for (const EmbeddedFile& file : emulator_files()) {
+    if (!file.name.ends_with(".cc") || !wanted(file.name)) continue;
+    sources.push_back(file);
+    total += file.text.size();
+  }
+  const std::size_t first = batches.size();
+  std::size_t before = 0;
+  for (const EmbeddedFile& file : sources) {
+    if (first + (before * count / total) >= batches.size()) batches.emplace_back();
+    batches.back().emplace_back(file.name);
+    before += file.text.size();
+  }
+}
+
+// Sources are compiled several at a time, since most of the time would go to reading the standard
+// library's headers again. So two sources of one side may not have a private name in common.
+std::vector<Words> emulator_batches(Sides sides, bool with_runner) {
+  std::vector<Words> batches;
+  if (sides == Sides::kBoth)
+    add_batches(batches, 4, [](std::string_view name) { return name.starts_with(kKernelSide); });
+  add_batches(batches, 2, [](std::string_view name) {
+    return name.starts_with("src/") && !name.starts_with(kKernelSide);
+  });
+  if (!with_runner) return batches;
+  add_batches(batches, 1, [](std::string_view name) {
+    return name.starts_with("runner/") && name != kStandIn;
+  });
+  if (sides == Sides::kHost) batches.push_back({std::string(kStandIn)});
+  return batches;
 }
 
 std::string_view first_error(std::string_view log) {
@@ -95,56 +131,49 @@ Step Toolchain::kernel_step(const std::string& glue, const std::string& source,
 }
 
 // The options change none of these steps: a sanitizer needs only to be linked into the runner.
-std::vector<Step> Toolchain::emulator_steps(Sides sides, bool with_runner) const {
-  std::vector<EmbeddedFile> sources;
-  for (const EmbeddedFile& file : emulator_files()) {
-    const bool left_out =
-        (sides == Sides::kHost ? file.name.starts_with("src/kernel/") : file.name == kStandIn) ||
-        (!with_runner && file.name.starts_with("runner/"));
-    if (file.name.ends_with(".cc") && !left_out) sources.push_back(file);
-  }
-  std::ranges::stable_sort(sources, std::greater(),
-                           [](const EmbeddedFile& file) { return file.text.size(); });
-  std::vector<Step> steps;
-  for (const EmbeddedFile& file : sources) {
-    const bool hot = file.name.starts_with("src/kernel/");
-    steps.push_back(
-        {.arguments = common_flags() + Words{"-std=c++20", hot ? "-O2" : "-O0", "-w",
-                                             "-I" + root_ + "/include", "-I" + root_ + "/src", "-c",
-                                             fmt::format("{}/{}", root_, file.name)},
-         .suffix = ".o"});
-  }
-  return steps;
+Step Toolchain::emulator_step(const Words& names) const {
+  std::string text;
+  for (const std::string& name : names) text += fmt::format("#include \"{}\"\n", name);
+  const char* level = names[0].starts_with(kKernelSide) ? "-O2" : "-O0";
+  return {.arguments = common_flags() + Words{"-std=c++20", level, "-w", "-I" + root_ + "/include",
+                                              "-I" + root_ + "/src", "-iquote", root_, "-c",
+                                              builder_.cache().store_by_content(text, ".cc")},
+          .suffix = ".o"};
 }
 
-std::string Toolchain::link_emulator(std::span<const Product> objects, const Words& flags,
-                                     const std::string& suffix) {
-  const auto check = [this](const Product& product) {
+Toolchain::Made Toolchain::make_with_emulator(Sides sides, bool with_runner,
+                                              std::vector<Step> steps, const Words& link_flags,
+                                              const std::string& suffix) {
+  const auto path_of = [this](const Product& product) {
     if (product.ok()) return product.path;
     throw Error(fmt::format("{} cannot build the emulator, which takes a C++20 compiler{}: {}",
                             quote(builder_.compiler().command[0]),
                             options_.sanitize ? " and its sanitizer libraries" : "",
                             printable(first_error(product.log))));
   };
-  Words paths;
-  for (const Product& object : objects) paths.push_back(check(object));
-  return check(builder_.make(
-      {.arguments = flags + paths + Words{"-pthread", "-ldl"}, .suffix = suffix, .links = true}));
+  // They take longest, so they go first.
+  const std::vector<Words> batches = emulator_batches(sides, with_runner);
+  for (std::size_t at = 0; at < batches.size(); ++at)
+    steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(at), emulator_step(batches[at]));
+  std::vector<Product> products = builder_.make(steps);
+
+  Words objects;
+  for (std::size_t at = 0; at < batches.size(); ++at) objects.push_back(path_of(products[at]));
+  products.erase(products.begin(), products.begin() + std::ssize(batches));
+  const Step link{.arguments = link_flags + objects + Words{"-pthread", "-ldl"},
+                  .suffix = suffix,
+                  .links = true};
+  return {path_of(builder_.make(link)), std::move(products)};
 }
 
 Toolchain::Made Toolchain::make_with_runner(Sides sides, std::vector<Step> steps) {
-  const std::size_t asked = steps.size();
-  for (Step& step : emulator_steps(sides, true)) steps.push_back(std::move(step));
-  std::vector<Product> products = builder_.make(steps);
-  std::string runner = link_emulator(std::span(products).subspan(asked),
-                                     sanitizer_flags() + Words{"-rdynamic"}, "-runner");
-  products.resize(asked);
-  return {std::move(runner), std::move(products)};
+  return make_with_emulator(sides, true, std::move(steps), sanitizer_flags() + Words{"-rdynamic"},
+                            "-runner");
 }
 
 std::string Toolchain::shared_emulator(const std::string& soname) {
-  return link_emulator(builder_.make(emulator_steps(Sides::kBoth, false)),
-                       {"-shared", "-Wl,-soname," + soname}, ".so");
+  return make_with_emulator(Sides::kBoth, false, {}, {"-shared", "-Wl,-soname," + soname}, ".so")
+      .emulator;
 }
 
 }  // namespace shapewright::custom

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -30,7 +29,8 @@ class Toolchain {
                    const Words& include_dirs) const;
 
   struct Made {
-    std::string runner;
+    /// The runner, or the shared library.
+    std::string emulator;
     std::vector<Product> products;
   };
   /// Makes the runner and `steps` together, so that no core waits. Throws Error if the compiler
@@ -43,9 +43,9 @@ class Toolchain {
   Words common_flags() const;
   Words operator_flags(const Words& include_dirs) const;
   Words sanitizer_flags() const;
-  std::vector<Step> emulator_steps(Sides sides, bool with_runner) const;
-  std::string link_emulator(std::span<const Product> objects, const Words& flags,
-                            const std::string& suffix);
+  Step emulator_step(const Words& names) const;
+  Made make_with_emulator(Sides sides, bool with_runner, std::vector<Step> steps,
+                          const Words& link_flags, const std::string& suffix);
 
   BuildOptions options_;
   Builder builder_;

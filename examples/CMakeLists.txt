@@ -7,3 +7,5 @@ endfunction()
 
 sw_example(custom_op shapewright::shapewright examples/tiny_detector.onnx)
 sw_example(service shapewright::runtime tests/data/echo.plan)
+
+add_subdirectory(scale)

@@ -53,7 +53,7 @@ Variant make_variant(const Prototype& op, const Soc& soc, const Combination& com
   if (instantiation != nullptr) {
     variant.template_arguments = instantiation->arguments;
     if (!instantiation->tiling_struct.empty()) {
-      variant.macros += define("SHAPEWRIGHT_TILING_STRUCT", instantiation->tiling_struct);
+      variant.macros += define("__EMULATED_TILING_STRUCT__", instantiation->tiling_struct);
     }
   }
   return variant;

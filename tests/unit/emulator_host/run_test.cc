@@ -69,6 +69,13 @@ struct Bounded : Runnable {
 };
 OP_ADD(Bounded);
 
+struct Refusing : Bounded {
+  explicit Refusing(const char* name) : Bounded(name) {
+    SetInferShape([](gert::InferShapeContext*) { return ge::GRAPH_FAILED; });
+  }
+};
+OP_ADD(Refusing);
+
 Tensor ints(const std::string& name, const Ints& values) {
   return make_tensor(name, "int32", {static_cast<int64_t>(values.size())}, values);
 }
@@ -114,6 +121,15 @@ TEST(Run, ADataDependentOutputGetsTheTopOfItsRange) {
   const Result result = run({"Bounded", {ints("x", {4, 5, 6})}}, find_first_only);
   EXPECT_THAT(codes(result.report.findings), IsEmpty());
   EXPECT_THAT(result.outputs[0].shape, ElementsAre(3));
+}
+
+TEST(Run, InferShapeCannotStopACallThatGivesEveryShape) {
+  Call call = {"Refusing", {ints("x", {4})}};
+  EXPECT_TRUE(finds(run(call, find_first_only).report.findings, "error infer-failed", "no reason"));
+  call.outputs = {{"y", "", {1}}};
+  const Result result = run(call, find_first_only);
+  EXPECT_TRUE(finds(result.report.findings, "warning infer-failed", "no reason"));
+  EXPECT_THAT(result.outputs[0].values<int32_t>(), ElementsAre(5));
 }
 
 TEST(Run, NothingRunsForAnEmptyOutputOrAnotherChip) {

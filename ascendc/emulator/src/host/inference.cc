@@ -12,6 +12,8 @@ using Candidates = std::vector<const Combination*>;
 
 bool has_unknown_rank(const Dims& shape) { return shape == Dims{ge::UNKNOWN_DIM_NUM}; }
 
+bool is_sized(const Slot& slot) { return is_known(slot.tensor.shape); }
+
 /// "x float16, y int32"
 std::string dtypes_of(const std::vector<Slot>& slots) {
   std::vector<std::string> parts;
@@ -232,7 +234,6 @@ std::vector<ShapeRange> call_infer_range(Node& node, const std::vector<ShapeRang
 
 /// An output whose size depends on the data gets room for the top of its range.
 void bound_outputs(Node& node) {
-  const auto is_sized = [](const Slot& slot) { return is_known(slot.tensor.shape); };
   if (node.op.callbacks.infer_range.function == nullptr ||
       std::all_of(node.outputs.begin(), node.outputs.end(), is_sized)) {
     return;
@@ -273,7 +274,13 @@ void settle_outputs(Node& node) {
   }
   if (has_error(node.findings)) return;
   infer_dtypes(node);
-  if (!has_error(node.findings)) infer_shapes(node);
+  if (has_error(node.findings)) return;
+  const bool is_all_given = std::all_of(node.outputs.begin(), node.outputs.end(), is_sized);
+  infer_shapes(node);
+  // A single call never runs InferShape, so there a faulty one stops nothing.
+  if (is_all_given) {
+    for (Finding& finding : node.findings) finding.is_error = false;
+  }
   if (!has_error(node.findings)) bound_outputs(node);
   if (has_error(node.findings)) return;
   drop_absent_outputs(node);

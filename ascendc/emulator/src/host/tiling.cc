@@ -14,6 +14,7 @@ constexpr size_t kGuardBytes = size_t{1} << 16;
 constexpr uint8_t kStaleByte = 0xA5;
 
 bool can_tile(Node& node) {
+  if (has_error(node.findings)) return false;
   const Operator& op = node.op.description;
   if (!op.has_definition) {
     node.findings.push_back(error("bad-definition", node.op.callbacks.tiling.site,

@@ -25,6 +25,7 @@ ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context);
 ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context);
 
 bool BroadcastShape(const gert::Shape* a, const gert::Shape* b, gert::Shape* output);
+bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* output);
 
 template <typename T>
 ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* input, const T* axes, int32_t count,

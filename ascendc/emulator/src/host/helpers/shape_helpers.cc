@@ -111,6 +111,15 @@ bool BroadcastShape(const gert::Shape* a, const gert::Shape* b, gert::Shape* out
   return true;
 }
 
+bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* output) {
+  gert::Shape common;
+  for (const gert::Shape* shape : shapes) {
+    if (!BroadcastShape(&common, shape, &common)) return false;
+  }
+  *output = common;
+  return true;
+}
+
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) {
   const gert::Shape* input = context->GetInputShape(0);
   if (input == nullptr) return host::refuse_shapes("there is no input");
@@ -124,12 +133,9 @@ ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t in
   if (context->GetComputeNodeInputNum() < inputs || context->GetComputeNodeOutputNum() == 0) {
     return host::refuse_shapes("there are too few inputs or outputs");
   }
-  gert::Shape shape;
-  for (size_t i = 0; i < inputs; ++i) {
-    if (!BroadcastShape(&shape, context->GetInputShape(i), &shape)) return ge::GRAPH_FAILED;
-  }
-  *context->GetOutputShape(0) = shape;
-  return ge::GRAPH_SUCCESS;
+  std::vector<const gert::Shape*> shapes;
+  for (size_t i = 0; i < inputs; ++i) shapes.push_back(context->GetInputShape(i));
+  return BroadcastShape(shapes, context->GetOutputShape(0)) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
 ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) {

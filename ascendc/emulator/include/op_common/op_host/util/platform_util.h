@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exe_graph/runtime/tiling_context.h"
+#include "op_common/log/log.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace Ops::Base {

@@ -76,8 +76,7 @@ Plan complete(PlanData data) {
   check_symbols(data);
   ShapeProgram program(data.listing);
   for (PlanGear& gear : data.gears) {
-    Sizes sizes;
-    for (const std::string& symbol : data.symbols) sizes.push_back(gear.dims.at(symbol));
+    const Sizes sizes = sizes_in_order(data.symbols, gear.dims);
     if (const ShapeProgram::Violation* violation = program.run(sizes)) {
       throw UsageError(fmt::format("the gear {} is not legal: {}", dims_text(gear.dims),
                                    violation_text(*violation)));
@@ -85,6 +84,13 @@ Plan complete(PlanData data) {
     read_shapes(data, program, gear.inputs, gear.outputs);
   }
   return Plan(std::make_shared<const PlanData>(std::move(data)));
+}
+
+Sizes sizes_in_order(std::span<const std::string> symbols, const Dims& dims) {
+  Sizes sizes;
+  sizes.reserve(symbols.size());
+  for (const std::string& symbol : symbols) sizes.push_back(dims.at(symbol));
+  return sizes;
 }
 
 void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<Sizes>& inputs,

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -53,6 +54,9 @@ struct PlanData {
 
 /// Checks that the parts fit together, and works out the gears' shapes. Throws UsageError.
 Plan complete(PlanData data);
+
+/// The sizes that a program takes: one from `dims` for each of `symbols`, in their order.
+Sizes sizes_in_order(std::span<const std::string> symbols, const Dims& dims);
 
 /// The shapes from a program's last run, in the form of PlanGear.
 void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<Sizes>& inputs,

@@ -86,9 +86,7 @@ class Replay {
   }
 
   const ShapeProgram::Violation* violation_at(const Dims& dims) {
-    Sizes sizes;
-    for (const std::string& symbol : plan_.symbols()) sizes.push_back(dims.at(symbol));
-    return program_.run(sizes);
+    return program_.run(program::sizes_in_order(plan_.symbols(), dims));
   }
 
   // Why a request gets no gear and no dynamic backend; empty if it gets one.

@@ -36,8 +36,7 @@ void probe_gears(const Plan& plan, Requests& requests) {
   const std::vector<std::string>& symbols = plan.symbols();
   for (const std::string& symbol : symbols) requests.columns.push_back({symbol, symbol});
   for (const PlanGear& gear : plan.gears()) {
-    Sizes sizes;
-    for (const std::string& symbol : symbols) sizes.push_back(gear.dims.at(symbol));
+    Sizes sizes = program::sizes_in_order(symbols, gear.dims);
     requests.sizes.push_back(sizes);
     for (std::int64_t step = 0; step < kMostSteps && !plan.padded().empty(); ++step) {
       for (std::size_t s = 0; s < symbols.size(); ++s) {

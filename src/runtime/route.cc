@@ -85,8 +85,7 @@ Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
   std::vector<Sizes> given;
   for (const Input* input : inputs) given.push_back(logical_view(*input).shape);
   const Dims dims = find_sizes(given);
-  Sizes sizes;
-  for (const std::string& symbol : plan_.symbols()) sizes.push_back(dims.at(symbol));
+  const Sizes sizes = program::sizes_in_order(plan_.symbols(), dims);
   const ShapeProgram::Violation* violation = program_.run(sizes);
   Route route;
   read_shapes(plan_.data(), program_, route.inputs, route.outputs);

@@ -10,6 +10,7 @@
 #include "plan/gears/bare_flags.h"
 #include "plan/gears/baselines.h"
 #include "plan/gears/setup.h"
+#include "program/plan_data.h"
 #include "target/gear_rules.h"
 #include "target/verdict.h"
 
@@ -108,10 +109,8 @@ class Chooser {
   void verify_gears() {
     ShapeProgram program = compile(subject_->inference);
     for (const Dims& dims : result_.dims) {
-      Sizes sizes;
-      for (const std::string& name : program.symbols().first(program.input_symbol_count())) {
-        sizes.push_back(dims.at(name));
-      }
+      const Sizes sizes =
+          program::sizes_in_order(program.symbols().first(program.input_symbol_count()), dims);
       if (const ShapeProgram::Violation* violation = program.run(sizes)) {
         result_.diagnostics.push_back(
             {.code = "illegal-size",

@@ -108,11 +108,7 @@ class Planner {
     build_.dims = std::move(checked->dims);
   }
 
-  Sizes sizes_of(const Dims& gear) const {
-    Sizes sizes;
-    for (const std::string& symbol : plan_.symbols) sizes.push_back(gear.at(symbol));
-    return sizes;
-  }
+  Sizes sizes_of(const Dims& gear) const { return program::sizes_in_order(plan_.symbols, gear); }
 
   void check_legal() {
     ShapeProgram program(plan_.listing);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "plan/gears/binding.h"
 #include "report/check.h"
+#include "report/figures.h"
 #include "report/views.h"
 #include "tensor/view.h"
 
@@ -25,10 +26,6 @@ struct Item {
   const char* status;
   std::string detail;
 };
-
-std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 // The first gear, or else every symbol at its least legal size.
 std::optional<Dims> smoke_size(const CheckResult& result) {
@@ -86,8 +83,8 @@ std::string outputs_text(const CheckResult& result, const Dims& dims, std::size_
   return (dims.empty() ? "" : "at " + dims_text(dims) + ": ") + list_some(parts, most);
 }
 
-std::size_t nodes_on(const CheckResult& result, Engine engine) {
-  return static_cast<std::size_t>(std::ranges::count(result.placement, engine, &Placement::engine));
+std::int64_t nodes_on(const CheckResult& result, Engine engine) {
+  return std::ranges::count(result.placement, engine, &Placement::engine);
 }
 
 Item support(const CheckResult& result) {
@@ -98,8 +95,8 @@ Item support(const CheckResult& result) {
   if (const auto found = std::ranges::find_if(result.diagnostics, is_refusal);
       found != result.diagnostics.end())
     return {"operator_support", "error", found->code + "; try `shapewright fix`"};
-  if (const std::size_t unknown = nodes_on(result, Engine::kUnknown); unknown > 0)
-    return {"operator_support", "warning", "no kernel is known for " + count_of(unknown, "node")};
+  if (const std::int64_t unknown = nodes_on(result, Engine::kUnknown); unknown > 0)
+    return {"operator_support", "warning", "no kernel is known for " + counted(unknown, "node")};
   return {"operator_support", "ok", "every node has an engine"};
 }
 
@@ -116,12 +113,11 @@ Item gear_outputs(const CheckResult& result) {
       return shape_at(output, gear) != shape_at(output, result.gear_dims[0]);
     });
   };
-  const auto count =
-      static_cast<std::size_t>(std::ranges::count_if(result.inference.outputs, varies));
+  const auto count = std::ranges::count_if(result.inference.outputs, varies);
   if (count == 0) return {"gear_outputs", "ok", "every gear has the same output shapes"};
   return {"gear_outputs", "on_device",
           fmt::format("the gear changes {}: use aclmdlGetCurOutputDims",
-                      count_of(count, "output shape"))};
+                      counted(count, "output shape"))};
 }
 
 Item multiple_outputs(const CheckResult& result) {
@@ -142,14 +138,14 @@ Item multiple_outputs(const CheckResult& result) {
 }
 
 Item fallback(const CheckResult& result) {
-  const std::size_t slow = nodes_on(result, Engine::kAiCpu);
-  if (const std::size_t unknown = nodes_on(result, Engine::kUnknown); slow == 0 && unknown > 0) {
+  const std::int64_t slow = nodes_on(result, Engine::kAiCpu);
+  if (const std::int64_t unknown = nodes_on(result, Engine::kUnknown); slow == 0 && unknown > 0) {
     return {"fallback", "on_device",
-            count_of(unknown, "node") + " of unknown engine; see `shapewright inspect`"};
+            counted(unknown, "node") + " of unknown engine; see `shapewright inspect`"};
   }
   if (slow == 0) return {"fallback", "ok", "no node is expected on the AI CPU"};
   return {"fallback", "warning",
-          count_of(slow, "node") + " on the AI CPU; confirm with `shapewright inspect`"};
+          counted(slow, "node") + " on the AI CPU; confirm with `shapewright inspect`"};
 }
 
 Item correctness(const CheckResult& result) {

@@ -27,6 +27,10 @@ std::string with_commas(std::int64_t number) {
   return text;
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
 std::string as_percent(double ratio) { return fmt::format("{:.1f}%", 100 * ratio); }
 
 std::string sizes_as_text(std::span<const std::int64_t> sizes) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Numbers and tables as people read them.
@@ -11,6 +12,8 @@ namespace shapewright {
 
 /// "1,234,567".
 std::string with_commas(std::int64_t number);
+/// "1 node" or "1,234 nodes".
+std::string counted(std::int64_t count, std::string_view noun);
 /// "12.3%", from 0.123.
 std::string as_percent(double ratio);
 /// "3x224x224".

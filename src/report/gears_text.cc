@@ -20,10 +20,6 @@ constexpr std::size_t kMostNamed = 4;
 constexpr auto kShownK = std::to_array<std::int64_t>({2, 3, 4, 6, 8, 12, 16, 32, 64, 100});
 constexpr double kBarWidth = 24;
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 std::string columns_text(const GearResult& result) {
   // A file without a header has only positions for names.
   const auto is_nameless = [](const TrafficColumn& c) {

@@ -15,10 +15,6 @@ std::string share(std::int64_t part, const TrafficReport& report) {
   return as_percent(static_cast<double>(part) / static_cast<double>(report.requests));
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 std::string as_words(std::string_view name) {
   std::string words(name);
   std::ranges::replace(words, '_', ' ');

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -156,8 +157,11 @@ class Replay {
       const Strategy strategy{"pad_to_max", with_gears(plan_, {*top}), backend_};
       runtime::Router router(strategy.plan, false);
       problem.clear();
-      for (std::size_t k = 0; k < admitted_.size() && problem.empty(); ++k)
-        problem = refusal(router, requests_.sizes[admitted_[k]]);
+      std::set<Sizes> routed;
+      for (std::size_t k = 0; k < admitted_.size() && problem.empty(); ++k) {
+        const Sizes& sizes = requests_.sizes[admitted_[k]];
+        if (routed.insert(sizes).second) problem = refusal(router, sizes);
+      }
       try {
         open(strategy);
       } catch (const BackendError& error) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "output.h"
+#include "progress_bar.h"
+#include "shapewright/load_ops.h"
 
 namespace shapewright::cli {
 
@@ -12,6 +14,7 @@ void ModelFlags::declare(Flags& flags) {
   flags.list("--range", ranges_, "NAME=A..B",
              "A symbol's range, such as past=0..; the default is 1 and up");
   flags.list("--dims", dims_, "NAME=N,...", "Concrete sizes, such as batch=1,height=512");
+  flags.list("--ops", ops_, "DIR", "An Ascend C operator's folder, for its InferShape");
   flags.toggle("--log-rules", log_rules_, "Log and count each shape rule call on standard error");
 }
 
@@ -20,6 +23,14 @@ InferOptions ModelFlags::options() {
   for (const std::string& text : input_shapes_) options.input_shape += text + ";";
   for (const std::string& text : ranges_) parse_ranges(text, options.ranges);
   for (const std::string& text : dims_) parse_dims(text, options.dims);
+  if (!ops_.empty() && !registry_) {
+    const auto registry = std::make_shared<Registry>();
+    ProgressBar bar(false);
+    for (const std::string& folder : ops_)
+      load_ops(*registry, folder, [&](const Progress& progress) { bar.show(progress); });
+    registry_ = registry;
+  }
+  options.registry = registry_;
   if (log_rules_) {
     options.on_rule = [this](const RuleCall& call) {
       ++counts_[call.op];

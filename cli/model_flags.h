@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ namespace shapewright::cli {
 class ModelFlags {
  public:
   void declare(Flags& flags);
-  /// They refer to this object. Throws UsageError.
+  /// They refer to this object. Throws UsageError, and FileError for a folder of --ops.
   InferOptions options();
   /// With --log-rules, shows how often each rule was called.
   void log_counts() const;
@@ -24,6 +25,8 @@ class ModelFlags {
   std::vector<std::string> input_shapes_;
   std::vector<std::string> ranges_;
   std::vector<std::string> dims_;
+  std::vector<std::string> ops_;
+  std::shared_ptr<const Registry> registry_;
   bool log_rules_ = false;
   std::map<std::string, std::size_t> counts_;
   std::size_t total_ = 0;

@@ -72,6 +72,7 @@ PlanResult find_plan(ReplayFlags& flags, const Model& model) {
   if (!chooses && plan.gearing.chooses_gears())
     throw UsageError("the gears are given, so the flags that choose them do not apply");
   const PlanOptions options = plan.options(chooses);
+  flags.options.registry = options.infer.registry;
   if (flags.saved.empty()) return make_plan(model, options);
   const InferOptions& sizes = options.infer;
   if (plan.lists_gears() || !options.pad.empty() || !options.fills.empty() ||

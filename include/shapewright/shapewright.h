@@ -20,6 +20,7 @@
 #include "shapewright/infer.h"
 #include "shapewright/infer_queue.h"
 #include "shapewright/inspect.h"
+#include "shapewright/load_ops.h"
 #include "shapewright/make_plan.h"
 #include "shapewright/memory.h"
 #include "shapewright/model.h"

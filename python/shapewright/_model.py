@@ -30,6 +30,7 @@ class Model:
     ranges: {"past": (0, None)} or "past=0..". A symbol ranges from 1 up by default.
     dims: {"batch": 1} or "batch=1", for concrete sizes.
     registry: a Registry with your own operators.
+    ops: an Ascend C operator's folder, or a list of them, for its InferShape.
     on_rule: called with (node, op, inputs, outputs) after every shape rule.
 
     A fault in the model is a diagnostic in the result, and raises nothing.

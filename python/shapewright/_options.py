@@ -13,6 +13,7 @@ class SizeOptions(TypedDict, total=False):
     ranges: str | Mapping[str, tuple[int, int | None]] | None
     dims: Dims | None
     registry: Registry | None
+    ops: Path | Sequence[Path] | None
     on_rule: Callable[[str, str, list[str], list[str]], object] | None
 
 
@@ -60,6 +61,7 @@ class SessionPlanOptions(SessionOptions, PlanOptions, total=False):
 
 class ReplayOptions(SessionOptions, TrafficOptions, total=False):
     registry: Registry | None
+    ops: Path | Sequence[Path] | None
     limit: int | None
     values: str | Mapping[str, tuple[int, int]] | None
     verify: bool

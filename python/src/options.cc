@@ -6,6 +6,7 @@
 #include "base/byte_count.h"
 #include "base/text.h"
 #include "plan/gears/typed.h"
+#include "shapewright/load_ops.h"
 
 namespace shapewright::python {
 namespace {
@@ -121,12 +122,31 @@ std::int64_t as_bytes(nb::handle value, std::string_view name) {
                                                       : std::to_string(as_integer(value, name)));
 }
 
+std::shared_ptr<const Registry> read_registry(Keywords& keywords) {
+  std::shared_ptr<const Registry> given;
+  keywords.read("registry", given, as_registry);
+  const nb::object ops = keywords.take("ops");
+  if (!ops.is_valid()) return given;
+  std::vector<std::string> folders;
+  if (nb::isinstance<nb::list>(ops) || nb::isinstance<nb::tuple>(ops)) {
+    for (const nb::object& folder : as_items(ops, "ops")) folders.push_back(as_path(folder, "ops"));
+  } else {
+    folders.push_back(as_path(ops, "ops"));
+  }
+  const auto registry = std::make_shared<Registry>(given ? *given : Registry());
+  Watch watch;
+  without_gil([&] {
+    for (const std::string& folder : folders) load_ops(*registry, folder, watch.hook());
+  });
+  return registry;
+}
+
 InferOptions read_sizes(Keywords& keywords) {
   InferOptions options;
   keywords.read("input_shape", options.input_shape, as_input_shape);
   keywords.read("ranges", options.ranges, as_ranges);
   keywords.read("dims", options.dims, as_dims);
-  keywords.read("registry", options.registry, as_registry);
+  options.registry = read_registry(keywords);
   keywords.read("on_rule", options.on_rule, as_rule_listener);
   return options;
 }

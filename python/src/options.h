@@ -16,6 +16,8 @@ Fills as_fills(nb::handle value, std::string_view name);
 /// A number, or text such as "2GB".
 std::int64_t as_bytes(nb::handle value, std::string_view name);
 
+/// `registry`, with the operators in the folders of `ops`. Null if neither is given.
+std::shared_ptr<const Registry> read_registry(Keywords& keywords);
 InferOptions read_sizes(Keywords& keywords);
 
 template <class Options>

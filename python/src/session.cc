@@ -138,7 +138,7 @@ nb::tuple run_replay(const Model& model, const Plan& plan, const nb::tuple& hand
                         .basis = "measured with the backends that were given"};
   options.session.dynamic = backends[1];
   keywords.read("traffic", options.traffic, as_path);
-  keywords.read("registry", options.registry, as_registry);
+  options.registry = read_registry(keywords);
   keywords.read("limit", options.limit, as_integer);
   keywords.read("values", options.values, as_ranges);
   keywords.read("verify", options.verify, as_flag);

@@ -10,6 +10,7 @@
 
 namespace shapewright {
 
+struct CustomOp;
 namespace symbolic {
 class Scope;
 }
@@ -32,6 +33,8 @@ struct Analysis {
   std::vector<Value> values;
   /// By Node::id.
   std::vector<Visit> visits;
+  /// The Ascend C operators of the registry.
+  std::vector<std::shared_ptr<const CustomOp>> custom_ops;
 
   const Value& value(ValueId id) const { return values[static_cast<std::size_t>(id)]; }
   Visit visit(const Node& node) const { return visits[static_cast<std::size_t>(node.id)]; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include "analysis/dim_name.h"
 #include "base/text.h"
 #include "graph/source_op.h"
+#include "ops/custom_op.h"
 #include "symbolic/print.h"
 
 namespace shapewright {
@@ -124,7 +126,11 @@ void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnosti
   const Module& module = *analysis.module;
   report_stored_shapes(analysis, diagnostics);
   std::map<std::pair<std::string_view, std::string_view>, std::vector<const Node*>> missing;
+  std::set<std::string_view> used_folders;
   const auto note = [&](const Node& node) {
+    if (const CustomOp* custom = find_custom_op(
+            analysis.custom_ops, node, opset_version(module.opsets, node.domain).value_or(1)))
+      used_folders.insert(custom->folder);
     if (analysis.visit(node) == Visit::kNoRule) missing[{node.domain, node.op}].push_back(&node);
   };
   for_each_node(module.graph, note);
@@ -141,7 +147,19 @@ void check_coverage(const Analysis& analysis, std::vector<Diagnostic>& diagnosti
                                        printable(name), nodes.size(), nodes.size() == 1 ? "" : "s"),
                            domain.empty() && opset < kOldestOpset
                                ? fmt::format("convert the model to opset {} or later", kOldestOpset)
-                               : "the C++ library takes rules of your own; see docs/library.md"});
+                               : "for an Ascend C operator, pass its folder with --ops; C++ and "
+                                 "Python also take rules of your own"});
+  }
+  for (const std::shared_ptr<const CustomOp>& custom : analysis.custom_ops) {
+    if (!used_folders.insert(custom->folder).second) continue;
+    diagnostics.push_back(
+        {"unused-ops", Severity::kNote, "",
+         fmt::format("no node stands for an operator in {}, such as {}", quote(custom->folder),
+                     custom->type),
+         custom->taken_names.empty()
+             ? "a node must have the operator's name, or one in its ONNX plug-in's OriginOpType"
+             : fmt::format("ATC's own parser takes {}, unless an ONNX plug-in lists it for ai.onnx",
+                           printable(custom->taken_names[0]))});
   }
   if (opset > kNewestOpset) {
     diagnostics.push_back({"newer-opset", Severity::kWarning, "",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <unordered_set>
 #include <utility>
@@ -133,6 +134,13 @@ InferResult infer(std::shared_ptr<const Module> module, const InferOptions& opti
   list_other_symbols(*scope, pass.findings.facts, result);
 
   std::vector<Diagnostic>& diagnostics = result.diagnostics;
+  if (unbound) {
+    // The legal sizes rest on that pass.
+    std::ranges::copy_if(unbound->findings.diagnostics, std::back_inserter(diagnostics),
+                         [](const Diagnostic& d) {
+                           return d.code == "sampled-shapes" || d.code == "unfitted-requirement";
+                         });
+  }
   drop_repeats(diagnostics);
   if (unbound) explain_illegal_sizes(inputs, general.findings.constraints, diagnostics);
   diagnostics.insert(diagnostics.end(), inputs.diagnostics.begin(), inputs.diagnostics.end());

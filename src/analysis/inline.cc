@@ -159,6 +159,7 @@ std::shared_ptr<const Analysis> inline_functions(std::shared_ptr<const Analysis>
 
   // The first pass may have had the user's own operators, so outside functions its word stands.
   auto inlined = std::make_shared<Analysis>(*pass.analysis);
+  inlined->custom_ops = analysis->custom_ops;
   for_each_node(graph, [&](const Node& node) {
     if (analysis->visit(node) == Visit::kInferred)
       inlined->visits[static_cast<std::size_t>(node.id)] = Visit::kInferred;

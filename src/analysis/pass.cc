@@ -57,6 +57,7 @@ class Pass : public RuleHost {
         runs_(runs),
         ledger_(*analysis.scope),
         frame_{module_.opsets} {
+    analysis.custom_ops = table.custom_ops();
     analysis.values.resize(module_.value_names.size());
     analysis.visits.resize(static_cast<std::size_t>(module_.node_count));
     for (const Function& function : module_.functions) {
@@ -172,7 +173,7 @@ class Pass : public RuleHost {
     });
     runs_ = runs;
     if (runs != nullptr && !is_call) {
-      const OpEntry* entry = table_.find(node.domain, node.op, op.opset());
+      const OpEntry* entry = table_.find(node, op.opset());
       padding::follow_node(*runs, op, entry != nullptr ? entry->roles : AxisRoles(),
                            analysis_.values, first_symbol);
     }
@@ -201,7 +202,7 @@ class Pass : public RuleHost {
         function != functions_.end()) {
       visit = Visit::kCalled;
       call(op, *function->second);
-    } else if (const OpEntry* entry = table_.find(node.domain, node.op, op.opset())) {
+    } else if (const OpEntry* entry = table_.find(node, op.opset())) {
       visit = Visit::kInferred;
       entry->apply(op);
     } else {

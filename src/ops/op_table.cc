@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "ops/custom_op.h"
 
 namespace shapewright {
 namespace {
@@ -126,6 +127,21 @@ const OpEntry* OpTable::find(std::string_view domain, std::string_view name,
     if (best == nullptr || entry.since > best->since) best = &entry;
   }
   return best;
+}
+
+const OpEntry* OpTable::find(const Node& node, std::int64_t version) const {
+  const CustomOp* custom = find_custom_op(custom_ops_, node, version);
+  return custom != nullptr ? &custom_entries_.at(custom) : find(node.domain, node.op, version);
+}
+
+void OpTable::add_custom(Registry& registry, std::shared_ptr<const CustomOp> op,
+                         std::function<void(OpContext&)> rule) {
+  auto table = std::make_shared<OpTable>(*registry.table_);
+  const OpEntry::Slot any{.arity = Arity::kVariadic};
+  table->custom_entries_[op.get()] = {
+      .name = op->type, .inputs = {any}, .outputs = {any}, .infer = std::move(rule)};
+  table->custom_ops_.push_back(std::move(op));
+  registry.table_ = std::move(table);
 }
 
 }  // namespace shapewright

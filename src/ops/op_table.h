@@ -14,6 +14,7 @@
 
 namespace shapewright {
 
+struct CustomOp;
 namespace padding {
 class Context;
 }
@@ -71,11 +72,17 @@ struct OpEntry {
 class OpTable {
  public:
   static const OpTable& of(const Registry& registry) { return *registry.table_; }
+  /// Adds an Ascend C operator. Its rule checks the node itself.
+  static void add_custom(Registry& registry, std::shared_ptr<const CustomOp> op,
+                         std::function<void(OpContext&)> rule);
 
   void add(std::string_view domain, std::span<const OpRow> rows);
   void add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRoles roles = {});
   /// The latest definition that is not newer than `version`.
   const OpEntry* find(std::string_view domain, std::string_view name, std::int64_t version) const;
+  /// The same, unless the node stands for an Ascend C operator.
+  const OpEntry* find(const Node& node, std::int64_t version) const;
+  const std::vector<std::shared_ptr<const CustomOp>>& custom_ops() const { return custom_ops_; }
 
  private:
   struct NameHash {
@@ -85,6 +92,8 @@ class OpTable {
     }
   };
   std::unordered_map<std::string, std::vector<OpEntry>, NameHash, std::equal_to<>> by_name_;
+  std::vector<std::shared_ptr<const CustomOp>> custom_ops_;
+  std::unordered_map<const CustomOp*, OpEntry> custom_entries_;
 };
 
 }  // namespace shapewright

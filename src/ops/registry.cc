@@ -52,7 +52,8 @@ void Registry::add(const OpDef& op) {
 
 bool Registry::contains(std::string_view domain, std::string_view name,
                         std::int64_t version) const {
-  return table_->find(domain == "ai.onnx" ? "" : domain, name, version) != nullptr;
+  return table_->find(Node{.op = name, .domain = domain == "ai.onnx" ? "" : domain}, version) !=
+         nullptr;
 }
 
 }  // namespace shapewright

@@ -1,5 +1,6 @@
 #include "report/check.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/analysis.h"
@@ -22,6 +23,10 @@ CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& opti
 
 bool is_mindir(const InferResult& inference) {
   return inference.analysis && is_mindir(inference.analysis->module->bytes);
+}
+
+bool needs_op_package(const CheckResult& result) {
+  return std::ranges::count(result.diagnostics, "needs-op-package", &Diagnostic::code) > 0;
 }
 
 std::string_view to_string(Engine engine) {

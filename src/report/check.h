@@ -11,5 +11,7 @@ namespace shapewright {
 /// options, and FileError for a CANN install that cannot be read.
 CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& options);
 bool is_mindir(const InferResult& inference);
+/// Whether the model uses an operator that was loaded from its sources.
+bool needs_op_package(const CheckResult& result);
 
 }  // namespace shapewright

@@ -155,7 +155,10 @@ std::string command_text(const CheckResult& result) {
     return has_errors(result.diagnostics) ? "\nNo atc command until the errors above are fixed.\n"
                                           : "\nNo atc command can describe these inputs.\n";
   }
-  return fmt::format("\nConvert with\n  {}\n", target::shell_line(*result.atc));
+  return fmt::format(
+      "\n{} with\n  {}\n",
+      needs_op_package(result) ? "Install the custom operator package, then convert" : "Convert",
+      target::shell_line(*result.atc));
 }
 
 std::string build_text(const CheckResult& result) {

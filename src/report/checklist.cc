@@ -97,6 +97,12 @@ Item support(const CheckResult& result) {
     return {"operator_support", "error", found->code + "; try `shapewright fix`"};
   if (const std::int64_t unknown = nodes_on(result, Engine::kUnknown); unknown > 0)
     return {"operator_support", "warning", "no kernel is known for " + counted(unknown, "node")};
+  if (std::ranges::count(result.diagnostics, "missing-plugin", &Diagnostic::code) > 0)
+    return {"operator_support", "warning",
+            "a custom operator needs an ONNX plug-in, and its package installed"};
+  if (needs_op_package(result))
+    return {"operator_support", "on_device",
+            "every node has an engine, once the custom operator package is installed"};
   return {"operator_support", "ok", "every node has an engine"};
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "graph/source_op.h"
+#include "target/custom_placement.h"
 
 namespace shapewright::target {
 namespace {
@@ -146,7 +147,10 @@ class Checker {
     const Operands operands = operands_of(*site.node, model_, sites_);
     for (const PrecisionMode mode :
          {PrecisionMode::kAllowFp32ToFp16, PrecisionMode::kMustKeepOriginDtype}) {
-      const Choice choice = choose_engine(site.parser->candidates, operands, target_.stores, mode);
+      const Choice choice =
+          site.custom != nullptr
+              ? choose_custom(*site.custom, *site.node, model_, target_.soc, mode, false)
+              : choose_engine(site.parser->candidates, operands, target_.stores, mode);
       if (choice.engine == Engine::kAiCore && choice.computes_in != DType::kFloat16) {
         return fmt::format(
             "--precision_mode={} keeps this node in {}; pass it here to add it to the atc command",

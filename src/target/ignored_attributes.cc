@@ -40,7 +40,7 @@ class Checker {
   void check(const Site& site) {
     const Node& node = *site.node;
     follow_signs(node);
-    if (site.parser == nullptr || !site.live) return;
+    if (site.parser == nullptr || site.custom != nullptr || !site.live) return;
     if (node.op == "Resize") check_resize(node);
     if (node.op == "Mod") check_mod(node);
     if (node.op == "Conv") check_bare_convolution(node);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "graph/source_op.h"
+#include "ops/custom_op.h"
 #include "target/mindspore_kernels.h"
 
 namespace shapewright::target {
@@ -189,14 +190,17 @@ Lowered Lowering::lower(const Node& node, std::span<const OpsetImport> opsets) c
                              ? find_parser(node.domain.empty() ? node.op : full_name(node))
                              : nullptr;
   const std::int64_t opset = opset_version(opsets, node.domain).value_or(0);
+  static const Parser opaque{.kind = Parser::Kind::kOpaque};
+  if (const CustomOp* custom = find_custom_op(model_.analysis().custom_ops, node,
+                                              opset_version(opsets, node.domain).value_or(1)))
+    return {.parser = &opaque, .custom = custom};
   const bool opset_counts = node.domain.empty() && opset >= kOldestOpset && opset <= kNewestOpset;
   if (parser == nullptr || (opset_counts && !parser->takes(opset))) {
     if (const auto custom = custom_.find(node.op); custom != custom_.end()) {
       return {.parser = &custom->second};
     }
     // Huawei's PyTorch adapter exports dozens of these, and every release adds more.
-    static const Parser adapter_op{.kind = Parser::Kind::kOpaque};
-    if (node.op.starts_with("NPU")) return {.parser = &adapter_op};
+    if (node.op.starts_with("NPU")) return {.parser = &opaque};
     if (parser == nullptr) return {.refusal = no_parser(node)};
     return {.refusal = refusal(
                 "unsupported-op", node,
@@ -225,7 +229,8 @@ Diagnostic Lowering::no_parser(const Node& node) const {
                    "inline it with onnx.inliner.inline_local_functions");
   }
   std::string_view hint =
-      "replace it with operators that ATC takes, or install a custom operator and pass --cann";
+      "replace it with operators that ATC takes; for a custom operator, pass its sources with "
+      "--ops, or install it and pass --cann";
   if (node.domain == "com.microsoft") {
     hint = "convert the model as exported, before ONNX Runtime's optimiser or quantiser";
   } else if (node.domain.empty()) {

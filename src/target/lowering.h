@@ -15,10 +15,12 @@
 
 namespace shapewright::target {
 
-/// What ATC's parser does with one node: exactly one of the two is set.
+/// What ATC's parser does with one node: exactly one of `parser` and `refusal` is set.
 struct Lowered {
   const Parser* parser = nullptr;
   std::optional<Diagnostic> refusal;
+  /// With an opaque `parser`, for an operator that was loaded from its sources.
+  const CustomOp* custom = nullptr;
 };
 
 /// Whether the node pools in 1 or 2 dims with a window or stride beyond the AI Core's limits.

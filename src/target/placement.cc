@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "symbolic/scope.h"
+#include "target/custom_placement.h"
 
 namespace shapewright::target {
 namespace {
@@ -94,6 +95,9 @@ class Placer {
     // The parser sees every node, before anything is folded or pruned.
     Lowered lowered = lowering_.lower(node, model_.module().opsets);
     site.parser = lowered.parser;
+    site.custom = lowered.custom;
+    const bool is_parsed =
+        site.custom == nullptr || check_package(*site.custom, node, model_, findings_);
     if (lowered.refusal) {
       site.choice =
           without_kernel(Engine::kUnsupported, Confidence::kMedium, lowered.refusal->message);
@@ -106,6 +110,8 @@ class Placer {
       site.live = false;
       site.choice = without_kernel(Engine::kFolded, Confidence::kMedium,
                                    "in a branch that no legal size takes");
+    } else if (site.custom != nullptr) {
+      site.choice = place_custom(node, *site.custom, is_parsed);
     } else {
       site.choice = choose(node, *site.parser);
       if (is_translated(node)) {
@@ -137,6 +143,19 @@ class Placer {
         break;
     }
     return place_kernel(node, parser.candidates);
+  }
+
+  Choice place_custom(const Node& node, const CustomOp& op, bool is_parsed) {
+    Choice choice =
+        choose_custom(op, node, model_, target_.soc, target_.mode, follows_lowered(node));
+    if (choice.engine == Engine::kUnknown) return choice;
+    set_lowered(node, is_float(choice.computes_in) && bit_width(choice.computes_in) == 16);
+    if (choice.engine == Engine::kAiCore && !is_parsed) {
+      choice.confidence = Confidence::kLow;
+      choice.reason += ", once an ONNX plug-in maps the node to it";
+    }
+    report(node, choice);
+    return choice;
   }
 
   Choice place_view(const Node& node) {

@@ -19,6 +19,8 @@ struct Site {
   const Node* node = nullptr;
   /// Null for a Constant, and for a node that ATC refuses.
   const Parser* parser = nullptr;
+  /// Set for an operator that was loaded from its sources.
+  const CustomOp* custom = nullptr;
   Choice choice;
   /// False for a node that no output needs, or that lies in a branch never taken.
   bool live = true;

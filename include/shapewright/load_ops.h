@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "shapewright/op.h"
+#include "shapewright/progress.h"
+
+namespace shapewright {
+
+/// Adds the Ascend C operators in a folder with `op_host/`, as `--ops` does. Their host side is
+/// compiled, and runs in another process whenever a model needs it.
+///
+/// Fixed shapes get InferShape's own answer. Formulas are fitted to its answers at many sizes,
+/// which is not a proof. Throws FileError if the folder has no operator, or does not compile.
+void load_ops(Registry& registry, const std::string& folder, const OnProgress& on_progress = {});
+
+}  // namespace shapewright

@@ -1,0 +1,113 @@
+#include "custom/plugin/onnx_plugin.h"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/mapped_file.h"
+#include "base/text.h"
+
+namespace shapewright::custom {
+namespace {
+
+namespace fs = std::filesystem;
+using Tokens = std::span<const std::string_view>;
+
+// Words, string literals with their opening quote, and single characters; no comments.
+std::vector<std::string_view> tokens_of(std::string_view text) {
+  const auto is_word = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+  };
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    std::size_t length = 1;
+    if (text.starts_with("//")) {
+      length = text.find('\n');
+    } else if (text.starts_with("/*")) {
+      length = std::min(text.find("*/", 2), text.size()) + 2;
+    } else if (text[0] == '"' || text[0] == '\'') {
+      while (length < text.size() && text[length] != text[0] && text[length] != '\n')
+        length += text[length] == '\\' ? 2 : 1;
+      tokens.push_back(text.substr(0, length++));
+    } else if (std::isspace(static_cast<unsigned char>(text[0])) == 0) {
+      while (is_word(text[0]) && length < text.size() && is_word(text[length])) ++length;
+      tokens.push_back(text.substr(0, length));
+    }
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return tokens;
+}
+
+// What stands between the parentheses after `name`.
+Tokens arguments_of(Tokens tokens, std::string_view name) {
+  const auto call = std::ranges::find(tokens, name);
+  int depth = 0;
+  for (auto token = call; token != tokens.end(); ++token) {
+    if (*token == "(") ++depth;
+    if (*token == ")" && --depth == 0) return {call + 2, token};
+  }
+  return {};
+}
+
+// Those spelled "ai.onnx::11::Name". A bare name serves no version, but still tells the node.
+std::vector<CustomOp::Origin> origins_in(Tokens tokens, bool takes_bare_names) {
+  std::vector<CustomOp::Origin> origins;
+  for (const std::string_view token : tokens) {
+    if (!token.starts_with('"')) continue;
+    const std::vector<std::string_view> parts = split(token.substr(1), ':');
+    if (parts.size() == 1 && takes_bare_names) origins.push_back({.name = std::string(parts[0])});
+    const std::optional<std::int64_t> version =
+        parts.size() == 5 ? parse_integer(parts[2]) : std::nullopt;
+    if (version) {
+      origins.push_back(
+          {parts[0] == "ai.onnx" ? "" : std::string(parts[0]), *version, std::string(parts[4])});
+    }
+  }
+  return origins;
+}
+
+void read_file(const fs::path& path, std::map<std::string, OnnxPlugin>& plugins) {
+  const MappedFile file = MappedFile::open(path.string());
+  const std::vector<std::string_view> tokens = tokens_of(file.bytes());
+  constexpr std::string_view kRegister = "REGISTER_CUSTOM_OP";
+  for (auto first = std::ranges::find(tokens, kRegister); first != tokens.end();
+       first = std::find(first + 1, tokens.end(), kRegister)) {
+    const Tokens statement(first, std::find(first, tokens.end(), ";"));
+    const Tokens name = arguments_of(statement, kRegister);
+    if (name.empty() || !name[0].starts_with('"') ||
+        std::ranges::count(arguments_of(statement, "FrameworkType"), "ONNX") == 0)
+      continue;
+    std::vector<CustomOp::Origin> origins =
+        origins_in(arguments_of(statement, "OriginOpType"), true);
+    // The list may be a variable.
+    if (origins.empty()) origins = origins_in(tokens, false);
+    OnnxPlugin& plugin = plugins[std::string(name[0].substr(1))];
+    plugin.origins.insert(plugin.origins.end(), origins.begin(), origins.end());
+    for (const std::string_view token : tokens) {
+      if (token.starts_with('"')) plugin.words.emplace(token.substr(1));
+    }
+  }
+}
+
+}  // namespace
+
+std::map<std::string, OnnxPlugin> read_onnx_plugins(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder / "framework", error), end;
+       !error && entry != end; entry.increment(error)) {
+    const fs::path extension = entry->path().extension();
+    std::error_code ignored;
+    if ((extension == ".cc" || extension == ".cpp" || extension == ".cxx") &&
+        entry->is_regular_file(ignored))
+      files.push_back(entry->path());
+  }
+  std::ranges::sort(files);
+  std::map<std::string, OnnxPlugin> plugins;
+  for (const fs::path& file : files) read_file(file, plugins);
+  return plugins;
+}
+
+}  // namespace shapewright::custom

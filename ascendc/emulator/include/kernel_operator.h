@@ -2,6 +2,7 @@
 
 // Ascend C's kernel API, emulated on the host. docs/emulator.md lists what is here.
 
+#include "kernel_operator_list_tensor_intf.h"
 #include "shapewright/emulator/kernel/arithmetic.h"
 #include "shapewright/emulator/kernel/copies.h"
 #include "shapewright/emulator/kernel/debugging.h"

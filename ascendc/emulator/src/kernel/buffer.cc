@@ -41,9 +41,8 @@ void poison(std::uint8_t* bytes, std::int64_t count) {
   for (; done < count; done *= 2) std::memcpy(bytes + done, bytes, std::min(done, count - done));
 }
 
-bool are_defined(const Origin* origins, std::int64_t count) {
-  return count == 0 ||
-         (origins[0] == kDefined && std::memcmp(origins, origins + 1, count - 1) == 0);
+bool are_zeros(const std::uint8_t* bytes, std::int64_t count) {
+  return count == 0 || (bytes[0] == 0 && std::memcmp(bytes, bytes + 1, count - 1) == 0);
 }
 
 UnifiedBuffer::UnifiedBuffer(Core& core)

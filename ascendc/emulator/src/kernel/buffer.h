@@ -17,7 +17,10 @@ struct Core;
 /// What undefined memory holds: a NaN in every floating type.
 constexpr std::array<std::uint8_t, 4> kPoison = {0xA5, 0x7F, 0xA5, 0x7F};
 void poison(std::uint8_t* bytes, std::int64_t count);
-bool are_defined(const Origin* origins, std::int64_t count);
+bool are_zeros(const std::uint8_t* bytes, std::int64_t count);
+inline bool are_defined(const Origin* origins, std::int64_t count) {
+  return are_zeros(origins, count);
+}
 
 enum class Use : std::uint8_t { kRead, kWrite, kUpdate };
 

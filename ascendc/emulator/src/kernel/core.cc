@@ -62,8 +62,11 @@ void Core::run_copy(std::int64_t moved) {
   (pipe == kCopyIn ? timeline.bytes_read : timeline.bytes_written) += moved;
   double cycles = pipe == kCopyIn ? copy_in_cycles(chip.soc, size) : copy_out_cycles(size);
   if (chip.timelines.size() > 1) {
-    chip.scheduler.yield(start);
-    cycles = std::max(cycles, chip.bandwidth.reserve(start, size) - start);
+    // While the memory is the bottleneck, a core that jumped the queue would starve others.
+    chip.scheduler.yield(start, start < chip.crowded_until);
+    const double end = chip.bandwidth.reserve(start, size);
+    if (end > start + cycles) chip.crowded_until = std::max(chip.crowded_until, end);
+    cycles = std::max(cycles, end - start);
   }
   run(cycles);
 }

@@ -31,6 +31,7 @@ struct Chip {
   Findings findings;
   Scheduler scheduler;
   Bandwidth bandwidth;
+  double crowded_until = 0;
   GlobalSpace memory;
   std::vector<Timeline> timelines;
   std::vector<std::string> printed;

@@ -13,7 +13,6 @@ constexpr std::int64_t kLineBytes = 64;
 constexpr Fault kSharedLine = {
     "core-conflict", "give each core whole lines of 64 bytes, or store with DataCopy", false};
 
-// The compiler orders the scalar unit's reads of global memory, and not its writes.
 bool may_race(const Core& core, Pipe earlier, std::uint64_t number) {
   return earlier == kCopyOut && !core.order.has_ended(earlier, number, core.pipe);
 }
@@ -197,6 +196,9 @@ void GlobalSpace::check_earlier_writes(Core& core, Tensor& tensor, std::int64_t 
     const bool differs =
         is_atomic || write.is_atomic ||
         std::memcmp(tensor.memory->data() + first, from + (first - begin), last - first) != 0;
+    // SyncAll's page has every core clear the whole of its workspace.
+    const bool clears = tensor.role == Role::kWorkspace && are_zeros(from, end - begin);
+    if (!is_own && !differs && clears) continue;
     if (!is_own) {
       core.report({"core-conflict", "give each core its own part, or use SetAtomicAdd or SyncAll",
                    differs || core.is_strict},
@@ -305,7 +307,7 @@ void GlobalSpace::require_zeros(Core& core, Global address, std::int64_t bytes) 
   if (!computes_ || bytes_from(address + own) < kBlockBytes) return;
   std::array<std::uint8_t, kBlockBytes> counter{};
   peek(address + own, kBlockBytes, counter.data());
-  if (!are_defined(counter.data(), kBlockBytes)) {
+  if (!are_zeros(counter.data(), kBlockBytes)) {
     core.report({"uninitialized-read", "clear 32 bytes of it for each block first"},
                 {" needs zeros in ", find(address)->describe(), ", and may hang or not wait"});
   }

@@ -70,11 +70,6 @@ void read_tiling(void* into, const void* from, std::size_t bytes, Site site) {
 
 }  // namespace kernel
 
-bool Report::has_errors() const {
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& finding) { return finding.is_error; });
-}
-
 Report run_kernel(const Launch& launch, const std::function<void()>& body) {
   using namespace kernel;
   if (launch.soc == nullptr) throw std::invalid_argument("the launch has no chip");

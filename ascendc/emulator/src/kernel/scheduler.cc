@@ -13,8 +13,6 @@
 namespace shapewright::emulator::kernel {
 namespace {
 
-// How far a core may get ahead of the others. Less costs thread switches, and more is less fair.
-constexpr double kLeadCycles = 2048;
 // A kernel that makes no call for this long is in a loop of its own.
 constexpr double kSilentSeconds = 5;
 
@@ -56,7 +54,7 @@ void Scheduler::pass_on() {
     cores[core].state = Threads::kStranded;
     next = core;
   }
-  horizon_ = others + kLeadCycles;
+  horizon_ = others;
   {
     const std::lock_guard lock(threads_->mutex);
     running_ = next;

@@ -20,9 +20,11 @@ class Scheduler {
   /// then keep this object alive.
   bool run(const std::function<void(int)>& body, double seconds);
 
-  /// Lets the cores that are behind `time` catch up. Throws Stop after stop().
-  void yield(double time) {
-    if (time > horizon_) switch_at(time);
+  /// Lets the cores that are behind `time` catch up. Throws Stop after stop(). Unless the order is
+  /// to be exact, a core may lead by a little, which saves most thread switches.
+  void yield(double time, bool is_exact = false) {
+    constexpr double kLeadCycles = 4096;
+    if (time > horizon_ + (is_exact ? 0 : kLeadCycles)) switch_at(time);
   }
   /// Waits for `cores` in all, and gives the time of the last. Negative if they never will come.
   double meet(int cores, double time);

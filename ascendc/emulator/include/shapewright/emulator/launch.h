@@ -118,7 +118,12 @@ struct Report {
   /// The timeline in Chrome's trace format.
   std::string trace;
 
-  bool has_errors() const;
+  bool has_errors() const {
+    for (const Finding& finding : findings) {
+      if (finding.is_error) return true;
+    }
+    return false;
+  }
 };
 
 /// Calls `kernel` once for each block, on a thread for each core. One core runs at a time, in an

@@ -13,8 +13,12 @@
   Struct name;                                                               \
   ::shapewright::emulator::kernel::read_tiling(&name, address, sizeof(name), \
                                                ::shapewright::emulator::kernel::Site::here());
+// A template key may select a struct of its own.
+#ifndef __EMULATED_TILING_STRUCT__
+#define __EMULATED_TILING_STRUCT__ EmulatedTilingData
+#endif
 #define GET_TILING_DATA(name, address) \
-  GET_TILING_DATA_WITH_STRUCT(EmulatedTilingData, name, address)
+  GET_TILING_DATA_WITH_STRUCT(__EMULATED_TILING_STRUCT__, name, address)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address) \
   GET_TILING_DATA_WITH_STRUCT(Struct, name##_copy, address)    \
   Struct* name = &name##_copy;

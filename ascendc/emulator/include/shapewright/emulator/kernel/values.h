@@ -60,7 +60,7 @@ template <class T>
 struct Narrow {
   constexpr Narrow() = default;
   template <class U, std::enable_if_t<std::is_convertible_v<U, std::int64_t>, int> = 0>
-  constexpr Narrow(const U& number) : given(static_cast<std::int64_t>(number)) {}
+  constexpr Narrow(U number) : given(static_cast<std::int64_t>(number)) {}
 
   constexpr operator T() const { return static_cast<T>(given); }
   constexpr Narrow& operator+=(std::int64_t step) { return *this = given + step; }
@@ -109,7 +109,7 @@ struct Operand {
 /// The first so many lanes, or a bit for each.
 struct Mask {
   template <class U, std::enable_if_t<std::is_convertible_v<U, std::uint64_t>, int> = 0>
-  constexpr Mask(const U& lanes) : low(static_cast<std::uint64_t>(lanes)) {}
+  constexpr Mask(U lanes) : low(static_cast<std::uint64_t>(lanes)) {}
   constexpr Mask(const std::uint64_t* words) : words_given(words) {}
 
   std::uint64_t low = 0;

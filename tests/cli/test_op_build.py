@@ -48,7 +48,7 @@ def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path)
     assert build(scale, *flags)["compiled"] == 0
     assert sorted(scale.rglob("*")) == files
 
-    assert errors(build(scale, *flags, "--soc", "Ascend310P3", status=1)) == [("unsupported-soc", "")]
+    assert errors(build(scale, *flags, "--soc", "Ascend310P3", status=1)) == [("unsupported-soc", None)]
     assert "Ascend910B3" in run("op", "build", scale, *flags, "--soc", "x", status=2).stderr
 
     header.write_text("\nconstexpr int kDepth = ;\n")
@@ -60,7 +60,7 @@ def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path)
     assert not (tmp_path / "out").exists()
 
     kernel.unlink()
-    assert errors(build(scale, *flags, status=1)) == [("missing-kernel", "")]
+    assert errors(build(scale, *flags, status=1)) == [("missing-kernel", None)]
 
 
 def test_an_entry_must_fit_the_definition(scale):
@@ -85,7 +85,7 @@ def test_a_host_side_that_cannot_be_loaded(tmp_path, source, code, line, words):
     path.parent.mkdir()
     path.write_text(source)
     result = build(tmp_path, status=1)
-    assert errors(result) == [(code, f"{path}:{line}" if line else "")]
+    assert errors(result) == [(code, f"{path}:{line}" if line else None)]
     assert words in result["diagnostics"][0]["message"]
 
 

@@ -1,4 +1,5 @@
 # The emulator needs only the standard library, since `op test` compiles it on the user's machine.
+# There it compiles several sources as one, so no two of one side may have a private name in common.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS emulator/src/*.cc)
 add_library(sw_emulator STATIC ${sources})
 target_include_directories(sw_emulator PUBLIC emulator/include PRIVATE emulator/src)

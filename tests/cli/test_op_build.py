@@ -48,7 +48,9 @@ def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path)
     assert build(scale, *flags)["compiled"] == 0
     assert sorted(scale.rglob("*")) == files
 
-    assert errors(build(scale, *flags, "--soc", "Ascend310P3", status=1)) == [("unsupported-soc", None)]
+    assert errors(build(scale, *flags, "--soc", "Ascend310P3", status=1)) == [
+        ("unsupported-soc", None)
+    ]
     assert "Ascend910B3" in run("op", "build", scale, *flags, "--soc", "x", status=2).stderr
 
     header.write_text("\nconstexpr int kDepth = ;\n")
@@ -58,6 +60,9 @@ def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path)
     assert "Conv3D" in failed["diagnostics"][1]["message"]
     assert failed["compiled"] == 1
     assert not (tmp_path / "out").exists()
+
+    kernel.write_text("void helper();\n__global__ void scale(GM_ADDR x, GM_ADDR y) { helper(); }")
+    assert "helper() is used" in build(scale, *flags, status=1)["diagnostics"][0]["message"]
 
     kernel.unlink()
     assert errors(build(scale, *flags, status=1)) == [("missing-kernel", None)]

@@ -1,6 +1,7 @@
 // Loads an operator's host library and kernels into one process, and runs them: for the shapewright
 // library over a socket, or on one saved case for a person with a debugger.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,6 +32,8 @@ std::string receive(std::size_t size) {
 }
 
 int serve_socket() {
+  // A program that the operator starts must not keep the socket open after our death.
+  ::fcntl(wire::kSocket, F_SETFD, FD_CLOEXEC);
   start_guard(wire::kSocket);
   while (true) {
     wire::Request request;

@@ -205,6 +205,9 @@ void run(const wire::Request& request, wire::Reply& reply) {
 
 void dispatch(const wire::Request& request, wire::Reply& reply) {
   switch (request.verb) {
+    case wire::Verb::kLoadKernel:
+      load(request.kernel_library);
+      return;
     case wire::Verb::kDescribe:
       return describe(reply);
     case wire::Verb::kInfer: {

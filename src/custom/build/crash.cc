@@ -115,7 +115,10 @@ wire::Finding explain_death(const Ending& ending, std::string& output, wire::Ver
     what = signal_text(signal);
     finding.hint = "--sanitize may say more";
   }
-  finding.message = (verb == wire::Verb::kRun ? "the kernel " : "the host side ") + what;
+  finding.message =
+      (verb == wire::Verb::kRun || verb == wire::Verb::kLoadKernel ? "the kernel "
+                                                                   : "the host side ") +
+      what;
   return finding;
 }
 

@@ -96,7 +96,10 @@ OpBuild build_operators(const std::string& folder, const Words& socs, const Buil
       const Library& library = libraries[paths.size()];
       add_new(build.diagnostics, library.diagnostics);
       paths.push_back(library.path);
-      if (!library.path.empty()) distinct.insert(library.path);
+      if (library.path.empty() || !distinct.insert(library.path).second) continue;
+      // Only loading shows that a function is declared and never defined.
+      add_new(build.diagnostics, diagnostics_of(project.ask({.verb = wire::Verb::kLoadKernel,
+                                                             .kernel_library = library.path})));
     }
     kernels.libraries = static_cast<int>(distinct.size());
   }

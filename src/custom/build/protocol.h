@@ -61,6 +61,7 @@ enum class Verb : std::uint8_t {
   /// Goes through a run as far as the kernel, to say which it would need, if any.
   kChooseKernel,
   kVariants,
+  kLoadKernel,
   kRun,
 };
 

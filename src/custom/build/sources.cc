@@ -5,6 +5,7 @@
 #include <cctype>
 #include <filesystem>
 #include <set>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -76,6 +77,17 @@ std::string code_of(const std::string& path) {
   return without_comments(read_whole(path).value_or(""));
 }
 
+// In a large repository, an operator may name its own headers by their path from further up.
+Words folders_named_from(const fs::path& root, std::string_view code) {
+  Words folders;
+  for (fs::path above = root; above.has_relative_path();) {
+    above = above.parent_path();
+    const std::string start = fmt::format("\"{}/op_", root.lexically_relative(above).string());
+    if (code.find(start) != std::string_view::npos) folders.push_back(above);
+  }
+  return folders;
+}
+
 bool registers(std::string_view code) {
   return has_word(code, "OP_ADD") || code.find("IMPL_OP") != std::string_view::npos;
 }
@@ -111,6 +123,7 @@ Sources::Sources(const std::string& folder, const Words& include_dirs)
 void Sources::add_operator(const std::string& root, const Words& include_dirs) {
   const std::string host = root + "/op_host";
   const std::string kernel = root + "/op_kernel";
+  const std::size_t first = files_.size();
   File like;
   like.include_dirs = Words{host, kernel, root} + include_dirs;
   like.is_host = true;
@@ -126,6 +139,12 @@ void Sources::add_operator(const std::string& root, const Words& include_dirs) {
   like.is_host = false;
   like.is_kernel = true;
   if (is_folder(kernel)) add_folder(kernel, like, 0);
+
+  const std::span own = std::span(files_).subspan(first);
+  std::string code;
+  for (const File& file : own) code += code_of(file.path);
+  const Words above = folders_named_from(root, code);
+  for (File& file : own) file.include_dirs = file.include_dirs + above;
 }
 
 void Sources::add_folder(const std::string& folder, const File& like, int depth) {

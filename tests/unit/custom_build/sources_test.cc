@@ -47,6 +47,13 @@ TEST_F(Finding, HostFilesFitTheChip) {
       UnorderedElementsAre("op_host/def.cpp", "op_host/arch20/t.cpp", "op_graph/infer.cpp"));
 }
 
+TEST_F(Finding, OwnHeadersNamedFromTheRepositorysRoot) {
+  scratch.write("math/a/op_host/a.cpp", "#include \"math/a/op_kernel/a.h\"");
+  const Source source = Sources(scratch.path("math/a"), {}).host("ascend910b").at(0);
+  EXPECT_THAT(source.include_dirs, testing::Contains(scratch.path()));
+  EXPECT_THAT(source.include_dirs, testing::Not(testing::Contains(scratch.path("math"))));
+}
+
 TEST_F(Finding, AKernelByItsFileOrItsEntry) {
   scratch.write("one/op_host/a.cpp");
   scratch.write("two/op_host/b.cpp");

@@ -62,7 +62,7 @@ std::string finding_text(const OpFinding& finding, bool shows_commands) {
 }
 
 std::string timeline_text(const OpTimeline& timeline, bool verbose) {
-  const auto time = [](double us) { return fmt::format("{:.1f} us", us); };
+  const auto time = [](double us) { return fmt::format("{:.{}f} us", us, us < 10 ? 2 : 1); };
   const auto bytes = [](auto count) { return short_bytes(static_cast<double>(count)); };
   std::string text = "Modelled timeline, not a measurement: " + case_text(timeline.of) + "\n";
   const auto row = [&](std::string_view name, const std::string& value) {
@@ -130,7 +130,9 @@ std::string to_text(const OpTestResult& result, bool verbose) {
     text += "\n";
   }
   if (shown < all) text += fmt::format("and {} more, which --verbose lists\n\n", all - shown);
-  if (result.timeline) text += timeline_text(*result.timeline, verbose) + "\n";
+  // While something fails, that is what matters.
+  if (result.timeline && (result.failed == 0 || verbose || !result.timeline->trace.empty()))
+    text += timeline_text(*result.timeline, verbose) + "\n";
   return text + summary_text(result);
 }
 

@@ -33,3 +33,4 @@ target_compile_definitions(custom_build_test PRIVATE
   SHAPEWRIGHT_FAULTY_OPERATOR="${CMAKE_CURRENT_SOURCE_DIR}/custom_build/faulty")
 sw_test(emulator_host sw_emulator sw_settings)
 sw_test(emulator_kernel sw_emulator nlohmann_json::nlohmann_json)
+sw_test(op_test sw_custom)

@@ -92,6 +92,7 @@ std::vector<Diagnostic> check_dynamic_inference(BuiltOperator& built, const Case
       const std::string given = inputs_text(op, call, is_range);
       for (const Diagnostic& fault : answer.diagnostics) {
         if (fault.severity != Severity::kError) continue;
+        if (!answer.refused && std::ranges::count(found, code, &Diagnostic::code) > 0) return found;
         found.push_back({answer.refused ? "dynamic-shape-refused" : code,
                          answer.refused ? Severity::kWarning : wrong, fault.node,
                          fmt::format("given {}: {}", given, fault.message), hint});

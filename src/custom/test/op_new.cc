@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "shapewright/op_test.h"
 #include "target/builtin_stores.h"
+#include "target/parsers.h"
 
 namespace shapewright {
 namespace {
@@ -108,21 +109,18 @@ void check_name(const std::string& name) {
   }
 }
 
-std::optional<Diagnostic> find_clash(const std::string& type) {
+// Our tables have the operators that ONNX models use, which is not all of CANN's.
+bool is_taken_by_cann(const std::string& type) {
+  if (type == "Pdist" || target::find_parser(type) != nullptr) return true;
   for (const char* family : {"910b", "310p"}) {
-    const target::Stores stores = target::builtin_stores(family);
-    for (const target::Store* store :
-         {&stores.ai_core, &stores.ai_cpu, &stores.ai_cpu_tf, &stores.host}) {
+    const target::Stores all = target::builtin_stores(family);
+    for (const target::Store* store : {&all.ai_core, &all.ai_cpu, &all.ai_cpu_tf, &all.host}) {
       for (const auto& [name, kernel] : *store) {
-        if (entry_of(name) != entry_of(type)) continue;
-        return Diagnostic{
-            "name-clash", Severity::kWarning, "",
-            fmt::format("CANN {} has an operator called {}", target::builtin_cann_version(), name),
-            fmt::format("unless you mean to replace it, take a name such as {}Custom", type)};
+        if (entry_of(name) == entry_of(type)) return true;
       }
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 std::string renamed(std::string_view text, const std::string& type) {
@@ -161,8 +159,11 @@ OpNewResult op_new(const std::string& name, const std::string& folder) {
   if (existed && !(fs::is_directory(root, error) && fs::is_empty(root, error)))
     throw UsageError(quote(result.folder) +
                      " is already there; name a new or empty folder with -o");
-  if (const std::optional<Diagnostic> clash = find_clash(result.op))
-    result.diagnostics.push_back(*clash);
+  if (is_taken_by_cann(result.op)) {
+    result.diagnostics.push_back(
+        {"name-clash", Severity::kWarning, "", "CANN already has an operator called " + result.op,
+         fmt::format("unless you mean to replace it, take a name such as {}Custom", result.op)});
+  }
   try {
     for (const TemplateFile& each : kFiles) {
       const fs::path path = root / result.files.emplace_back(renamed(each.path, result.op));

@@ -110,10 +110,7 @@ class Test {
   // The first of the largest cases on a chip with costs, among those that `qualifies` allows.
   std::optional<std::size_t> largest(const std::function<bool(std::size_t)>& qualifies) const {
     const auto rank = [&](std::size_t k) {
-      const bool has_elements = std::ranges::none_of(cases_[k].test.shapes, [](const Sizes& shape) {
-        return std::ranges::count(shape, 0) > 0;
-      });
-      return std::pair(has_elements, cases_[k].work);
+      return std::pair(!has_empty_input(cases_[k].test), cases_[k].work);
     };
     std::optional<std::size_t> best;
     for (std::size_t k = 0; k < cases_.size(); ++k) {
@@ -216,8 +213,13 @@ class Test {
              fmt::format("{} of {} cases were skipped after {}", result_.skipped, cases_.size(),
                          verdicts_.back().timed_out ? "a hang" : "several crashes"));
     }
-    if (result_.passed + result_.failed == 0) {
-      remark("all-refused", Severity::kError, "the operator's host code refused every case",
+    // Empty cases pass without a kernel, so they do not count.
+    bool has_taken_one = false;
+    for (std::size_t k = 0; k < verdicts_.size(); ++k)
+      has_taken_one |= verdicts_[k].status != Status::kRefused && !has_empty_input(cases_[k].test);
+    if (result_.refused > 0 && !has_taken_one) {
+      remark("all-refused", Severity::kError,
+             "the operator's host code refused every case with elements",
              "give shapes that it takes with --input-shape, or in a description");
     }
     for (std::size_t k = 0; k < verdicts_.size(); ++k) {
@@ -296,7 +298,11 @@ OpTestResult op_test(const std::string& folder, const OpTestOptions& options) {
   if (options.timeout && (!std::isfinite(*options.timeout) || *options.timeout <= 0))
     throw UsageError("the timeout must be a number of seconds above 0");
   if (!options.trace.empty()) custom::check_trace_path(options.trace);
-  return custom::Test(folder, options).run();
+  try {
+    return custom::Test(folder, options).run();
+  } catch (const OutOfMemoryError& error) {
+    throw OutOfMemoryError(std::string(error.what()) + "; --timing-only needs no data");
+  }
 }
 
 }  // namespace shapewright

@@ -183,7 +183,6 @@ PythonReference::PythonReference(const std::string& preferred) {
        named.empty() ? interpreters(preferred) : std::vector{named}) {
     try {
       server_ = std::make_unique<Server>(candidate);
-      interpreter_ = candidate;
       return;
     } catch (const Error& error) {
       const std::string why = error.what();
@@ -215,7 +214,8 @@ void PythonReference::load(const ReferenceSpec& reference) {
 Expected PythonReference::call(const ReferenceSpec& reference, const Description& op,
                                const Call& call, double seconds) {
   const std::scoped_lock lock(mutex_);
-  if (!server_) server_ = std::make_unique<Server>(interpreter_);
+  // The case that lost it says so, and ends the sweep.
+  if (!server_) return {};
   Expected result;
   const auto fail = [&](const std::string& where, const std::string& what) {
     result.failure = {"reference-failed", Severity::kError, where, "the reference " + what,

@@ -30,8 +30,7 @@ class PythonReference {
   class Server;
 
   std::mutex mutex_;
-  std::string interpreter_;
-  /// Null after it has crashed or hung, until it is needed again.
+  /// Null after it has crashed or hung.
   std::unique_ptr<Server> server_;
 };
 

@@ -151,9 +151,8 @@ std::vector<Scheduled> schedule_cases(BuiltOperator& built, const std::vector<Su
     }
   }
   const auto key = [](const Scheduled& each) {
-    const auto is_empty = [](const Sizes& shape) { return std::ranges::count(shape, 0) > 0; };
     // Empty tensors go last: they often crash host code that is right for all else.
-    return std::pair(std::ranges::any_of(each.test.shapes, is_empty), each.work);
+    return std::pair(has_empty_input(each.test), each.work);
   };
   std::ranges::stable_sort(all, {}, key);
   return all;

@@ -88,6 +88,11 @@ OpCase describe(const Case& test) {
   return shown;
 }
 
+bool has_empty_input(const Case& test) {
+  return std::ranges::any_of(test.shapes,
+                             [](const Sizes& shape) { return std::ranges::count(shape, 0) > 0; });
+}
+
 double extent_of(const Sizes& shape) {
   double extent = 1;
   for (const std::int64_t dim : shape)

@@ -45,6 +45,7 @@ struct Case {
 /// `base` at another point. Empty if a shape has no meaning there.
 std::optional<Case> at_point(Case base, Point point);
 OpCase describe(const Case& test);
+bool has_empty_input(const Case& test);
 /// The product of the dims that are not 0, which cannot overflow.
 double extent_of(const Sizes& shape);
 

@@ -15,3 +15,6 @@
 #include "shapewright/emulator/kernel/system.h"
 #include "shapewright/emulator/kernel/tensors.h"
 #include "shapewright/emulator/kernel/tiling.h"
+
+// The device compiler's own name for it.
+#define __bf16 bfloat16_t

@@ -13,7 +13,7 @@ namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #define SHAPEWRIGHT_UNARY(Name)                                                                 \
-  template <class T>                                                                            \
+  template <class T, auto precision = 0>                                                        \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, SHAPEWRIGHT_COUNT,            \
             SHAPEWRIGHT_SITE) {                                                                 \
     emulated::elementwise({#Name, site}, dst.operand(), src.operand(), {}, {},                  \

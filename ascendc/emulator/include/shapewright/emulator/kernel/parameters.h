@@ -62,6 +62,7 @@ inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
 inline constexpr uint16_t ONE_BLK_SIZE = 32;
 inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
+inline constexpr uint16_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t DEFAULT_BLK_NUM = 8;
 inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 inline constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;

@@ -66,3 +66,21 @@ constexpr T max(T a, T b) {
 
 }  // namespace Std
 }  // namespace AscendC
+
+// The device compiler has these built in. As templates they give way to the C library's.
+template <class T, class U>
+constexpr std::common_type_t<T, U> min(T a, U b) {
+  return AscendC::Std::min<std::common_type_t<T, U>>(a, b);
+}
+template <class T, class U>
+constexpr std::common_type_t<T, U> max(T a, U b) {
+  return AscendC::Std::max<std::common_type_t<T, U>>(a, b);
+}
+template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+constexpr T abs(T value) {
+  return value < 0 ? -value : value;
+}
+template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+T sqrt(T value) {
+  return static_cast<T>(__builtin_sqrt(static_cast<double>(value)));
+}

@@ -18,6 +18,9 @@ constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline uint8_t* GetUserWorkspace(uint8_t* /*workspace*/) { return emulated::user_workspace(); }
 inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
 
+/// A fence for the compiler alone.
+inline void Barrier() {}
+
 inline void InitSocState(SHAPEWRIGHT_SITE) {
   emulated::set_atomic({"InitSocState", site}, emulated::Atomic::kNone, {});
   emulated::set_mask_counts(false);
@@ -36,6 +39,16 @@ template <pipe_t pipe>
 void PipeBarrier(SHAPEWRIGHT_SITE) {
   emulated::pipe_barrier(pipe, site);
 }
+
+template <pipe_t from, pipe_t to>
+class TQueSync {
+ public:
+  void SetFlag(TEventID id, SHAPEWRIGHT_SITE) { emulated::set_flag(kEvent, id, site); }
+  void WaitFlag(TEventID id, SHAPEWRIGHT_SITE) { emulated::wait_flag(kEvent, id, site); }
+
+ private:
+  static constexpr auto kEvent = static_cast<HardEvent>(from * 4 + to);
+};
 
 template <bool isAIVOnly = true>
 void SyncAll(SHAPEWRIGHT_SITE) {

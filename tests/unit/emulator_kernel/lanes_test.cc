@@ -148,6 +148,22 @@ TEST(Select, ModeZeroReusesTheFirstRepeatsBits) {
   });
 }
 
+TEST(Select, ThroughTheCompareRegister) {
+  run_clean([](Bench& b) {
+    const auto numbers = b.counting();
+    const auto limit = b.filled(2);
+    const auto bits = b.blank<uint8_t>();
+    const auto out = b.blank();
+    Compare(numbers, limit, CMPMODE::LT, 64, {});
+    Select<float, SELMODE::VSEL_CMPMASK_SPR>(out, numbers, limit, 1, {});
+    EXPECT_THAT(values_of(out, 4), ElementsAre(0, 1, 2, 2));
+    GetCmpMask(bits);
+    SetCmpMask(b.filled(-1));
+    Select(out, bits, numbers, 1, {});
+    EXPECT_THAT(values_of(out, 4), ElementsAre(0, 1, -1, -1));
+  });
+}
+
 TEST(Gather, ByByteOffsetsAndByPatterns) {
   run_clean([](Bench& b) {
     const auto numbers = b.counting();

@@ -98,6 +98,8 @@ struct Core {
   Atomic atomic = Atomic::kNone;
   Type atomic_type = {Kind::kOther, 0};
   Site atomic_site;
+  std::array<std::uint8_t, 16> compare_bits{};
+  std::array<Origin, 16> compare_origins{};
   Scalar pad_value;
   std::optional<float> dequant_scale;
   bool key_matched = false;

@@ -60,6 +60,28 @@ Lanes whole_repeats(const Lanes& given, int size) {
 
 }  // namespace
 
+void move_compare_register(Call call, Local tensor, bool into_register) {
+  Core& core = current_core();
+  core.begin(call, kVector);
+  constexpr int kBytes = sizeof(core.compare_bits);
+  View view = core.buffer.open(tensor, kBytes, into_register ? Use::kRead : Use::kWrite, kBytes);
+  core.run(kVectorCallCycles);
+  core.guess_cost();
+  if (!core.computes) return;
+  if (into_register) {
+    core.compare_origins.fill(kDefined);
+    core.buffer.read(view, 0, kBytes, core.compare_bits.data(), core.compare_origins.data());
+  } else {
+    core.buffer.write(view, 0, kBytes, core.compare_bits.data(), core.compare_origins.data());
+  }
+}
+
+Scalar compare_register_as(Type type) {
+  Scalar scalar{type};
+  std::memcpy(&scalar.bits, current_core().compare_bits.data(), std::min(type.bytes, 8));
+  return scalar;
+}
+
 void compare(Call call, Local bits, const Operand& a, const Operand& b, Scalar scalar, CMPMODE mode,
              const Lanes& lanes) {
   Core& core = current_core();
@@ -68,7 +90,8 @@ void compare(Call call, Local bits, const Operand& a, const Operand& b, Scalar s
   const int bytes = repeats.lanes / 8;
   Stream left(repeats, a, Use::kRead);
   Stream right(repeats, b, Use::kRead);
-  View output = core.buffer.open(bits, repeats.count * bytes, Use::kWrite);
+  const bool is_register = bits.region == kCompareRegister.region;
+  View output = is_register ? View{} : core.buffer.open(bits, repeats.count * bytes, Use::kWrite);
   if (lanes.form == Lanes::kCount && core.checked(lanes.count, "the count") % repeats.lanes != 0) {
     core.report({"rounded-down", "round the count up to a multiple of 256 bytes", false},
                 {" into ", core.buffer.describe(bits.region), " compares only ",
@@ -86,6 +109,13 @@ void compare(Call call, Local bits, const Operand& a, const Operand& b, Scalar s
     right.load(repeat, second);
     (is_real(a.type) ? compare_as<float> : compare_as<std::int64_t>)(a.type, mode, first, second,
                                                                      repeats.lanes, result);
+    if (is_register) {
+      for (int byte = 0; byte < bytes; ++byte) {
+        core.compare_bits[byte] = result.bytes[byte];
+        core.compare_origins[byte] = result.origin(byte, 1);
+      }
+      continue;
+    }
     core.buffer.write(output, repeat * bytes, bytes, result.bytes.data(),
                       result.is_defined ? nullptr : result.origins.data());
   }
@@ -106,8 +136,12 @@ void select(Site site, const Operand& target, Local bits, const Operand& a, cons
   const int step = advances ? repeats.lanes / 8 : 0;
   const auto bytes_in = [&](std::int64_t repeat) { return (repeats.mask(repeat).end() + 7) / 8; };
   const std::int64_t last = repeats.count - 1;
-  View choices = core.buffer.open(
-      bits, std::max<std::int64_t>(last * step + bytes_in(last), bytes_in(0)), Use::kRead);
+  const bool is_register = bits.region == kCompareRegister.region;
+  View choices = is_register
+                     ? View{}
+                     : core.buffer.open(
+                           bits, std::max<std::int64_t>(last * step + bytes_in(last), bytes_in(0)),
+                           Use::kRead);
   Stream left(repeats, a, Use::kRead);
   Stream right(repeats, b, Use::kRead);
   Stream output(repeats, target, Use::kWrite);
@@ -123,7 +157,10 @@ void select(Site site, const Operand& target, Local bits, const Operand& a, cons
   for (std::int64_t repeat = 0; repeat < repeats.count; ++repeat) {
     left.load(repeat, first);
     right.load(repeat, second);
-    if (advances || repeat == 0) {
+    if (is_register) {
+      std::copy(core.compare_bits.begin(), core.compare_bits.end(), chosen.bytes.begin());
+      for (int byte = 0; byte < 16; ++byte) chosen.taint(byte, 1, core.compare_origins[byte]);
+    } else if (advances || repeat == 0) {
       chosen.is_defined = core.buffer.read(choices, repeat * step, bytes_in(repeat),
                                            chosen.bytes.data(), chosen.origins.data());
     }

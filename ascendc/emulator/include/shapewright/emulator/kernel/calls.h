@@ -101,6 +101,11 @@ void progression(Call call, const Operand& target, Scalar first, Scalar step, co
 void cast(Site site, const Operand& target, const Operand& source, AscendC::RoundMode mode,
           const Lanes& lanes);
 Scalar cast(Scalar value, Type to, AscendC::RoundMode mode);
+/// In place of a tensor of bits, the register that holds one repeat's.
+constexpr Local kCompareRegister = {-1};
+void move_compare_register(Call call, Local tensor, bool into_register);
+/// Its first bytes.
+Scalar compare_register_as(Type type);
 void compare(Call call, Local bits, const Operand& a, const Operand& b, Scalar scalar,
              AscendC::CMPMODE mode, const Lanes& lanes);
 void select(Site site, const Operand& target, Local bits, const Operand& a, const Operand& b,

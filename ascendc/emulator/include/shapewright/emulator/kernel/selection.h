@@ -22,6 +22,22 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
                     emulated::repeated(mask, repeatTime, isSetMask));
 }
 
+template <class T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             emulated::Mask mask, const BinaryRepeatParams& params, SHAPEWRIGHT_SITE) {
+  emulated::compare({"Compare", site}, emulated::kCompareRegister,
+                    src0.operand(params.src0BlkStride), src1.operand(params.src1BlkStride), {},
+                    mode, emulated::repeated(mask, 1, isSetMask));
+}
+template <class T>
+void GetCmpMask(const LocalTensor<T>& dst, SHAPEWRIGHT_SITE) {
+  emulated::move_compare_register({"GetCmpMask", site}, dst.view(), false);
+}
+template <class T>
+void SetCmpMask(const LocalTensor<T>& src, SHAPEWRIGHT_SITE) {
+  emulated::move_compare_register({"SetCmpMask", site}, src.view(), true);
+}
+
 #define SHAPEWRIGHT_COMPARE_WITH_SCALAR(Name)                                                    \
   template <class T, class U>                                                                    \
   void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode,        \
@@ -69,6 +85,26 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
                    src0.operand(params.src0BlkStride, params.src0RepStride), {},
                    emulated::scalar_of(scalar), mode,
                    emulated::repeated(mask, repeatTime, isSetMask));
+}
+
+// These two take the bits, or the scalar, from the compare register.
+template <class T, SELMODE mode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+            emulated::Narrow<uint8_t> repeatTime, const BinaryRepeatParams& params,
+            SHAPEWRIGHT_SITE) {
+  static_assert(mode == SELMODE::VSEL_CMPMASK_SPR,
+                "shapewright: Select with the address of its bits in SetCmpMask");
+  Select<T, uint8_t, false>(dst, LocalTensor<uint8_t>(emulated::kCompareRegister), src0, src1, mode,
+                            MASK_PLACEHOLDER, repeatTime, params, site);
+}
+template <class T, class U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+            emulated::Narrow<uint8_t> repeatTime, const BinaryRepeatParams& params,
+            SHAPEWRIGHT_SITE) {
+  emulated::select(site, dst.operand(params.dstBlkStride, params.dstRepStride), bits.view(),
+                   src0.operand(params.src0BlkStride, params.src0RepStride), {},
+                   emulated::compare_register_as(emulated::type_of<T>()),
+                   SELMODE::VSEL_TENSOR_SCALAR_MODE, emulated::repeated(0, repeatTime, false));
 }
 
 template <class T>

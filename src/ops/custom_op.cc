@@ -21,7 +21,8 @@ Claim claim_on(const CustomOp& op, const Node& node, std::int64_t version) {
 
 bool CustomOp::has_origin(const Node& node, std::int64_t version) const {
   return std::ranges::any_of(origins, [&](const Origin& origin) {
-    return origin.version == version && origin.name == node.op && origin.domain == node.domain;
+    return origin.version.value_or(version) == version && origin.name == node.op &&
+           origin.domain == node.domain;
   });
 }
 

@@ -25,10 +25,9 @@ struct CustomOp {
   struct Origin {
     /// Empty for ai.onnx.
     std::string domain;
-    std::int64_t version = 0;
+    /// Empty if the plug-in computes it, and then taken to be any.
+    std::optional<std::int64_t> version;
     std::string name;
-
-    friend bool operator==(const Origin&, const Origin&) = default;
   };
 
   std::string type;

@@ -257,6 +257,13 @@ def test_a_node_that_no_plugin_maps(model_file, body, opset, message):
     assert result.json["placement"][0]["confidence"] == "low"
 
 
+def test_names_that_the_plugin_computes(model_file):
+    path = model_file(graph("float[4, 8] x", "y, mask = FindHits(x)", "int64"))
+    result = check(path, *OPS, soc=B3, status=0)
+    assert result.json["placement"][0]["kernel"] == "Hits"
+    assert "missing-plugin" not in result.codes()
+
+
 @pytest.mark.parametrize("domain", ["com.example", "org.other"])
 def test_any_domain(model_file, domain):
     path = model_file(graph("float[4, 8] x", f"y = {domain}.Pairs(x)"), domains={domain: 1})

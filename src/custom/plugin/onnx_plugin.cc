@@ -57,15 +57,32 @@ std::vector<CustomOp::Origin> origins_in(Tokens tokens, bool takes_bare_names) {
   for (const std::string_view token : tokens) {
     if (!token.starts_with('"')) continue;
     const std::vector<std::string_view> parts = split(token.substr(1), ':');
-    if (parts.size() == 1 && takes_bare_names) origins.push_back({.name = std::string(parts[0])});
+    if (parts.size() == 1 && takes_bare_names)
+      origins.push_back({.version = 0, .name = std::string(parts[0])});
     const std::optional<std::int64_t> version =
         parts.size() == 5 ? parse_integer(parts[2]) : std::nullopt;
     if (version) {
       origins.push_back(
-          {parts[0] == "ai.onnx" ? "" : std::string(parts[0]), *version, std::string(parts[4])});
+          {parts[0] == "ai.onnx" ? "" : std::string(parts[0]), version, std::string(parts[4])});
     }
   }
   return origins;
+}
+
+// Names that a loop puts together, as in "ai.onnx::" + std::to_string(opset) + "::Name".
+void add_computed_origins(Tokens tokens, std::vector<CustomOp::Origin>& origins) {
+  std::string_view domain = "ai.onnx";
+  for (const std::string_view token : tokens) {
+    const std::vector<std::string_view> parts = split(token.substr(1), ':');
+    if (!token.starts_with('"') || parts.size() != 3 || parts[0].empty() == parts[2].empty())
+      continue;
+    if (parts[2].empty()) {
+      domain = parts[0];
+    } else {
+      origins.push_back(
+          {domain == "ai.onnx" ? "" : std::string(domain), std::nullopt, std::string(parts[2])});
+    }
+  }
 }
 
 void read_file(const fs::path& path, std::map<std::string, OnnxPlugin>& plugins) {
@@ -82,7 +99,10 @@ void read_file(const fs::path& path, std::map<std::string, OnnxPlugin>& plugins)
     std::vector<CustomOp::Origin> origins =
         origins_in(arguments_of(statement, "OriginOpType"), true);
     // The list may be a variable.
-    if (origins.empty()) origins = origins_in(tokens, false);
+    if (origins.empty()) {
+      origins = origins_in(tokens, false);
+      add_computed_origins(tokens, origins);
+    }
     OnnxPlugin& plugin = plugins[std::string(name[0].substr(1))];
     plugin.origins.insert(plugin.origins.end(), origins.begin(), origins.end());
     for (const std::string_view token : tokens) {

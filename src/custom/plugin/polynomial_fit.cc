@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -57,11 +58,11 @@ class System {
 
   std::vector<std::int64_t> solve(std::size_t unknowns) const {
     std::vector<std::int64_t> solution(unknowns);
-    for (auto pivot = pivots_.rbegin(); pivot != pivots_.rend(); ++pivot) {
-      std::int64_t value = pivot->second.back();
-      for (std::size_t k = pivot->first + 1; k < unknowns; ++k)
-        value = (value + kPrime - times(pivot->second[k], solution[k])) % kPrime;
-      solution[pivot->first] = value;
+    for (const auto& [column, equation] : std::views::reverse(pivots_)) {
+      std::int64_t value = equation.back();
+      for (std::size_t k = column + 1; k < unknowns; ++k)
+        value = (value + kPrime - times(equation[k], solution[k])) % kPrime;
+      solution[column] = value;
     }
     return solution;
   }

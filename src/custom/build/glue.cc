@@ -66,9 +66,9 @@ KernelSource::KernelSource(Source source, const std::string& function,
     : source_(std::move(source)),
       entry_{.name = function},
       included_(included_by(source_.path, source_.include_dirs)) {
-  std::optional<std::string> text = read_whole(source_.path);
+  const std::optional<std::string> text = read_whole(source_.path);
   if (!text) throw FileError("cannot read " + quote(source_.path));
-  text_ = std::move(*text);
+  text_ = without_launches(*text);
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
   for (const std::string& define : defines) included_.code += define + "\n";
   needs_key_ = tests_key_at_compile_time(included_.code);

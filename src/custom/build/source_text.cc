@@ -13,8 +13,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::string_view kSpaces = " \t\r\n";
 
 bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+bool is_quote(char c) { return c == '"' || c == '\''; }
 
 // Just past the literal that opens at `at`. A lone quote, as in 1'000, is no literal.
 std::size_t literal_end(std::string_view text, std::size_t at) {
@@ -23,6 +26,28 @@ std::size_t literal_end(std::string_view text, std::size_t at) {
     if (text[end] == '\\') ++end;
   }
   return at + 1;
+}
+
+// Where the name that ends before `end` starts, with its scope and template arguments.
+std::size_t name_start(std::string_view code, std::size_t end) {
+  std::size_t at = code.find_last_not_of(kSpaces, end - 1) + 1;
+  for (int depth = 0; at > 0 && (depth > 0 || code[at - 1] == '>'); --at)
+    depth += static_cast<int>(code[at - 1] == '>') - static_cast<int>(code[at - 1] == '<');
+  while (at > 0 && in_word(code[at - 1])) {
+    --at;
+    if (code.substr(0, at).ends_with("::")) at -= 2;
+  }
+  return at;
+}
+
+// Just past the bracket that closes the one at `open`; or npos.
+std::size_t call_end(std::string_view code, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < code.size(); ++at) {
+    depth += static_cast<int>(code[at] == '(') - static_cast<int>(code[at] == ')');
+    if (depth == 0) return at == open ? kNone : at + 1;
+  }
+  return kNone;
 }
 
 }  // namespace
@@ -36,7 +61,7 @@ std::string without_comments(std::string_view text) {
       const std::size_t end = close == kNone ? text.size() : close + (two == "//" ? 0 : 2);
       for (; at < end; ++at) code[at] = text[at] == '\n' ? '\n' : ' ';
     } else {
-      at = text[at] == '"' || text[at] == '\'' ? literal_end(text, at) : at + 1;
+      at = is_quote(text[at]) ? literal_end(text, at) : at + 1;
     }
   }
   return code;
@@ -64,7 +89,7 @@ std::vector<Entry> entries_in(std::string_view code) {
     const std::size_t open = code.find('(', type);
     const std::size_t close = code.find(')', open);
     if (close == kNone) continue;
-    const std::size_t end = code.find_last_not_of(" \t\r\n", open - 1) + 1;
+    const std::size_t end = code.find_last_not_of(kSpaces, open - 1) + 1;
     std::size_t start = end;
     while (start > type && in_word(code[start - 1])) --start;
     if (start == type || start == end) continue;
@@ -76,6 +101,24 @@ std::vector<Entry> entries_in(std::string_view code) {
          .last_parameter = std::string(trim(code.substr(last, close - last)))});
   }
   return entries;
+}
+
+std::string without_launches(std::string_view text) {
+  const std::string code = without_comments(text);
+  std::string rest(text);
+  for (std::size_t at = 1; at < code.size();
+       at = is_quote(code[at]) ? literal_end(code, at) : at + 1) {
+    if (code.compare(at, 3, "<<<") != 0) continue;
+    const std::size_t close = code.find(">>>", at);
+    if (close == kNone || code.find(';', at) < close) continue;
+    const std::size_t end = call_end(code, code.find_first_not_of(kSpaces, close + 3));
+    if (end == kNone) continue;
+    for (std::size_t next = name_start(code, at); next < end; ++next) {
+      // A backslash may continue a macro.
+      if (text[next] != '\n' && text[next] != '\r' && text[next] != '\\') rest[next] = ' ';
+    }
+  }
+  return rest;
 }
 
 Included included_by(const std::string& path, const std::vector<std::string>& include_dirs) {

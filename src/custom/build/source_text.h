@@ -26,6 +26,9 @@ struct Entry {
 
 std::vector<Entry> entries_in(std::string_view code);
 
+/// With spaces in place of each `kernel<<<blocks, ...>>>(arguments)`, which is not C++.
+std::string without_launches(std::string_view text);
+
 struct Included {
   /// The file, and all that it includes from its own folder or from the given ones.
   std::vector<std::string> files;

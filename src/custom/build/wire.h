@@ -68,7 +68,8 @@ class Reader {
     if constexpr (std::is_same_v<T, bool>) {
       value = take(1)[0] != 0;
     } else if constexpr (Plain<T>) {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      const std::string_view bytes = take(sizeof value);
+      std::memcpy(&value, bytes.data(), bytes.size());
     } else {
       get_all(T::fields(value));
     }

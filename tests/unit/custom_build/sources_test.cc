@@ -93,6 +93,13 @@ TEST_F(Finding, VariantsShareGlueOnlyIfTheKernelCannotTell) {
   EXPECT_FALSE(shares("#if TILING_KEY_VAR == 1", other_key));
 }
 
+TEST(SourceText, LaunchesAreLeftOutAndLinesStay) {
+  EXPECT_EQ(without_launches("if (a) n::f<V<int>> <<<g(), 0>>> (h(x),\ny); k<<<1>>>();"),
+            "if (a)                                 \n  ;           ;");
+  for (const char* kept : {"printf(\"<<< %d >>>(\", a);", "// f<<<1>>>();", "f<<<1>>>", "<<<"})
+    EXPECT_EQ(without_launches(kept), kept);
+}
+
 TEST_F(Finding, KeysThatAreTestedAtCompileTime) {
   EXPECT_THAT(kernel_of("#define WIDE 0x10\nconstexpr int kNarrow = 3;\n#if TILING_KEY_VAR == 7UL\n"
                         "if (TILING_KEY_IS(WIDE) || TILING_KEY_IS( kNarrow ))")

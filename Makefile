@@ -50,6 +50,7 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	$(VENV)/python benchmarks/traffic.py
 	$(VENV)/python benchmarks/runtime.py
 	$(VENV)/python benchmarks/inspect_files.py
+	$(VENV)/python benchmarks/ascendc.py
 
 sanitize: venv ## Run every test under ASan and UBSan
 	@scripts/install-packages.sh browser clang

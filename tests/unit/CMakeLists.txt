@@ -34,3 +34,6 @@ target_compile_definitions(custom_build_test PRIVATE
 sw_test(emulator_host sw_emulator sw_settings)
 sw_test(emulator_kernel sw_emulator nlohmann_json::nlohmann_json)
 sw_test(op_test sw_custom)
+sw_test(ascendc_ops sw_emulator sw_settings)
+file(GLOB shipped_hosts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ascendc/ops/*/op_host/*.cpp)
+target_sources(ascendc_ops_test PRIVATE ${shipped_hosts})

@@ -52,16 +52,32 @@ class Distances {
   // False if a square may have overflowed or underflowed, which those of float16 cannot.
   __aicore__ inline bool try_squares(const Tile& tile) {
     gather<Gathered::kSquares>(result_, tile);
-    if constexpr (sizeof(T) == sizeof(float)) {
-      constexpr float kLeastSafeSum = 1e-24F;
-      fill_unused(result_, tile, 1.0F);
-      const bool is_safe = scalars_.greatest(result_, tile.size()) <= kLargestFloat &&
-                           scalars_.least(result_, tile.size()) >= kLeastSafeSum;
-      if (!is_safe) return false;
-    }
+    if (sizeof(T) == sizeof(float) && !sums_are_safe(tile)) return false;
     Sqrt(result_, result_, tile.size());
     PipeBarrier<PIPE_V>();
     return true;
+  }
+
+  // Whether clamping them to the safe range changes nothing.
+  __aicore__ inline bool sums_are_safe(const Tile& tile) {
+    constexpr float kLeastSafeSum = 1e-24F;
+    const LocalTensor<float>& change = largest_;
+    fill_unused(result_, tile, 1.0F);
+    clamp(change, result_, kLeastSafeSum, tile.size());
+    Sub(change, change, result_, tile.size());
+    PipeBarrier<PIPE_V>();
+    Abs(change, change, tile.size());
+    PipeBarrier<PIPE_V>();
+    return scalars_.sum(change, tile.size()) == 0;
+  }
+
+  // Between `least` and the largest finite float.
+  __aicore__ inline void clamp(const LocalTensor<float>& to, const LocalTensor<float>& from,
+                               float least, int32_t count) {
+    Maxs(to, from, least, count);
+    PipeBarrier<PIPE_V>();
+    Mins(to, to, kLargestFloat, count);
+    PipeBarrier<PIPE_V>();
   }
 
   // largest * (sum of (|d| / largest)^p)^(1/p): no power is above 1, and one is exactly 1.
@@ -69,10 +85,7 @@ class Distances {
     const int32_t count = tile.size();
     gather<Gathered::kLargest>(largest_, tile);
     // Against 0 / 0 for equal rows, and infinity over infinity.
-    Maxs(largest_, largest_, kLeastNormalFloat, count);
-    PipeBarrier<PIPE_V>();
-    Mins(largest_, largest_, kLargestFloat, count);
-    PipeBarrier<PIPE_V>();
+    clamp(largest_, largest_, kLeastNormalFloat, count);
     gather<Gathered::kPowers>(result_, tile);
     Ln(result_, result_, count);
     PipeBarrier<PIPE_V>();

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -71,16 +73,10 @@ class Emulator:
     def model(
         self, folder: Path, dims: dict[str, int], dtype: str, soc: str = "910B3", **attributes: Any
     ) -> Any:
-        case = one_case(dims, dtype, soc, attributes)
-        result = self.clean(folder, case, "--timing-only", "--timeout", "600")
+        flags = ("--soc", f"Ascend{soc}", "--dtype", dtype, "--timing-only", "--timeout", "600")
+        lists = {name: [value] for name, value in attributes.items()}
+        result = self.clean(folder, {"dims": dims, "attributes": lists}, *flags)
         return {**result["timeline"], "seconds": result["seconds"]}
-
-
-def one_case(
-    dims: dict[str, int], dtype: str, soc: str, attributes: dict[str, Any]
-) -> dict[str, Any]:
-    lists = {name: [value] for name, value in attributes.items()}
-    return {"dims": dims, "dtypes": [dtype], "socs": [f"Ascend{soc}"], "attributes": lists}
 
 
 def traffic_mb(timeline: Any) -> float:
@@ -95,18 +91,25 @@ def measure_pdist(emulator: Emulator) -> list[Target]:
         *("Imbalance", "Buffer bandwidth", "Memory traffic, MB"),
     )
 
-    def show(name: str, folder: Path, dtype: str, **attributes: Any) -> Any:
-        timeline = emulator.model(folder, LARGE, dtype, **attributes)
+    def show(name: str, timeline: Any) -> None:
         percents = (f"{timeline[key]:.1%}" for key in (*shares, "buffer_bandwidth_use"))
         row(name, f"{timeline['total_us']:,.0f}", *percents, f"{traffic_mb(timeline):,.0f}")
-        return timeline
 
-    ours = show("p = 2", PDIST, "float32")
-    show("p = 2, float16 in and out", PDIST, "float16")
+    # With data, since the sums decide whether a tile is done again.
+    case = {
+        "dims": LARGE,
+        "reference": "shapewright.pdist",
+        "tolerance": {"float32": {"relative": 5e-5}},
+    }
+    flags = ("--soc", "Ascend910B3", "--dtype", "float32", "--strict", "--timeout", "600")
+    ours = emulator.clean(PDIST, case, *flags)["timeline"]
+    show("p = 2", ours)
+    show("p = 2, float16 in and out", emulator.model(PDIST, LARGE, "float16"))
     for p in (0, 1, "inf", 3):
-        show(f"p = {p}", PDIST, "float32", p=p)
+        show(f"p = {p}", emulator.model(PDIST, LARGE, "float32", p=p))
     emulator.clean(OWN / "pair_at_a_time", None)
-    baseline = show("A pair at a time, p = 2", OWN / "pair_at_a_time", "float32")
+    baseline = emulator.model(OWN / "pair_at_a_time", LARGE, "float32")
+    show("A pair at a time, p = 2", baseline)
     speed_up = baseline["total_us"] / ours["total_us"]
     return [
         Target("Buffer occupancy, modelled, %", 100 * ours["buffer_occupancy"], 80, True),
@@ -116,39 +119,43 @@ def measure_pdist(emulator: Emulator) -> list[Target]:
     ]
 
 
-def largest_error(emulator: Emulator, folder: Path, dtype: str, magnitude: float) -> str:
-    """The least relative tolerance that passes, to within 3%, by bisection."""
+def largest_error(emulator: Emulator, folder: Path, dtypes: str, magnitude: float) -> float:
+    """The least relative tolerance that a float32 output passes, to within 3%, by bisection."""
 
     def passes(tolerance: float) -> bool:
         case = {
-            **one_case({"n": 128, "m": COLUMNS}, dtype, "910B3", {}),
-            "inputs": {"x": {"shape": "n,m", "range": [-magnitude, magnitude]}},
-            "reference": "shapewright.pdist",
-            "tolerance": {dtype: {"relative": tolerance}},
+            "inputs": {"x": {"shape": [128, COLUMNS], "range": [-magnitude, magnitude]}},
+            "outputs": {"y": {"shape": [128 * 127 // 2]}},
+            "reference": f"{OWN / 'references.py'}:pdist",
+            "tolerance": {"float32": {"relative": tolerance}},
         }
-        return bool(emulator.test(folder, case)["failed"] == 0)
+        result = emulator.test(folder, case, "--soc", "Ascend910B3", "--dtype", dtypes)
+        return bool(result["passed"] == 1)
 
-    low, high = 1e-9, 1.0
+    low, high = 1e-8, 1.0
     if not passes(high):
-        return "overflows"
-    if passes(low):
-        return "0"
+        return math.inf
     while high > 1.03 * low:
-        middle = (low * high) ** 0.5
+        middle = math.sqrt(low * high)
         low, high = (low, middle) if passes(middle) else (middle, high)
-    return f"{high:.1e}"
+    return high
 
 
 def measure_float16(emulator: Emulator) -> list[Target]:
     table("Precision", "Arithmetic", "µs, modelled", "Error, x in ±1", "Error, x in ±20")
-    emulator.clean(OWN / "half_pdist", None)
-    for name, folder, dtype in (
-        ("float32", PDIST, "float32"),
-        ("float16 in and out, float32 inside", PDIST, "float16"),
-        ("All float16", OWN / "half_pdist", "float16"),
-    ):
-        errors = [largest_error(emulator, folder, dtype, magnitude) for magnitude in (1, 20)]
-        row(name, f"{emulator.model(folder, LARGE, dtype)['total_us']:,.0f}", *errors)
+
+    def show(name: str, folder: Path, dtypes: str, errors: list[float], prefix: str = "") -> None:
+        total = emulator.model(folder, LARGE, dtypes)["total_us"]
+        row(name, f"{total:,.0f}", *(f"{prefix}{error:.1e}" for error in errors))
+
+    single = [largest_error(emulator, PDIST, "float32", size) for size in (1, 20)]
+    show("float32", PDIST, "float32", single)
+    rounded = [error + 2**-11 for error in single]
+    show("float16 in and out, float32 inside", PDIST, "float16", rounded, "≤ ")
+    folder = OWN / "half_pdist"
+    emulator.clean(folder, None)
+    half = [largest_error(emulator, folder, "float16:float32", size) for size in (1, 20)]
+    show("All float16", folder, "float16:float16", half)
     return []
 
 
@@ -204,11 +211,9 @@ def measure_calibration(emulator: Emulator) -> list[Target]:
 
 
 def measure_speed(emulator: Emulator) -> list[Target]:
-    case = {
-        **one_case({"n": 1 << 20}, "float16", "910B1", {}),
-        "reference": "shapewright.broadcast_add",
-    }
-    seconds = min(emulator.clean(OWN / "plain_add", case, "--strict")["seconds"] for _ in range(3))
+    case = {"dims": {"n": 1 << 20}, "reference": "shapewright.broadcast_add"}
+    flags = ("--soc", "Ascend910B1", "--strict")
+    seconds = min(emulator.clean(OWN / "plain_add", case, *flags)["seconds"] for _ in range(3))
     return [Target("Add of 2^20 elements with all checks, measured, ms", 1e3 * seconds, 1000)]
 
 
@@ -219,6 +224,7 @@ def main() -> int:
     args = parser.parse_args()
     parts = (measure_pdist, measure_float16, measure_fusion, measure_calibration, measure_speed)
     by_name = dict(zip(PARTS, parts, strict=True))
+    os.environ.setdefault("SHAPEWRIGHT_PYTHON", sys.executable)
     emulator = Emulator(args.binary)
     return report([target for name in args.only or PARTS for target in by_name[name](emulator)])
 

@@ -9,7 +9,7 @@
 namespace broadcast {
 namespace {
 
-int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+int64_t ceil_div(int64_t a, int64_t b) { return a / b + (a % b == 0 ? 0 : 1); }
 
 bool is_known(const gert::Shape& shape) {
   for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
@@ -136,7 +136,8 @@ ge::graphStatus tile(gert::TilingContext* context) {
   const int64_t cores = std::max<int64_t>(platform.GetCoreNumAiv(), 1);
   const int64_t fit = buffer_elements(platform, context->GetInputDesc(0)->GetDataType());
   if (fit < kLeastTile) return refuse("the unified buffer is too small");
-  cut_tiles(std::clamp(ceil_div(tiling->size, cores), kLeastTile, fit), *tiling);
+  const int64_t tiles_per_core = ceil_div(tiling->size, cores * fit);
+  cut_tiles(std::max(ceil_div(tiling->size, cores * tiles_per_core), kLeastTile), *tiling);
   return context->SetBlockDim(static_cast<uint32_t>(std::min(tiling->tiles, cores)));
 }
 

@@ -60,8 +60,8 @@ class Sweep {
     begin_ = tiling.columns_per_core < columns_ ? GetBlockIdx() * tiling.columns_per_core : 0;
     end_ = lesser(begin_ + tiling.columns_per_core, columns_);
 
-    // The buffer's banks repeat every 512 bytes, and so do the rows. The gap of 256 puts the two
-    // sources of each Sub in different banks, which halves its time.
+    // The buffer's banks repeat every 512 bytes, and so do the rows. The gaps of 256 put the two
+    // sources of each Sub and Add in different banks, which halves their time.
     partners_.init(lesser<int64_t>(kTilePartners, tiling.rows) * pitch_);
     allocate<float>(kLanes);
     rows_.init(lesser<int64_t>(kTileRows, tiling.rows) * pitch_);

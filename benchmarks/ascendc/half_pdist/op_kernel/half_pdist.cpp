@@ -1,43 +1,53 @@
-// The shipped Pdist's tiles and inner loop for p = 2, with every value in float16.
+// The shipped Pdist's tiles and inner loop for p = 2, with every value in float16. A float32
+// output holds the same values, and lets a test see their error without rounding the reference.
 
 #include "../../../../ascendc/ops/pdist/op_kernel/pdist_custom_chip.h"
 #include "kernel_operator.h"
 
 namespace pdist {
 
+template <typename Result>
 class HalfPdist {
  public:
   __aicore__ inline HalfPdist(GM_ADDR x, GM_ADDR y, const PdistCustomTilingData& tiling)
       : tiling_(tiling), x_(global_tensor<half>(x, tiling.rows * tiling.columns)) {
-    y_.init(global_tensor<half>(y, tiling.pairs));
+    y_.init(global_tensor<Result>(y, tiling.pairs));
     GetTPipePtr()->InitBuffer(partners_, 2, kTilePartners * kStep * sizeof(half));
     allocate<half>(kHalfLanes);
     GetTPipePtr()->InitBuffer(rows_, 2, kTileRows * kStep * sizeof(half));
-    GetTPipePtr()->InitBuffer(results_, 2, kTilePairs * sizeof(half));
+    GetTPipePtr()->InitBuffer(results_, 2, kTilePairs * sizeof(Result));
     terms_ = allocate<half>(kTilePartners * kHalfLanes);
     lanes_ = allocate<half>(kTilePartners * kHalfLanes);
     step_ = allocate<half>(kTilePairs);
+    sums_ = allocate<half>(kTilePairs);
   }
 
   __aicore__ inline void run(const Tile& tile) {
-    LocalTensor<half> sums = results_.AllocTensor<half>();
-    Duplicate(sums, static_cast<half>(0.0F), tile.size());
+    Duplicate(sums_, static_cast<half>(0.0F), tile.size());
     Duplicate(step_, static_cast<half>(0.0F), tile.size());
     PipeBarrier<PIPE_V>();
     request(tile, 0);
     for (int64_t column = 0; column < tiling_.columns; column += kStep) {
       if (column + kStep < tiling_.columns) request(tile, column + kStep);
       sum_step(tile);
-      Add(sums, sums, step_, tile.size());
+      Add(sums_, sums_, step_, tile.size());
       PipeBarrier<PIPE_V>();
     }
-    Sqrt(sums, sums, tile.size());
-    results_.EnQue(sums);
-    sums = results_.DeQue<half>();
-    for (int32_t r = 0; r < tile.rows; ++r) {
-      y_.store_run(tile.run_start(r, tiling_.rows), sums[r * kTilePartners], tile.run_length(r));
+    LocalTensor<Result> runs = results_.AllocTensor<Result>();
+    if constexpr (sizeof(Result) == sizeof(half)) {
+      Sqrt(runs, sums_, tile.size());
+    } else {
+      Sqrt(sums_, sums_, tile.size());
+      PipeBarrier<PIPE_V>();
+      Cast(runs, sums_, RoundMode::CAST_NONE, tile.size());
     }
-    results_.FreeTensor(sums);
+    PipeBarrier<PIPE_V>();
+    results_.EnQue(runs);
+    runs = results_.DeQue<Result>();
+    for (int32_t r = 0; r < tile.rows; ++r) {
+      y_.store_run(tile.run_start(r, tiling_.rows), runs[r * kTilePartners], tile.run_length(r));
+    }
+    results_.FreeTensor(runs);
   }
 
  private:
@@ -79,13 +89,14 @@ class HalfPdist {
 
   const PdistCustomTilingData& tiling_;
   GlobalTensor<half> x_;
-  Output<half> y_;
+  Output<Result> y_;
   TQue<TPosition::VECIN, 2> partners_;
   TQue<TPosition::VECIN, 2> rows_;
   TQue<TPosition::VECOUT, 1> results_;
   LocalTensor<half> terms_;
   LocalTensor<half> lanes_;
   LocalTensor<half> step_;
+  LocalTensor<half> sums_;
 };
 
 }  // namespace pdist
@@ -95,7 +106,7 @@ extern "C" __global__ __aicore__ void half_pdist(GM_ADDR x, GM_ADDR y, GM_ADDR w
   REGISTER_TILING_DEFAULT(PdistCustomTilingData);
   GET_TILING_DATA(data, tiling);
   AscendC::TPipe pipe;
-  pdist::HalfPdist kernel(x, y, data);
+  pdist::HalfPdist<DTYPE_Y> kernel(x, y, data);
   const int64_t core = AscendC::GetBlockIdx();
   pdist::TileWalk walk(data.rows, data.starts[core], data.starts[core + 1]);
   for (pdist::Tile tile{}; walk.next(tile);) kernel.run(tile);

@@ -264,6 +264,11 @@ def test_names_that_the_plugin_computes(model_file):
     assert "missing-plugin" not in result.codes()
 
 
+def test_the_plugin_is_found_from_the_host_folder(model_file):
+    path = model_file(graph("float[4, 8] x", "y = Pairs(x)"))
+    assert infer(path, "--ops", OPS[1] / "op_host", status=0).shape("y") == [6]
+
+
 @pytest.mark.parametrize("domain", ["com.example", "org.other"])
 def test_any_domain(model_file, domain):
     path = model_file(graph("float[4, 8] x", f"y = {domain}.Pairs(x)"), domains={domain: 1})

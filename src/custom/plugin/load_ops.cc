@@ -41,14 +41,15 @@ std::vector<std::string> taken_names(const CustomOp& op) {
 bool is_defined(const custom::Description& description) { return !description.outputs.empty(); }
 
 void check_built(const custom::BuiltOperator& built, const std::string& folder) {
-  constexpr int kMostShown = 5;
+  constexpr int kMostShown = 3;
   std::string errors;
   int count = 0;
   for (const Diagnostic& found : built.diagnostics()) {
     if (found.severity != Severity::kError || ++count > kMostShown) continue;
-    errors += fmt::format("\n  {}{}{}", found.node, found.node.empty() ? "" : ": ", found.message);
+    errors += fmt::format("{} {}{}{}", count > 1 ? ";" : "", found.node,
+                          found.node.empty() ? "" : ": ", found.message);
   }
-  if (count > kMostShown) errors += fmt::format("\n  and {} more", count - kMostShown);
+  if (count > kMostShown) errors += fmt::format("; and {} more", count - kMostShown);
   if (count > 0)
     throw FileError(fmt::format("the host side of {} does not build:{}", quote(folder), errors));
   if (std::ranges::none_of(built.operators(), is_defined))

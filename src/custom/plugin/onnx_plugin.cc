@@ -111,19 +111,34 @@ void read_file(const fs::path& path, std::map<std::string, OnnxPlugin>& plugins)
   }
 }
 
+// A project may keep one framework/ for all its operators, or one in the folder of each.
+void find_files(const fs::path& folder, bool is_framework, int depth,
+                std::vector<fs::path>& files) {
+  constexpr int kDeepest = 6;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    std::error_code ignored;
+    if (name.starts_with('.') || name == "build" || name == "build_out") continue;
+    if (entry->is_directory(ignored)) {
+      if (depth < kDeepest)
+        find_files(entry->path(), is_framework || name == "framework", depth + 1, files);
+    } else if (is_framework && entry->is_regular_file(ignored) &&
+               (name.ends_with(".cc") || name.ends_with(".cpp"))) {
+      files.push_back(entry->path());
+    }
+  }
+}
+
 }  // namespace
 
 std::map<std::string, OnnxPlugin> read_onnx_plugins(const fs::path& folder) {
+  std::error_code ignored;
+  fs::path root = fs::canonical(folder, ignored);
+  if (root.filename() == "op_host" || root.filename() == "op_kernel") root = root.parent_path();
   std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder / "framework", error), end;
-       !error && entry != end; entry.increment(error)) {
-    const fs::path extension = entry->path().extension();
-    std::error_code ignored;
-    if ((extension == ".cc" || extension == ".cpp" || extension == ".cxx") &&
-        entry->is_regular_file(ignored))
-      files.push_back(entry->path());
-  }
+  find_files(root, false, 0, files);
   std::ranges::sort(files);
   std::map<std::string, OnnxPlugin> plugins;
   for (const fs::path& file : files) read_file(file, plugins);

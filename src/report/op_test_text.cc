@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t kMostDiagnostics = 12;
 constexpr std::size_t kMostPrintingCases = 3;
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 std::string case_text(const OpCase& test) {
   std::string text = test.soc + ", " + test.dtype;
   for (const auto& [name, shape] : test.inputs)

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using nlohmann::json;
@@ -141,4 +141,4 @@ std::string attribute_json(const AttrValue& value) {
   return std::visit([](const auto& held) { return spell(held, true); }, value);
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

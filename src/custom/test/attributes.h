@@ -10,7 +10,7 @@
 
 // Attribute values as people write them.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// Also "inf", "-inf" and "nan".
 std::optional<double> parse_number(std::string_view text);
@@ -26,4 +26,4 @@ std::string attribute_text(const AttrValue& value);
 /// As Python's json module reads it, with floats rounded as the operator gets them.
 std::string attribute_json(const AttrValue& value);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -7,7 +7,7 @@
 #include "custom/test/random.h"
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 constexpr std::int64_t kBlockBytes = 32;
@@ -182,4 +182,4 @@ std::int64_t allowed_size(const DimSpec& limits, std::int64_t size) {
   return std::clamp(div_up(size, step), div_up(limits.min, step), limits.max / step) * step;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -8,7 +8,7 @@
 
 // The sizes at which kernels go wrong, for one chip and dtype.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 struct SweptPoint {
   Point point;
@@ -22,4 +22,4 @@ std::vector<SweptPoint> awkward_points(const Suite& suite, const Target& target,
 /// The allowed size that is nearest to `size`, from above if there is a choice.
 std::int64_t allowed_size(const DimSpec& limits, std::int64_t size);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

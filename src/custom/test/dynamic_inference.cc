@@ -6,7 +6,7 @@
 
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 constexpr std::int64_t kUnknownDim = -1;
@@ -113,4 +113,4 @@ std::vector<Diagnostic> check_dynamic_inference(BuiltOperator& built, const Case
   return found;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -5,7 +5,7 @@
 #include "custom/build/built_operator.h"
 #include "custom/test/test_case.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// Hides some of the case's dims, and then its ranks, from InferShape, and gives InferShapeRange
 /// ranges around them. Each answer must allow the one for the case itself; one that does not is a
@@ -13,4 +13,4 @@ namespace shapewright::custom {
 std::vector<Diagnostic> check_dynamic_inference(BuiltOperator& built, const Case& test,
                                                 Severity wrong);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 bool is_same_fault(const Diagnostic& a, const Diagnostic& b) {
   return a.code == b.code && a.node == b.node && a.severity == b.severity;
@@ -40,4 +40,4 @@ std::vector<Finding> Findings::sorted() const {
   return findings;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -7,7 +7,7 @@
 #include "custom/test/schedule.h"
 #include "shapewright/error.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// Whether the two are the same kind of fault at the same line, whatever the numbers in them.
 bool is_same_fault(const Diagnostic& a, const Diagnostic& b);
@@ -34,4 +34,4 @@ class Findings {
   std::vector<Finding> all_;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -13,7 +13,7 @@
 #include "custom/test/attributes.h"
 #include "io/table/encoding.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using nlohmann::json;
@@ -119,4 +119,4 @@ std::int64_t JsonField::whole(std::int64_t least, std::int64_t most) const {
                              : fmt::format("a whole number from {} to {}", least, most));
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -11,7 +11,7 @@
 
 // JSON that people write, read with errors that say where.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// In UTF-8, UTF-16 or UTF-32, with or without comments. Throws FileError, also for a repeated key.
 nlohmann::json read_json_file(const std::string& path);
@@ -45,4 +45,4 @@ class JsonField {
   std::string where_;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

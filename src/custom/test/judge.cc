@@ -8,7 +8,7 @@
 #include "custom/test/values.h"
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using Status = OpCase::Status;
@@ -135,4 +135,4 @@ std::vector<std::string> Judge::gdb_command(const Case& test) const {
   return words;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -10,7 +10,7 @@
 #include "custom/test/schedule.h"
 #include "shapewright/op_test.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 struct Verdict {
   OpCase::Status status = OpCase::Status::kPassed;
@@ -46,4 +46,4 @@ class Judge {
   const OpTestOptions& options_;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

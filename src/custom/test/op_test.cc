@@ -19,7 +19,7 @@
 #include "custom/test/timeline.h"
 
 namespace shapewright {
-namespace custom {
+namespace custom::test {
 namespace {
 
 using Status = OpCase::Status;
@@ -292,14 +292,14 @@ class Test {
 };
 
 }  // namespace
-}  // namespace custom
+}  // namespace custom::test
 
 OpTestResult op_test(const std::string& folder, const OpTestOptions& options) {
   if (options.timeout && (!std::isfinite(*options.timeout) || *options.timeout <= 0))
     throw UsageError("the timeout must be a number of seconds above 0");
-  if (!options.trace.empty()) custom::check_trace_path(options.trace);
+  if (!options.trace.empty()) custom::test::check_trace_path(options.trace);
   try {
-    return custom::Test(folder, options).run();
+    return custom::test::Test(folder, options).run();
   } catch (const OutOfMemoryError& error) {
     throw OutOfMemoryError(std::string(error.what()) + "; --timing-only needs no data");
   }

@@ -20,7 +20,7 @@
 #include "custom/test/values.h"
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -253,4 +253,4 @@ Expected PythonReference::call(const ReferenceSpec& reference, const Description
   return result;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

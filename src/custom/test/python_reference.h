@@ -9,7 +9,7 @@
 #include "custom/test/reference.h"
 #include "custom/test/test_description.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// NumPy functions, run by reference_server.py in one child process.
 class PythonReference {
@@ -34,4 +34,4 @@ class PythonReference {
   std::unique_ptr<Server> server_;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// SplitMix64. The standard library's distributions differ between implementations, and a seed must
 /// name the same case on every machine.
@@ -32,4 +32,4 @@ class Random {
   std::uint64_t state_ = 0;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

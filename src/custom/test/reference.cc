@@ -13,7 +13,7 @@
 #include "shapewright/broadcast_add.h"
 #include "shapewright/pdist.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using Settings = std::map<std::string, std::string>;
@@ -115,4 +115,4 @@ Expected References::expected(const Suite& suite, const Call& call, double secon
   return result;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -11,7 +11,7 @@
 
 // What a case's outputs should be.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 class PythonReference;
 
@@ -40,4 +40,4 @@ class References {
   std::unique_ptr<PythonReference> python_;
 };
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

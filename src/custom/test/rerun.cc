@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 // An output's shape may hold names that the inputs' shapes do not give away, as with "2*m".
@@ -57,4 +57,4 @@ std::vector<std::string> rerun_command(const std::string& folder, const OpTestOp
   return words;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

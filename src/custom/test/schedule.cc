@@ -7,7 +7,7 @@
 #include "custom/test/awkward_shapes.h"
 #include "custom/test/random.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 // Up to this many cases for one chip and dtype, every shape meets every choice of attributes.
@@ -158,4 +158,4 @@ std::vector<Scheduled> schedule_cases(BuiltOperator& built, const std::vector<Su
   return all;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -6,7 +6,7 @@
 #include "custom/build/built_operator.h"
 #include "custom/test/test_case.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 struct Scheduled {
   Case test;
@@ -18,4 +18,4 @@ struct Scheduled {
 std::vector<Scheduled> schedule_cases(BuiltOperator& built, const std::vector<Suite>& suites,
                                       std::int64_t seed);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -5,7 +5,7 @@
 #include "analysis/dim_name.h"
 #include "base/text.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 constexpr std::string_view kDots = "...";
@@ -86,4 +86,4 @@ DimSizes match(const ShapePattern& pattern, const Sizes& shape) {
   return sizes;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

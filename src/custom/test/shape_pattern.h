@@ -10,7 +10,7 @@
 
 // Shapes as a test description writes them: "batch...,n,2*m".
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 struct PatternItem {
   /// A number, a name or a formula.
@@ -32,4 +32,4 @@ std::optional<Sizes> evaluate(const ShapePattern& pattern, const DimSizes& sizes
 /// What `shape` says of the names that stand alone on their axes; nothing if the ranks differ.
 DimSizes match(const ShapePattern& pattern, const Sizes& shape);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

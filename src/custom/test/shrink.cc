@@ -4,7 +4,7 @@
 
 #include "custom/test/awkward_shapes.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 // The elements that all the tries may add up to, and the least that one counts for.
@@ -112,4 +112,4 @@ Case shrink(Case test, const std::function<bool(const Case&)>& fails) {
   return Shrinker(std::move(test), fails).shrink();
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -4,9 +4,9 @@
 
 #include "custom/test/test_case.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// A case within the suite's limits that is no larger than `test`, and for which `fails` holds too.
 Case shrink(Case test, const std::function<bool(const Case&)>& fails);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -11,7 +11,7 @@
 #include "custom/test/targets.h"
 #include "custom/test/values.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 // How many tensors a dynamic input gets.
@@ -288,4 +288,4 @@ std::vector<Suite> make_suites(const TestDescription& description, const OpTestO
   return suites;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -12,7 +12,7 @@
 
 // A sweep of the description, fitted to the operator and narrowed by the options.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// An input has sizes or a pattern. An output may have neither.
 struct SuiteTensor : TensorSpec {
@@ -65,4 +65,4 @@ std::vector<Suite> make_suites(const TestDescription& description, const OpTestO
                                const std::vector<Description>& operators,
                                const std::vector<Chip>& chips, std::vector<Diagnostic>& notes);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

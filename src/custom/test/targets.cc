@@ -9,7 +9,7 @@
 #include "custom/test/values.h"
 #include "tensor/dtype_name.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 // The most common chip of each family.
@@ -197,4 +197,4 @@ std::vector<Target> choose_targets(const Suite& suite, const OpTestOptions& opti
   return targets;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -5,7 +5,7 @@
 
 #include "custom/test/suite.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// The operator's dtype combinations, each once.
 std::vector<Combination> combinations_of(const Description& op);
@@ -15,4 +15,4 @@ std::vector<Combination> combinations_of(const Description& op);
 std::vector<Target> choose_targets(const Suite& suite, const OpTestOptions& options,
                                    const std::vector<Chip>& chips, std::vector<Diagnostic>& notes);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

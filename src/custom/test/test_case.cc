@@ -9,7 +9,7 @@
 #include "custom/test/values.h"
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 Sizes squeezed(Sizes shape, const Squeeze& squeeze) {
@@ -160,4 +160,4 @@ Inferred find_outputs(BuiltOperator& built, const Case& test, const Call& call) 
   return result;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -10,7 +10,7 @@
 #include "custom/test/suite.h"
 #include "shapewright/op_test.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// How an input that broadcasts differs from its pattern.
 struct Squeeze {
@@ -68,4 +68,4 @@ Arguments make_arguments(const Case& test, Data data);
 /// input's shape. It is an error if the first two disagree.
 Inferred find_outputs(BuiltOperator& built, const Case& test, const Call& call);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

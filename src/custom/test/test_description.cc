@@ -13,7 +13,7 @@
 #include "custom/test/json_field.h"
 #include "tensor/dtype_name.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -235,4 +235,4 @@ TestDescription read_test_description(const std::string& path) {
   }
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -13,7 +13,7 @@
 
 // op_test.json as it is written, before it meets the operator. See docs/op-test.md.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 struct TensorSpec {
   /// Kept when a case fixes `sizes`, which then says what the pattern's names are.
@@ -78,4 +78,4 @@ struct TestDescription {
 /// Throws FileError.
 TestDescription read_test_description(const std::string& path);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -6,7 +6,7 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 void check_trace_path(const std::string& path) {
   namespace fs = std::filesystem;
@@ -54,4 +54,4 @@ OpTimeline make_timeline(const Case& test, const Verdict& verdict, const std::st
           .trace = trace_path};
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -5,7 +5,7 @@
 #include "custom/test/judge.h"
 #include "shapewright/op_test.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// Throws before any work is done: FileError if `path` cannot be written, and UsageError if that
 /// would replace a file that is not a trace.
@@ -14,4 +14,4 @@ void check_trace_path(const std::string& path);
 /// Of a verdict that has a timing. Writes its trace, unless `trace_path` is empty.
 OpTimeline make_timeline(const Case& test, const Verdict& verdict, const std::string& trace_path);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

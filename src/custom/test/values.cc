@@ -13,7 +13,7 @@
 #include "tensor/dtype.h"
 #include "tensor/view.h"
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using enum DType;
@@ -182,4 +182,4 @@ std::optional<Mismatch> compare_values(const Tensor& got, const Tensor& expected
   return mismatch.count > 0 ? std::optional(mismatch) : std::nullopt;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -10,7 +10,7 @@
 
 // The elements of a case's tensors: making them, and comparing them.
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 
 /// Plain floats, whole-byte integers and bool.
 bool can_make(DType dtype);
@@ -35,4 +35,4 @@ struct Mismatch {
 std::optional<Mismatch> compare_values(const Tensor& got, const Tensor& expected,
                                        const Tolerance& tolerance);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

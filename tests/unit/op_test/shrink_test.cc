@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 Sizes shrunk(const DimSpec& limits, const Sizes& start, bool (*fails)(const Sizes&)) {
@@ -27,4 +27,4 @@ TEST(Shrink, StaysWithinTheLimits) {
 }
 
 }  // namespace
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

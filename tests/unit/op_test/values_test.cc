@@ -7,7 +7,7 @@
 
 #include <gtest/gtest.h>
 
-namespace shapewright::custom {
+namespace shapewright::custom::test {
 namespace {
 
 using enum DType;
@@ -60,4 +60,4 @@ TEST(MakeValues, IntegersFillTheirRangeAsFarAsTheDtypeHoldsIt) {
 }
 
 }  // namespace
-}  // namespace shapewright::custom
+}  // namespace shapewright::custom::test

@@ -80,9 +80,9 @@ TEST(Range, OfAGatheredOffset) {
 }
 
 TEST(Range, OfAnInputIsItsRealSize) {
-  expect_twins({"out-of-range", "bytes 4096 to 4128 of input \"x\""}, [](Bench& b, bool faulty) {
+  expect_twins({"out-of-range", "bytes 4100 to 4132 of input \"x\""}, [](Bench& b, bool faulty) {
     b.x.SetGlobalBuffer(b.x.GetPhyAddr(), 1 << 20);
-    DataCopy(b.blank(), b.x[faulty ? 1024 : 1016], 8);  // here
+    DataCopy(b.blank(), b.x[faulty ? 1025 : 1024], 8);  // here
   });
 }
 

@@ -77,8 +77,9 @@ void GlobalSpace::check_range(Core& core, Global address, std::int64_t bytes, bo
   const auto begin = static_cast<std::int64_t>(address - tensor->base);
   const std::int64_t end = begin + bytes;
   if (begin >= 0 && end <= tensor->size) return;
-  // Device allocations are whole blocks, and many kernels rely on it.
-  const bool is_in_slack = begin >= 0 && end <= whole_blocks(tensor->size);
+  // aclrtMalloc rounds a size up to whole blocks and adds one more, and many kernels rely on it.
+  const bool is_in_slack =
+      begin >= 0 && end <= whole_blocks(tensor->size) + (writes ? 0 : kBlockBytes);
   if (is_in_slack && !writes && !core.is_strict) return;
   Fault fault = {"out-of-range", "check the last tile of the last core"};
   if (is_in_slack) {

@@ -16,6 +16,8 @@ using float64_t = double;
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+/// A failure. The number is ours.
+constexpr graphStatus GRAPH_NULL_PTR = 0xFFFFFFFE;
 constexpr Status SUCCESS = 0;
 constexpr Status FAILED = 0xFFFFFFFF;
 

@@ -1,9 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <sstream>
 #include <string>
 
 namespace ops {
+
+template <typename... Parts>
+std::string ConcatString(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
 
 /// Whether `axis`, which may count from the end, is one of a shape of this rank.
 template <typename Rank, typename Axis>

@@ -117,7 +117,7 @@ void infer_dtypes(Node& node) {
 std::optional<Dims> read_result(Node& node, const Slot& output, const gert::Shape& shape,
                                 const std::string& callback, Site site) {
   const std::string& name = output.tensor.name;
-  const Dims dims = dims_of(shape);
+  Dims dims = dims_of(shape);
   const bool is_unset = ShapeHistory::is_unset(shape);
   if (const Site* lost = ShapeHistory::lost_dim(shape)) {
     node.findings.push_back(error("shape-misuse", *lost,

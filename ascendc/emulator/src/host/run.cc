@@ -181,6 +181,7 @@ Report launch_node(Node& node, const Tiling& tiling, const KernelEntry& entry,
   auto held = std::make_unique<std::pair<Arguments, KernelEntry>>(std::move(arguments), entry);
   Report report =
       run_kernel(launch, [call = held.get()] { call->second(call->first.pointers.data()); });
+  // NOLINTNEXTLINE(bugprone-unused-return-value): it is never freed.
   if (report.abandoned) static_cast<void>(held.release());
   return report;
 }

@@ -105,7 +105,8 @@ TEST(Fit, FindsFormulasInSeveral) {
   EXPECT_FOUND(2, std::max<Size>(v[0] - v[1], 0));
   EXPECT_FOUND(3, v[0] * up(v[1], 2) * up(v[2], 14));
   EXPECT_FOUND(2, v[0] * std::min<Size>(v[1], 100));
-  EXPECT_FOUND(2, v[0] * (v[1] * (v[1] - 1) / 2));
+  // This one wraps at the largest sizes.
+  EXPECT_FOUND(2, static_cast<std::uint64_t>(v[0]) * (v[1] * (v[1] - 1) / 2));
   EXPECT_FOUND(2, v[1] == 0 ? Answer() : up(v[0], v[1]));
 }
 

@@ -11,13 +11,13 @@ def test_the_result_is_the_commands(tmp_path):
     path = describe(tmp_path)
     attributes = {"fault": "unscaled", "scale": np.float32(0.5), "axes": (1, 2)}
     result = sw.op_test(
-        PROBE, description=path, dtype=np.float32, input_shape={"x": [3, 4]}, attributes=attributes
+        PROBE, description=path, dtype=np.float32, input_shape={"x": [2, 8]}, attributes=attributes
     )
     assert not result.ok and (result.passed, result.failed) == (0, 1)
     assert result.findings[0].example.attributes["axes"] == "[1,2]"
-    assert result.timeline.bytes_read == 48
+    assert result.timeline.bytes_read == 64
     flags = ("--attr", "fault=unscaled", "--attr", "scale=0.5", "--attr", "axes=1,2")
-    command = probe(path, "--input-shape", "x:3,4", *flags, status=1).json
+    command = probe(path, "--input-shape", "x:2,8", *flags, status=1).json
     for key in ("diagnostics", "cases", "timeline"):
         assert result.to_dict()[key] == command[key]
 

@@ -100,6 +100,15 @@ TEST(Range, TheLastBlockOfAnOutputIsAWarningUnlessStrict) {
   expect_twins({"out-of-range", "output \"y\""}, kernel, {.strict = true, .elements = 10});
 }
 
+TEST(Range, TheSlackEndsAt512Bytes) {
+  const auto is_error = [](int first) {
+    return run([=](Bench& b) { DataCopy(b.y[first], b.filled(1), 8); }, {.elements = 10})
+        .has_errors();
+  };
+  EXPECT_FALSE(is_error(120));
+  EXPECT_TRUE(is_error(121));
+}
+
 TEST(Range, TheLastBlockOfAnInputMayBeReadButNotUsed) {
   expect_twins({"out-of-range", "beyond the end of input \"x\", and GetValue"},
                [](Bench& b, bool faulty) {

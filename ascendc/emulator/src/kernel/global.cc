@@ -77,13 +77,14 @@ void GlobalSpace::check_range(Core& core, Global address, std::int64_t bytes, bo
   const auto begin = static_cast<std::int64_t>(address - tensor->base);
   const std::int64_t end = begin + bytes;
   if (begin >= 0 && end <= tensor->size) return;
-  // aclrtMalloc rounds a size up to whole blocks and adds one more, and many kernels rely on it.
-  const bool is_in_slack =
-      begin >= 0 && end <= whole_blocks(tensor->size) + (writes ? 0 : kBlockBytes);
-  if (is_in_slack && !writes && !core.is_strict) return;
+  // Many kernels rely on slack. aclrtMalloc rounds a size up to whole blocks and adds one more;
+  // graphs and PyTorch round to 512 bytes.
+  if (begin >= 0 && !writes && !core.is_strict && end <= whole_blocks(tensor->size) + kBlockBytes)
+    return;
+  const bool is_in_slack = begin >= 0 && end <= (tensor->size + 511) / 512 * 512;
   Fault fault = {"out-of-range", "check the last tile of the last core"};
   if (is_in_slack) {
-    fault.hint = "this is safe only while the tensor has an allocation to itself; copy exact bytes";
+    fault.hint = "this is safe only if the allocator leaves room after the tensor; copy exact bytes";
     fault.is_error = core.is_strict;
   } else if (tensor->role == Role::kWorkspace) {
     fault.hint = "Tiling must ask for the user's bytes plus GetLibApiWorkSpaceSize()";

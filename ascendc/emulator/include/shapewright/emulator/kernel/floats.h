@@ -53,6 +53,7 @@ struct Float16 {
   std::uint16_t bits;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define SHAPEWRIGHT_NOT_ON_DEVICE                                                           \
   [[deprecated(                                                                             \
       "shapewright: the device compiler is reported to refuse scalar arithmetic on 16-bit " \
@@ -71,6 +72,7 @@ struct Float16 {
   SHAPEWRIGHT_NOT_ON_DEVICE constexpr bool operator op(Float16<F> a, Float16<F> b) { \
     return static_cast<float>(a) op static_cast<float>(b);                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 SHAPEWRIGHT_FLOAT16_ARITHMETIC(+)
 SHAPEWRIGHT_FLOAT16_ARITHMETIC(-)
 SHAPEWRIGHT_FLOAT16_ARITHMETIC(*)

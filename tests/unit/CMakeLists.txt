@@ -37,3 +37,5 @@ sw_test(op_test sw_custom)
 sw_test(ascendc_ops sw_emulator sw_settings)
 file(GLOB shipped_hosts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ascendc/ops/*/op_host/*.cpp)
 target_sources(ascendc_ops_test PRIVATE ${shipped_hosts})
+# Findings read the source, whose path ccache may have made relative to the build folder.
+set_tests_properties(emulator_kernel PROPERTIES WORKING_DIRECTORY ${PROJECT_BINARY_DIR})

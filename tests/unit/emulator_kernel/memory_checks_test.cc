@@ -60,6 +60,14 @@ TEST(Range, OfALocalTensor) {
                });
 }
 
+TEST(Range, NamesTheRightOneOfSeveralOnALine) {
+  expect_twins({"out-of-range", "buffer \"second\""}, [](Bench& b, bool faulty) {
+    TBuf<> first, second, third;
+    b.pipe.InitBuffer(first, 32), b.pipe.InitBuffer(second, 32), b.pipe.InitBuffer(third, 32);
+    Duplicate(second.Get<float>(), 0.0F, faulty ? 9 : 8);  // here
+  });
+}
+
 TEST(Range, FollowsStrides) {
   expect_twins({"out-of-range", "Abs reads"}, [](Bench& b, bool faulty) {
     Abs(b.blank(), b.filled(1), 64, 2, {1, 1, 8, faulty ? 25 : 24});  // here

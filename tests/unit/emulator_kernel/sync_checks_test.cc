@@ -322,6 +322,19 @@ TEST(Cores, AddAtomicallyOnlyAfterAllHaveCleared) {
   EXPECT_THAT(run([&](Bench& b) { kernel(b, false); }, setup).y, testing::Each(39 * 40 / 2));
 }
 
+TEST(Cores, TheOneThatClearsMayAddFirst) {
+  expect_twins({"core-conflict", "in block 1"},
+               [](Bench& b, bool faulty) {
+                 const auto zeros = b.filled(0, 8);
+                 if (GetBlockIdx() == 0) b.output(zeros, 8);
+                 if (!faulty) SyncAll();
+                 SetAtomicAdd<float>();
+                 DataCopy(b.y, zeros, 8);  // here
+                 SetAtomicNone();
+               },
+               {.blocks = 2});
+}
+
 TEST(Cores, ReadEachOtherOnlyAfterSyncAll) {
   expect_twins({"core-conflict", "writes in another block"},
                [](Bench& b, bool faulty) {

@@ -71,9 +71,10 @@ const std::string& UnifiedBuffer::describe(int number) const {
   const Region& region = regions_[number - 1];
   if (region.description.empty()) {
     constexpr const char* kOwners[] = {"queue", "buffer", "tensor"};
-    const std::string name = region.owner == Region::kTensor
-                                 ? variable_at(region.site)
-                                 : first_argument({"InitBuffer", region.site});
+    const std::string name =
+        region.owner == Region::kTensor
+            ? variable_at(region.site)
+            : first_argument({"InitBuffer", region.site}, region.earlier_calls);
     region.description = name.empty()
                              ? join({"the ", kOwners[region.owner], " of ", place_of(region.site)})
                              : join({kOwners[region.owner], " \"", name, "\""});

@@ -30,6 +30,8 @@ struct Region {
 
   Owner owner = kTensor;
   Site site;
+  /// How many calls that line made before.
+  int earlier_calls = 0;
   std::int64_t address = 0;
   std::int64_t bytes = 0;
   /// The TPipe that made it.

@@ -34,13 +34,6 @@ bool GlobalSpace::Tensor::is_unwritten(std::int64_t offset) const {
   return true;
 }
 
-auto GlobalSpace::Tensor::first_write_from(std::int64_t offset)
-    -> std::map<std::int64_t, Write>::iterator {
-  const auto after = writes.upper_bound(offset);
-  return after != writes.begin() && std::prev(after)->second.end > offset ? std::prev(after)
-                                                                          : after;
-}
-
 GlobalSpace::GlobalSpace(const Launch& launch) : computes_(!launch.options.timing_only) {
   for (const Argument& argument : launch.arguments) {
     Tensor& tensor = tensors_.emplace_back(Tensor{argument});
@@ -84,7 +77,8 @@ void GlobalSpace::check_range(Core& core, Global address, std::int64_t bytes, bo
   const bool is_in_slack = begin >= 0 && end <= (tensor->size + 511) / 512 * 512;
   Fault fault = {"out-of-range", "check the last tile of the last core"};
   if (is_in_slack) {
-    fault.hint = "this is safe only if the allocator leaves room after the tensor; copy exact bytes";
+    fault.hint =
+        "this is safe only if the allocator leaves room after the tensor; copy exact bytes";
     fault.is_error = core.is_strict;
   } else if (tensor->role == Role::kWorkspace) {
     fault.hint = "Tiling must ask for the user's bytes plus GetLibApiWorkSpaceSize()";
@@ -107,11 +101,10 @@ void GlobalSpace::check_cache(Core& core, Tensor& tensor, std::int64_t begin, st
                    ", so one may undo the other"});
       continue;
     }
-    for (auto write = tensor.first_write_from(std::max(begin, line->first * kLineBytes));
-         write != tensor.writes.end() &&
-         write->first < std::min(end, (line->first + 1) * kLineBytes);
-         ++write) {
-      if (write->second.pipe != kScalar) continue;
+    const std::int64_t first = line->first * kLineBytes;
+    for (const Write& write :
+         tensor.writes.within(std::max(begin, first), std::min(end, first + kLineBytes))) {
+      if (write.pipe != kScalar) continue;
       core.report({"missing-sync", "call DataCacheCleanAndInvalid after SetValue", false},
                   {writes ? " writes " : " reads ", tensor.describe(), " while what ",
                    place_of(core.chip.calls[call]), " stored may still be in a scalar cache"});
@@ -151,12 +144,10 @@ bool GlobalSpace::read(Core& core, Global address, std::int64_t bytes, std::uint
         mark(at, at + 1, origin == kUnwritten ? unwritten : origin);
     }
   }
-  for (auto at = tensor.first_write_from(begin); at != tensor.writes.end() && at->first < end;
-       ++at) {
-    const Write& write = at->second;
+  for (const Write& write : tensor.writes.within(begin, end)) {
     if (write.meetings != core.meetings) continue;
     const auto race = [&](const Fault& fault, const char* where) {
-      mark(std::max(begin, at->first), std::min(end, write.end),
+      mark(write.begin, write.end,
            core.origin(fault, {" reads bytes of ", tensor.describe(), " that ",
                                place_of(core.chip.calls[write.call]), where}));
     };
@@ -178,14 +169,12 @@ void GlobalSpace::check_earlier_writes(Core& core, Tensor& tensor, std::int64_t 
   // A scalar store takes its whole cache line.
   const std::int64_t low = core.pipe == kScalar ? begin / kLineBytes * kLineBytes : begin;
   const std::int64_t high = core.pipe == kScalar ? low + kLineBytes : end;
-  for (auto at = tensor.first_write_from(low); at != tensor.writes.end() && at->first < high;
-       ++at) {
-    const Write& write = at->second;
+  for (const Write& write : tensor.writes.within(low, high)) {
     const bool is_own = write.block == core.block;
     if (write.meetings != core.meetings || (is_atomic && write.is_atomic) ||
         (is_own && !may_race(core, write.pipe, write.number)))
       continue;
-    const std::int64_t first = std::max(begin, at->first);
+    const std::int64_t first = std::max(begin, write.begin);
     const std::int64_t last = std::min(end, write.end);
     const Call& other = core.chip.calls[write.call];
     if (first >= last) {
@@ -217,36 +206,6 @@ void GlobalSpace::check_earlier_writes(Core& core, Tensor& tensor, std::int64_t 
   }
 }
 
-void GlobalSpace::record(const Core& core, Tensor& tensor, std::int64_t begin, std::int64_t end) {
-  std::map<std::int64_t, Write>& writes = tensor.writes;
-  auto at = tensor.first_write_from(begin);
-  while (at != writes.end() && at->first < end) {
-    if (at->second.end > end) writes.emplace(end, at->second);
-    if (at->first < begin) {
-      (at++)->second.end = begin;
-    } else {
-      at = writes.erase(at);
-    }
-  }
-  const Write write = {end,
-                       core.block,
-                       core.number,
-                       core.meetings,
-                       core.call_number,
-                       core.pipe,
-                       core.pipe == kCopyOut && core.atomic != Atomic::kNone};
-  if (at != writes.begin()) {
-    Write& before = std::prev(at)->second;
-    if (before.end == begin && before.block == write.block && before.call == write.call &&
-        before.meetings == write.meetings &&
-        (core.pipe == kScalar || before.number == write.number)) {
-      before.end = end;
-      return;
-    }
-  }
-  writes.emplace_hint(at, begin, write);
-}
-
 void GlobalSpace::write(Core& core, Global address, std::int64_t bytes, const std::uint8_t* from,
                         const Origin* origins) {
   Tensor& tensor = *find(address);
@@ -261,11 +220,13 @@ void GlobalSpace::write(Core& core, Global address, std::int64_t bytes, const st
   }
   check_earlier_writes(core, tensor, begin, end, from);
   check_cache(core, tensor, begin, end, true);
-  record(core, tensor, begin, end);
+  const bool is_atomic = core.pipe == kCopyOut && core.atomic != Atomic::kNone;
+  tensor.writes.add(
+      {begin, end, core.block, core.number, core.meetings, core.call_number, core.pipe, is_atomic});
   if (core.pipe == kScalar) tensor.cached[begin / kLineBytes] = {core.block, core.call_number};
 
   std::uint8_t* target = tensor.memory->data() + begin;
-  if (core.pipe == kScalar || core.atomic == Atomic::kNone) {
+  if (!is_atomic) {
     std::memcpy(target, from, end - begin);
     if (origins != nullptr) {
       std::memcpy(&tensor.origins[begin], origins, end - begin);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernel/findings.h"
-#include "kernel/pipes.h"
+#include "kernel/writes.h"
 #include "shapewright/emulator/launch.h"
 
 namespace shapewright::emulator::kernel {
@@ -37,15 +37,6 @@ class GlobalSpace {
   std::uint8_t* workspace() const;
 
  private:
-  struct Write {
-    std::int64_t end;
-    std::int64_t block;
-    std::uint64_t number;
-    int meetings;
-    std::uint16_t call;
-    Pipe pipe;
-    bool is_atomic;
-  };
   struct CachedLine {
     std::int64_t block;
     std::uint16_t call;
@@ -55,14 +46,12 @@ class GlobalSpace {
     std::int64_t size = 0;
     /// Empty while all is defined.
     std::vector<Origin> origins;
-    /// By their first byte, and disjoint.
-    std::map<std::int64_t, Write> writes;
+    Writes writes;
     /// Lines that a scalar unit has written and not yet flushed.
     std::map<std::int64_t, CachedLine> cached;
 
     std::string describe() const;
     bool is_unwritten(std::int64_t offset) const;
-    std::map<std::int64_t, Write>::iterator first_write_from(std::int64_t offset);
   };
 
   /// The argument nearest to the address; null if there is none.
@@ -71,7 +60,6 @@ class GlobalSpace {
                                    const std::uint8_t* from);
   static void check_cache(Core& core, Tensor& tensor, std::int64_t begin, std::int64_t end,
                           bool writes);
-  static void record(const Core& core, Tensor& tensor, std::int64_t begin, std::int64_t end);
 
   std::vector<Tensor> tensors_;
   bool computes_;

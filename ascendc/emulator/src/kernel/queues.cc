@@ -66,6 +66,14 @@ void Queues::check_end() {
   while (!pipes_.empty()) reset(pipes_.back().pipe, true);
 }
 
+void Queues::begin_init(Site site) {
+  core_->note({"InitBuffer", site});
+  earlier_inits_ = 0;
+  for (const Site& made : inits_)
+    earlier_inits_ += made.line == site.line && made.file == site.file;
+  inits_.push_back(site);
+}
+
 Local Queues::add_buffer(AscendC::TPipe* pipe, std::int64_t bytes, bool for_queue) {
   OpenPipe* owner = nullptr;
   for (OpenPipe& open : pipes_) {
@@ -83,6 +91,7 @@ Local Queues::add_buffer(AscendC::TPipe* pipe, std::int64_t bytes, bool for_queu
   Region region;
   region.owner = for_queue ? Region::kQueue : Region::kBuffer;
   region.site = core_->call.site;
+  region.earlier_calls = earlier_inits_;
   region.address = owner->top;
   region.bytes = whole_blocks(bytes);
   region.pipe = pipe;
@@ -101,7 +110,7 @@ int Queues::add_queue(AscendC::TPipe* pipe, TPosition from, TPosition to, int de
                                      (is_in_unified_buffer(to) || to == TPosition::GM));
   if (buffers == 0) {
     core_->stop({"bad-parameter", "use 1, or 2 for double buffering"},
-                {" gives queue \"", first_argument(core_->call), "\" no buffers"});
+                {" gives queue \"", first_argument(core_->call, earlier_inits_), "\" no buffers"});
   }
   Queue made;
   made.pipe = pipe;
@@ -260,14 +269,16 @@ AscendC::TPipe* current_pipe(Site site) {
 
 int init_queue(AscendC::TPipe* pipe, TPosition from, TPosition to, int depth, Parameter buffers,
                Parameter bytes, Site site) {
-  Core& core = core_in("InitBuffer", site);
+  Core& core = current_core();
+  core.queues.begin_init(site);
   return core.queues.add_queue(pipe, from, to, depth,
                                static_cast<int>(core.checked(buffers, "num")),
                                core.checked(bytes, "len"));
 }
 
 Local init_buffer(AscendC::TPipe* pipe, TPosition position, Parameter bytes, Site site) {
-  Core& core = core_in("InitBuffer", site);
+  Core& core = current_core();
+  core.queues.begin_init(site);
   require_unified_buffer(core, is_in_unified_buffer(position));
   return core.queues.add_buffer(pipe, core.checked(bytes, "len"), false);
 }

@@ -20,6 +20,8 @@ class Queues {
   void reset(AscendC::TPipe* pipe, bool ends);
   AscendC::TPipe* newest_pipe() const { return pipes_.empty() ? nullptr : pipes_.back().pipe; }
 
+  /// Starts a call of InitBuffer.
+  void begin_init(Site site);
   Local add_buffer(AscendC::TPipe* pipe, std::int64_t bytes, bool for_queue);
   int add_queue(AscendC::TPipe* pipe, TPosition from, TPosition to, int depth, int buffers,
                 std::int64_t bytes);
@@ -76,6 +78,8 @@ class Queues {
   Core* core_;
   std::vector<OpenPipe> pipes_;
   std::vector<Queue> queues_;
+  std::vector<Site> inits_;
+  int earlier_inits_ = 0;
   std::uint32_t leases_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdio>
+#include <vector>
 
 namespace shapewright::emulator::kernel {
 namespace {
@@ -72,9 +73,15 @@ std::string place_of(Site site) {
 
 std::string place_of(const Call& call) { return join({call.name, " at ", place_of(call.site)}); }
 
-std::string first_argument(const Call& call) {
+std::string first_argument(const Call& call, int earlier) {
   const auto [text, line_end] = excerpt_at(call.site);
-  const std::size_t open = text.find('(', text.rfind(call.name, line_end));
+  std::vector<std::size_t> starts = {text.rfind(call.name, line_end)};
+  while (starts[0] != kNowhere && starts[0] > 0) {
+    const std::size_t before = text.rfind(call.name, starts[0] - 1);
+    if (before == kNowhere || text.find('\n', before) < starts[0]) break;
+    starts.insert(starts.begin(), before);
+  }
+  const std::size_t open = text.find('(', starts[earlier % starts.size()]);
   if (open == kNowhere) return "";
   std::string argument;
   for (std::size_t at = open + 1; at < text.size() && text[at] != ','; ++at) {

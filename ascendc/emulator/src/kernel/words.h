@@ -42,8 +42,8 @@ std::string place_of(const Call& call);
 // The device has no names at run time, so these read them from the source. They are empty if the
 // file is gone.
 
-/// The first argument of the call.
-std::string first_argument(const Call& call);
+/// The first argument of the call. `earlier` calls were made at its line, which may have several.
+std::string first_argument(const Call& call, int earlier);
 /// The object whose method is called.
 std::string object_of(const Call& call);
 /// The variable that the line declares or assigns to.

@@ -46,6 +46,7 @@ Project::Project(const std::string& folder, BuildOptions options)
       sources_(folder, options_.include_dirs),
       toolchain_(options_),
       runners_(toolchain_.builder().cache()) {
+  sources_.forward_moved_headers(toolchain_.builder().cache());
   const Library host = host_library("");
   diagnostics_ = host.diagnostics;
   described_ = ask({.host_library = host.path});

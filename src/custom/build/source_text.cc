@@ -121,6 +121,19 @@ std::string without_launches(std::string_view text) {
   return rest;
 }
 
+std::vector<std::string> includes_in(std::string_view code) {
+  std::vector<std::string> names;
+  for (std::string_view line : split(code, '\n')) {
+    if (!line.starts_with('#')) continue;
+    line = trim(line.substr(1));
+    if (!line.starts_with("include")) continue;
+    line = trim(line.substr(std::string_view("include").size()));
+    const bool is_plain = line.starts_with('"') || line.starts_with('<');
+    names.emplace_back(is_plain ? line.substr(1, line.find_first_of("\">", 1) - 1) : "");
+  }
+  return names;
+}
+
 Included included_by(const std::string& path, const std::vector<std::string>& include_dirs) {
   Included included{.files = {path}};
   for (std::size_t next = 0; next < included.files.size(); ++next) {
@@ -129,16 +142,11 @@ Included included_by(const std::string& path, const std::vector<std::string>& in
     std::vector<std::string> folders = {fs::path(included.files[next]).parent_path(),
                                         fs::path(path).parent_path()};
     folders.insert(folders.end(), include_dirs.begin(), include_dirs.end());
-    for (std::string_view line : split(code, '\n')) {
-      if (!line.starts_with('#')) continue;
-      line = trim(line.substr(1));
-      if (!line.starts_with("include")) continue;
-      line = trim(line.substr(std::string_view("include").size()));
-      if (!line.starts_with('"') && !line.starts_with('<')) {
+    for (const std::string& name : includes_in(code)) {
+      if (name.empty()) {
         included.complete = false;
         continue;
       }
-      const std::string_view name = line.substr(1, line.find_first_of("\">", 1) - 1);
       for (const std::string& folder : folders) {
         std::error_code error;
         const std::string file = fs::canonical(fs::path(folder) / name, error);

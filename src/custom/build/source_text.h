@@ -29,6 +29,9 @@ std::vector<Entry> entries_in(std::string_view code);
 /// With spaces in place of each `kernel<<<blocks, ...>>>(arguments)`, which is not C++.
 std::string without_launches(std::string_view text);
 
+/// The name in each #include, which is empty where a macro gives it.
+std::vector<std::string> includes_in(std::string_view code);
+
 struct Included {
   /// The file, and all that it includes from its own folder or from the given ones.
   std::vector<std::string> files;

@@ -5,13 +5,11 @@
 #include <cctype>
 #include <filesystem>
 #include <set>
-#include <span>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "custom/build/cache.h"
 #include "custom/build/compiler.h"
 #include "custom/build/source_text.h"
 #include "shapewright/error.h"
@@ -77,15 +75,32 @@ std::string code_of(const std::string& path) {
   return without_comments(read_whole(path).value_or(""));
 }
 
-// In a large repository, an operator may name its own headers by their path from further up.
-Words folders_named_from(const fs::path& root, std::string_view code) {
-  Words folders;
-  for (fs::path above = root; above.has_relative_path();) {
-    above = above.parent_path();
-    const std::string start = fmt::format("\"{}/op_", root.lexically_relative(above).string());
-    if (code.find(start) != std::string_view::npos) folders.push_back(above);
+bool is_file(const fs::path& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+// In a large repository, an operator may name headers by their path from further up.
+std::optional<fs::path> folder_named_from(const fs::path& root, const fs::path& name) {
+  for (fs::path above = root.parent_path(); above.has_relative_path();
+       above = above.parent_path()) {
+    if (is_file(above / name)) return above;
   }
-  return folders;
+  return std::nullopt;
+}
+
+// What "math/sin/op_kernel/sin.h" means once the folder `sin` has been copied out of `math`.
+std::optional<fs::path> own_header(const fs::path& root, const fs::path& name) {
+  fs::path inside = name.filename();
+  for (fs::path above = name.parent_path(); above.has_parent_path(); above = above.parent_path()) {
+    inside = above.filename() / inside;
+    if (above.filename() != "op_kernel" && above.filename() != "op_host") continue;
+    // Another operator may have a header of the same name.
+    const std::string owner = above.parent_path().filename();
+    const bool is_ours = owner == root.filename() || name.filename().string().starts_with(owner);
+    if (is_ours && is_file(root / inside)) return root / inside;
+  }
+  return std::nullopt;
 }
 
 bool registers(std::string_view code) {
@@ -140,11 +155,39 @@ void Sources::add_operator(const std::string& root, const Words& include_dirs) {
   like.is_kernel = true;
   if (is_folder(kernel)) add_folder(kernel, like, 0);
 
-  const std::span own = std::span(files_).subspan(first);
-  std::string code;
-  for (const File& file : own) code += code_of(file.path);
-  const Words above = folders_named_from(root, code);
-  for (File& file : own) file.include_dirs = file.include_dirs + above;
+  find_distant_headers(root, std::span(files_).subspan(first));
+}
+
+void Sources::find_distant_headers(const std::string& root, std::span<File> own) {
+  Words folders;
+  for (const File& file : own) {
+    const Words near = Words{fs::path(file.path).parent_path()} + file.include_dirs;
+    for (const fs::path name : includes_in(code_of(file.path))) {
+      const auto has_it = [&](const std::string& folder) { return is_file(folder / name); };
+      if (!name.has_parent_path() || name.is_absolute() || std::ranges::count(name, "..") > 0 ||
+          std::ranges::any_of(near, has_it))
+        continue;
+      const std::optional<fs::path> above = folder_named_from(root, name);
+      const std::optional<fs::path> header = own_header(root, name);
+      // A copy beside its original must get its own headers.
+      if (header && (!above || *above / name != *header)) {
+        moved_headers_.emplace(name, *header);
+      } else if (above && std::ranges::count(folders, above->string()) == 0) {
+        folders.push_back(*above);
+      }
+    }
+  }
+  for (File& file : own) file.include_dirs = file.include_dirs + folders;
+}
+
+void Sources::forward_moved_headers(const Cache& cache) {
+  if (moved_headers_.empty()) return;
+  std::string all;
+  for (const auto& [name, path] : moved_headers_) all += fmt::format("{}\n{}\n", name, path);
+  const std::string folder = "headers-" + digest(all).substr(0, 16);
+  for (const auto& [name, path] : moved_headers_)
+    cache.store(fmt::format("{}/{}", folder, name), fmt::format("#include \"{}\"\n", path));
+  for (File& file : files_) file.include_dirs.insert(file.include_dirs.begin(), cache.path(folder));
 }
 
 void Sources::add_folder(const std::string& folder, const File& like, int depth) {

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "custom/build/cache.h"
 
 namespace shapewright::custom {
 
@@ -19,6 +23,10 @@ class Sources {
   /// `folder` has `op_host/`, or folders that do, or else holds host and kernel files side by side.
   /// Throws FileError.
   Sources(const std::string& folder, const std::vector<std::string>& include_dirs);
+
+  /// Lets a folder that was copied out of its repository include its own headers by their old
+  /// paths.
+  void forward_moved_headers(const Cache& cache);
 
   const std::string& folder() const { return folder_; }
   /// The family whose host side describes the operators.
@@ -44,11 +52,14 @@ class Sources {
   };
 
   void add_operator(const std::string& root, const std::vector<std::string>& include_dirs);
+  void find_distant_headers(const std::string& root, std::span<File> own);
   void add_folder(const std::string& folder, const File& like, int depth);
   void add_loose_files(const std::vector<std::string>& include_dirs);
 
   std::string folder_;
   std::vector<File> files_;
+  /// Paths, by the names that they are included by.
+  std::map<std::string, std::string> moved_headers_;
 };
 
 }  // namespace shapewright::custom

@@ -49,9 +49,26 @@ TEST_F(Finding, HostFilesFitTheChip) {
 
 TEST_F(Finding, OwnHeadersNamedFromTheRepositorysRoot) {
   scratch.write("math/a/op_host/a.cpp", "#include \"math/a/op_kernel/a.h\"");
+  scratch.write("math/a/op_kernel/a.h");
   const Source source = Sources(scratch.path("math/a"), {}).host("ascend910b").at(0);
   EXPECT_THAT(source.include_dirs, testing::Contains(scratch.path()));
   EXPECT_THAT(source.include_dirs, testing::Not(testing::Contains(scratch.path("math"))));
+}
+
+TEST_F(Finding, ANeighboursHeadersAndOwnOnesAfterAMove) {
+  const Setting folder("SHAPEWRIGHT_CACHE", scratch.path("cache"));
+  scratch.write("copy/op_host/a.cpp",
+                "#include \"math/a/op_kernel/a_key.h\"\n#include \"b/op_kernel/common.h\"");
+  scratch.write("copy/op_kernel/common.h");
+  scratch.write("math/a/op_kernel/a_key.h");
+  const std::string own = scratch.write("copy/op_kernel/a_key.h");
+  const std::string neighbours = scratch.write("b/op_kernel/common.h");
+  Sources moved(scratch.path("copy"), {});
+  moved.forward_moved_headers(Cache());
+  const Source source = moved.host("ascend910b").at(0);
+  const std::vector<std::string> files = included_by(source.path, source.include_dirs).files;
+  EXPECT_THAT(files, testing::IsSupersetOf({own, neighbours}));
+  EXPECT_THAT(files, testing::Not(testing::Contains(scratch.path("copy/op_kernel/common.h"))));
 }
 
 TEST_F(Finding, AKernelByItsFileOrItsEntry) {

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,8 @@ def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path)
     header = tmp_path / "extra" / "depth.h"
     header.write_text("constexpr int kDepth = DEPTH;\n")
     edit(kernel, "using namespace", "#include <depth.h>\nusing namespace")
-    flags = ("-I", tmp_path / "extra", "-D", "DEPTH=1")
+    # The cache outlives tmp_path, whose name may come again.
+    flags = ("-I", tmp_path / "extra", "-D", "DEPTH=1", "-D", f"RUN_{uuid.uuid4().hex}")
     files = sorted(scale.rglob("*"))
 
     first = build(scale, *flags)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import subprocess
 
 import numpy as np
@@ -111,6 +112,34 @@ def test_inference_must_hold_for_unknown_dims_and_ranges(fault, code, said):
     assert said in found(probe(None, *flags), code)["message"]
     fails = int(fault != "static")
     assert probe(None, *flags, "--strict", status=fails).json["failed"] == fails
+
+
+def test_the_kernel_runs_though_infer_shape_sets_nothing(tmp_path):
+    done = probe(describe(tmp_path), "--attr", "fault=unset", "--input-shape", "x:4,6")
+    assert (done.json["passed"], done.json["compared"]) == (1, 1)
+    assert set(done.codes()) == {"bad-inference", "assumed-shape"}
+
+
+def test_the_kernel_runs_though_infer_data_type_contradicts_the_definition(tmp_path):
+    flags = ("--attr", "fault=integer", "--input-shape", "x:4,6")
+    assert "int32" in found(probe(None, *flags), "bad-inference")["message"]
+    described = probe(describe(tmp_path), *flags, status=1)
+    assert described.codes("error") == ["bad-inference"]
+    assert (described.json["failed"], described.json["compared"]) == (1, 1)
+
+
+def test_a_loop_in_tiling_stops_the_sweep():
+    done = probe(None, "--attr", "fault=loops", status=1)
+    assert done.codes("error") == ["hang"]
+    assert done.json["failed"] == 1 and done.json["skipped"] > 10
+
+
+def test_no_case_passes_without_a_kernel(tmp_path):
+    shutil.copytree(PROBE, tmp_path / "probe")
+    (tmp_path / "probe" / "op_kernel" / "probe.cpp").write_text("#error broken\n")
+    done = run("op", "test", tmp_path / "probe", "--dtype", "float32", "--json", status=1)
+    assert [0] in shapes(done)
+    assert (done.json["passed"], done.json["failed"]) == (0, len(done.json["cases"]))
 
 
 def test_what_the_kernel_prints_is_shown():

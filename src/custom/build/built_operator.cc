@@ -1,6 +1,8 @@
 #include "custom/build/built_operator.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "base/atomic_file.h"
@@ -37,6 +39,10 @@ void add_errors(std::vector<Diagnostic>& into, const Library& library) {
   }
 }
 
+bool has_hung(const wire::Reply& reply) {
+  return std::ranges::count(reply.findings, "hang", &wire::Finding::code) > 0;
+}
+
 }  // namespace
 
 class BuiltOperator::State {
@@ -62,7 +68,19 @@ class BuiltOperator::State {
 
   wire::Reply ask(Verb verb, const Call& call, Answer& answer) {
     const wire::Request made = request(verb, call, answer);
-    return made.host_library.empty() ? wire::Reply() : project.ask(made);
+    if (made.host_library.empty()) return {};
+    if (const std::scoped_lock lock(mutex); !hangs.empty()) {
+      const auto known = hangs.find(wire::pack(made));
+      answer.host_hung = known != hangs.end();
+      if (answer.host_hung) return known->second;
+    }
+    wire::Reply reply = project.ask(made);
+    answer.host_hung = has_hung(reply);
+    if (answer.host_hung) {
+      const std::scoped_lock lock(mutex);
+      hangs.emplace(wire::pack(made), reply);
+    }
+    return reply;
   }
 
   Inferred infer(Verb verb, const Call& call) {
@@ -83,6 +101,7 @@ class BuiltOperator::State {
       const Library kernel = project.kernel_libraries(tiled.variants)[0];
       run.kernel_library = kernel.path;
       add_errors(ran.diagnostics, kernel);
+      ran.lacks_kernel = has_errors(kernel.diagnostics);
     }
     if (!ran.ok() || has_errors(diagnostics_of(tiled)))
       fill(ran, tiled, project.find_operator(call.type));
@@ -92,6 +111,9 @@ class BuiltOperator::State {
   Project project;
   std::vector<Description> operators;
   std::vector<Chip> chips;
+  std::mutex mutex;
+  /// The host side's, by packed request: each would take seconds to see again.
+  std::map<std::string, wire::Reply> hangs;
 };
 
 BuiltOperator::BuiltOperator(const std::string& folder, BuildOptions options)
@@ -129,7 +151,7 @@ std::vector<Diagnostic> BuiltOperator::build_kernels(std::span<const Call> calls
     add_new(diagnostics, answer.diagnostics);
     if (!tiled.variants.empty()) variants.push_back(tiled.variants[0]);
     // Each hang takes seconds, and run() builds whatever is missed here.
-    if (std::ranges::count(tiled.findings, "hang", &wire::Finding::code) > 0) break;
+    if (answer.host_hung) break;
   }
   for (const Library& library : state_->project.kernel_libraries(variants))
     add_new(diagnostics, library.diagnostics);
@@ -161,6 +183,11 @@ std::vector<std::string> BuiltOperator::save_case(const Call& call, const RunOpt
   file.write(bytes);
   file.commit();
   return {runner, path};
+}
+
+bool BuiltOperator::host_has_hung() const {
+  const std::scoped_lock lock(state_->mutex);
+  return !state_->hangs.empty();
 }
 
 int BuiltOperator::files_compiled() const {

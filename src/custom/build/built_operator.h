@@ -119,6 +119,8 @@ struct Answer {
   std::vector<Diagnostic> diagnostics;
   /// The operator's own function returned a failure: `infer-failed` or `tiling-failed`.
   bool refused = false;
+  /// A host function used all its time, now or when it was last given this call.
+  bool host_hung = false;
   /// What the operator logged or printed, host side first.
   std::string printed;
 
@@ -162,6 +164,8 @@ struct Timing {
 };
 
 struct Ran : Tiled {
+  /// The kernel that the call needs is missing, or does not compile.
+  bool lacks_kernel = false;
   /// The kernel ran to its end, perhaps with findings.
   bool finished = false;
   /// One for each of `outputs`, if it finished and was not run for timing only.
@@ -205,6 +209,8 @@ class BuiltOperator {
   std::vector<std::string> save_case(const Call& call, const RunOptions& options,
                                      const std::string& path = "");
 
+  /// Whether a host function has used all its time on any call so far.
+  bool host_has_hung() const;
   /// Source files compiled so far, the emulator's own included.
   int files_compiled() const;
 

@@ -76,7 +76,9 @@ std::vector<Diagnostic> check_dynamic_inference(BuiltOperator& built, const Case
   if (!op.has_infer_shape) return {};
   const Arguments arguments = make_arguments(test, Data::kForHost);
   const Inferred concrete = built.infer(arguments.call);
-  if (!concrete.ok()) return {};
+  // The case passed with the caller's dtypes, and has been warned that a graph would not use them.
+  if (!concrete.ok())
+    return wrong == Severity::kError ? concrete.diagnostics : std::vector<Diagnostic>();
 
   std::vector<Diagnostic> found;
   for (const bool is_range : {false, true}) {

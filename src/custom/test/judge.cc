@@ -17,6 +17,7 @@ void take(const Answer& answer, Verdict& verdict) {
   verdict.diagnostics.insert(verdict.diagnostics.end(), answer.diagnostics.begin(),
                              answer.diagnostics.end());
   verdict.printed += answer.printed;
+  verdict.timed_out |= answer.host_hung;
 }
 
 // Operators give a single number the shape [] or [1] as they please.
@@ -54,8 +55,8 @@ void settle(const Suite& suite, bool refused, Verdict& verdict) {
 
 double Judge::seconds_for(double work) const {
   // Some twenty times what an ordinary kernel needs, and enough for one that loops over scalars.
-  const double usual = std::min(10 + work * 2e-5, 600.0);
-  return options_.timeout.value_or(options_.sanitize || options_.debug ? 5 * usual : usual);
+  const double slowdown = options_.sanitize || options_.debug ? 5 : 1;
+  return options_.timeout.value_or(10 + slowdown * std::min(work * 2e-5, 600.0));
 }
 
 void Judge::compare(const Scheduled& scheduled, const Call& call, const Ran& ran,
@@ -110,6 +111,7 @@ Verdict Judge::run(const Scheduled& scheduled, bool trace) const {
     Ran ran = built_.run(call, {options_.strict, options_.timing_only, trace, seconds});
     take(ran, verdict);
     refused = ran.refused;
+    verdict.lacks_kernel = ran.lacks_kernel;
     if (ran.finished && references_ != nullptr) compare(scheduled, call, ran, verdict);
     verdict.timing = std::move(ran.timing);
     verdict.workspace_bytes = ran.workspace_bytes;

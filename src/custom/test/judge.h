@@ -19,6 +19,7 @@ struct Verdict {
   bool compared = false;
   /// It took all the time that it was allowed.
   bool timed_out = false;
+  bool lacks_kernel = false;
   std::optional<Timing> timing;
   std::int64_t workspace_bytes = 0;
   std::string trace;

@@ -5,7 +5,9 @@
 #include <deque>
 #include <filesystem>
 #include <future>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -75,6 +77,7 @@ class Test {
     cases_ = schedule_cases(built_, suites_, options_.seed);
     build_kernels();
     run_cases(judge);
+    fail_without_kernel();
     check_inference();
     add_timeline(judge);
     add_remarks();
@@ -100,7 +103,7 @@ class Test {
       Call& call = kept.emplace_back(make_arguments(each.test, Data::kForHost)).call;
       const Inferred inferred = find_outputs(built_, each.test, call);
       // The cases themselves will say so, and stop early.
-      if (has_code(inferred.diagnostics, "hang")) break;
+      if (inferred.host_hung) break;
       call.outputs = inferred.outputs;
       if (inferred.ok()) calls.push_back(call);
     }
@@ -125,11 +128,15 @@ class Test {
   void run_cases(const Judge& judge) {
     const std::optional<std::size_t> traced =
         largest([&](std::size_t) { return !options_.trace.empty(); });
-    const auto workers = static_cast<std::size_t>(std::min(usable_processors(), kMostWorkers));
+    // Cases that run beside a hang tend to take as long, and count for nothing. So the first one
+    // runs alone, and all do if a hang is known to come.
+    const auto workers = static_cast<std::size_t>(
+        built_.host_has_hung() ? 1 : std::min(usable_processors(), kMostWorkers));
     std::deque<std::future<Verdict>> running;
     int crashes = 0;
     for (std::size_t started = 0; verdicts_.size() < cases_.size();) {
-      for (; started < cases_.size() && running.size() < workers; ++started) {
+      for (; started < cases_.size() && running.size() < (verdicts_.empty() ? 1 : workers);
+           ++started) {
         running.push_back(std::async(std::launch::async, [&, started] {
           return judge.run(cases_[started], started == traced);
         }));
@@ -158,28 +165,52 @@ class Test {
       printed_bytes_ += shown.printed.size();
     }
     verdict.printed = {};
-    findings_.add(verdict.diagnostics, scheduled, !verdict.timed_out);
+    findings_.add(verdict.diagnostics, scheduled, !verdict.timed_out && !verdict.lacks_kernel);
     verdicts_.push_back(std::move(verdict));
+  }
+
+  void fail_after_all(std::size_t k) {
+    result_.cases[k].status = verdicts_[k].status = Status::kFailed;
+    --result_.passed;
+    ++result_.failed;
+  }
+
+  // Empty and refused cases launch nothing, but an operator that cannot be built takes no call.
+  void fail_without_kernel() {
+    const auto target = [&](std::size_t k) {
+      const OpCase& shown = result_.cases[k];
+      return std::tuple(shown.op, shown.soc, shown.dtype);
+    };
+    std::map<decltype(target(0)), std::size_t> unbuilt;
+    for (std::size_t k = 0; k < verdicts_.size(); ++k) {
+      if (verdicts_[k].lacks_kernel) unbuilt.emplace(target(k), k);
+    }
+    for (std::size_t k = 0; k < verdicts_.size(); ++k) {
+      const auto cause = unbuilt.find(target(k));
+      if (cause == unbuilt.end() || verdicts_[k].status != Status::kPassed ||
+          !(has_empty_input(cases_[k].test) || cases_[k].test.suite->sweep.refused))
+        continue;
+      findings_.add(verdicts_[cause->second].diagnostics, cases_[k], false);
+      fail_after_all(k);
+    }
   }
 
   void check_inference() {
     // Without a description, the operator may never have been meant for dynamic shapes.
     const Severity wrong =
         options_.strict || !description_.path.empty() ? Severity::kError : Severity::kWarning;
-    std::set<std::pair<const Suite*, std::vector<Sizes>>> seen;
+    std::set<std::tuple<const Suite*, std::string, std::vector<Sizes>>> seen;
     int faults = 0;
     for (std::size_t k = 0; k < verdicts_.size() && faults < kMostCrashes; ++k) {
       const Case& test = cases_[k].test;
       if (verdicts_[k].status != Status::kPassed || test.suite->sweep.refused ||
-          !seen.emplace(test.suite, test.shapes).second)
+          !seen.emplace(test.suite, test.target->dtypes.name, test.shapes).second)
         continue;
       const std::vector<Diagnostic> found = check_dynamic_inference(built_, test, wrong);
       findings_.add(found, cases_[k], false);
       if (has_code(found, "wrong-dynamic-shape") || has_code(found, "wrong-range")) ++faults;
-      if (!has_errors(found)) continue;
-      result_.cases[k].status = Status::kFailed;
-      --result_.passed;
-      ++result_.failed;
+      if (has_errors(found)) fail_after_all(k);
+      if (built_.host_has_hung()) break;
     }
   }
 
@@ -193,16 +224,15 @@ class Test {
       result_.timeline = make_timeline(cases_[*chosen].test, verdict, options_.trace);
       return;
     }
-    const bool is_wanted = options_.timing_only || !options_.trace.empty();
-    const Severity severity = is_wanted ? Severity::kWarning : Severity::kNote;
+    if (!options_.timing_only && options_.trace.empty()) return;
     const std::string unwritten = options_.trace.empty() ? "" : ", and no trace was written";
     if (!largest([](std::size_t) { return true; })) {
-      remark("no-timeline", severity,
+      remark("no-timeline", Severity::kWarning,
              fmt::format("no costs are published for {}, so there is no timeline{}",
                          cases_[0].test.target->chip.name, unwritten),
              "--soc Ascend910B3 has one");
-    } else if (is_wanted) {
-      remark("no-timeline", severity,
+    } else {
+      remark("no-timeline", Severity::kWarning,
              "no kernel ran to its end, so there is no timeline" + unwritten);
     }
   }

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "custom/test/attributes.h"
-#include "custom/test/targets.h"
 #include "custom/test/values.h"
 #include "tensor/view.h"
 
@@ -43,20 +42,23 @@ void take_upper_bounds(BuiltOperator& built, Call call, std::vector<Operand>& ou
   }
 }
 
-void check_inferred_dtypes(const Case& test, Inferred& inferred) {
-  const Description& op = test.suite->op;
-  const std::vector<Combination> all = combinations_of(op);
-  for (const Operand& output : inferred.outputs) {
-    const bool is_listed = std::ranges::any_of(all, [&](const Combination& each) {
-      return each.inputs == test.target->dtypes.inputs && each.outputs[output.port] == output.dtype;
-    });
-    if (is_listed) continue;
-    inferred.diagnostics.push_back(
-        {"wrong-dtype", Severity::kWarning, "",
-         fmt::format("InferDataType makes {} {}, which the operator does not list for these inputs",
-                     op.outputs[output.port].name, to_string(output.dtype)),
-         "in a graph, no kernel would match"});
-  }
+// The emulator gives such an output an unknown rank, and warns unless it is optional.
+bool is_left_unset(const Description& op, const Inferred& inferred, const Operand& output) {
+  return output.shape == Sizes{-2} &&
+         (op.outputs[output.port].presence == Presence::kOptional ||
+          std::ranges::count(inferred.diagnostics, "bad-inference", &Diagnostic::code) > 0);
+}
+
+// A single-operator caller chooses the outputs' dtypes, so the kernel can still be run after an
+// InferDataType that contradicts the OpDef.
+Inferred infer_as_caller(BuiltOperator& built, const Case& test, Call call) {
+  Inferred inferred = built.infer(call);
+  if (inferred.ok() || !test.suite->op.has_infer_dtype ||
+      std::ranges::count(inferred.diagnostics, "bad-inference", &Diagnostic::code) == 0)
+    return inferred;
+  for (const SuiteTensor& output : test.suite->outputs)
+    call.outputs.push_back({output.port, test.target->dtypes.outputs[output.port], {-2}});
+  return built.infer(call);
 }
 
 }  // namespace
@@ -129,9 +131,8 @@ Inferred find_outputs(BuiltOperator& built, const Case& test, const Call& call) 
         return output.sizes || output.pattern;
       });
   Inferred result;
-  if (suite.op.has_infer_shape && !is_for_tiling) result = built.infer(call);
+  if (suite.op.has_infer_shape && !is_for_tiling) result = infer_as_caller(built, test, call);
   if (!result.ok()) return result;
-  if (suite.op.has_infer_dtype) check_inferred_dtypes(test, result);
   std::vector<Operand> inferred = std::exchange(result.outputs, {});
   if (suite.op.has_infer_range && !std::ranges::all_of(inferred, is_concrete, &Operand::shape))
     take_upper_bounds(built, call, inferred);
@@ -149,6 +150,12 @@ Inferred find_outputs(BuiltOperator& built, const Case& test, const Call& call) 
              "");
       }
       shape = own->shape;
+    } else if (own != inferred.end() && !shape && is_left_unset(suite.op, result, *own)) {
+      result.diagnostics.push_back(
+          {"assumed-shape", Severity::kNote, "",
+           fmt::format("InferShape does not set {}, so it was given the first input's shape",
+                       output.name),
+           "if that is wrong, describe it under `outputs`"});
     } else if (own != inferred.end() && !shape) {
       fail(fmt::format("InferShape makes {} {}, though every input's shape is known", output.name,
                        bracketed(own->shape)),

@@ -32,6 +32,16 @@ def errors(result):
     return [(d["code"], d["node"]) for d in result["diagnostics"] if d["severity"] == "error"]
 
 
+def test_a_plain_entry_takes_no_template_arguments(scale):
+    with (scale / "op_host" / "scale.cpp").open("a") as host:
+        host.write(
+            '#include "ascendc/host_api/tiling/template_argument.h"\n'
+            "ASCENDC_TPL_ARGS_DECL(Scale, ASCENDC_TPL_BOOL_DECL(fast, 0, 1));\n"
+            "ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_BOOL_SEL(fast, 0, 1)));\n"
+        )
+    assert build(scale)["kernels"][0]["variants"] == 2
+
+
 def test_only_what_changed_is_compiled_and_errors_name_the_line(scale, tmp_path):
     kernel = scale / "op_kernel" / "scale.cpp"
     (tmp_path / "extra").mkdir()

@@ -1,3 +1,5 @@
+#include "global_memory.h"
+
 #include <sys/mman.h>
 
 #include <limits>
@@ -16,9 +18,6 @@ extern "C" {
 namespace shapewright::emulator {
 namespace {
 
-// Inaccessible space on both sides, so that a stray address is still nearest to its own argument,
-// and a stray pointer faults.
-constexpr std::size_t kGuardBytes = std::size_t{16} << 20;
 constexpr std::size_t kPageBytes = std::size_t{64} << 10;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {

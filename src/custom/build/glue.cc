@@ -88,6 +88,8 @@ KernelSource::KernelSource(Source source, const std::string& function,
                          .hint = "rename it after the operator's type, in snake case"});
   }
 
+  is_plain_ = !entries.empty() && std::ranges::all_of(entries, &Entry::is_plain);
+
   // A device has no C library, so a kernel may be called sqrt, div or select.
   if (entry_.offset == 0 || ::dlsym(RTLD_DEFAULT, entry_.name.c_str()) == nullptr) return;
   for (std::size_t left = entries.size(); left-- > 0;) {
@@ -131,8 +133,9 @@ std::string KernelSource::glue(const wire::Variant& variant) const {
   const std::string file = string_literal(source_.path);
   text += fmt::format("\n#line 1 {}\n{}\n\n#line {} {}\n", file, text_, entry_.line, file);
   const bool ends_with_tiling = to_lower(entry_.last_parameter).find("til") != std::string::npos;
-  const std::string arguments =
-      variant.template_arguments.empty() ? "" : fmt::format("<{}>", variant.template_arguments);
+  const std::string arguments = variant.template_arguments.empty() || is_plain_
+                                    ? ""
+                                    : fmt::format("<{}>", variant.template_arguments);
   return text + fmt::format(kCaller, fmt::arg("ports", variant.ports),
                             fmt::arg("last", variant.ports + (ends_with_tiling ? 1 : 0)),
                             fmt::arg("symbol", wire::kEntrySymbol),

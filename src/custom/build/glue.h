@@ -31,6 +31,7 @@ class KernelSource {
   std::string text_;
   Entry entry_;
   Included included_;
+  bool is_plain_ = false;
   bool needs_key_ = false;
   std::vector<Diagnostic> warnings_;
 };

@@ -94,11 +94,13 @@ std::vector<Entry> entries_in(std::string_view code) {
     while (start > type && in_word(code[start - 1])) --start;
     if (start == type || start == end) continue;
     const std::size_t last = code.find_last_of("(,", close) + 1;
+    const std::size_t first = code.find_last_of(";}>", at) + 1;
     entries.push_back(
         {.name = std::string(code.substr(start, end - start)),
          .offset = start,
          .line = 1 + static_cast<int>(std::ranges::count(code.substr(0, start), '\n')),
-         .last_parameter = std::string(trim(code.substr(last, close - last)))});
+         .last_parameter = std::string(trim(code.substr(last, close - last))),
+         .is_plain = has_word(code.substr(first, at - first), "extern")});
   }
   return entries;
 }

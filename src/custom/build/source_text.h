@@ -22,6 +22,8 @@ struct Entry {
   std::size_t offset = 0;
   int line = 1;
   std::string last_parameter;
+  /// It is `extern "C"`, and so takes no template arguments even if the host has template keys.
+  bool is_plain = false;
 };
 
 std::vector<Entry> entries_in(std::string_view code);

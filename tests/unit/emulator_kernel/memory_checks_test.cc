@@ -128,7 +128,7 @@ TEST(Range, TheLastBlockOfAnInputMayBeReadButNotUsed) {
 }
 
 TEST(Range, AGlobalTensorNeedsAnAddress) {
-  expect_twins({"out-of-range", "belongs to no argument"}, [](Bench& b, bool faulty) {
+  expect_twins({"out-of-range", "far from every argument"}, [](Bench& b, bool faulty) {
     DataCopy(b.blank(), faulty ? GlobalTensor<float>() : b.x, 8);  // here
   });
 }

@@ -2,6 +2,7 @@
 #include <limits>
 #include <utility>
 
+#include "global_memory.h"
 #include "kernel/core.h"
 #include "kernel/numbers.h"
 
@@ -57,15 +58,16 @@ GlobalSpace::Tensor* GlobalSpace::find(Global address) {
     least = distance;
     nearest = &tensor;
   }
-  return least < (Global{1} << 36) ? nearest : nullptr;
+  return least <= kGuardBytes ? nearest : nullptr;
 }
 
 void GlobalSpace::check_range(Core& core, Global address, std::int64_t bytes, bool writes) {
   const char* verb = writes ? " writes " : " reads ";
   const Tensor* tensor = find(address);
   if (tensor == nullptr) {
-    core.stop({"out-of-range", "call SetGlobalBuffer first, and check the offset"},
-              {verb, "global memory that belongs to no argument of the kernel"});
+    core.stop(
+        {"out-of-range", "call SetGlobalBuffer first, and check the offset"},
+        {verb, "global memory far from every argument of the kernel (block ", core.block, ")"});
   }
   const auto begin = static_cast<std::int64_t>(address - tensor->base);
   const std::int64_t end = begin + bytes;

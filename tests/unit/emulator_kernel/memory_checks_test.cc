@@ -16,6 +16,14 @@ TEST(Capacity, IsThatOfTheChip) {
   EXPECT_THAT(run(kernel).text(), testing::HasSubstr("buffer-capacity"));
 }
 
+TEST(Capacity, StopsTheKernelOnlyWhereTheExcessIsUsed) {
+  for (const int first : {0, 49152}) {
+    const Outcome outcome = run([=](Bench& b) { Duplicate(b.blank(50000)[first], 0.0F, 8); });
+    EXPECT_TRUE(outcome.has_errors());
+    EXPECT_EQ(outcome.finished, first == 0);
+  }
+}
+
 TEST(Capacity, APipeHas64Buffers) {
   expect_twins({"buffer-capacity", "\"parts[at]\" the 65th"}, [](Bench& b, bool faulty) {
     TBuf<> parts[65];

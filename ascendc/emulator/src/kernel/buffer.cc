@@ -55,10 +55,11 @@ UnifiedBuffer::UnifiedBuffer(Core& core)
 int UnifiedBuffer::add(const Region& region) {
   regions_.push_back(region);
   const int number = static_cast<int>(regions_.size());
-  if (region.address + region.bytes > size_) {
-    core_->stop({"buffer-capacity", "use smaller tiles; count every buffer, and both of a pair"},
-                {" puts the end of ", describe(number), " at byte ", region.address + region.bytes,
-                 ", but the unified buffer of the ", core_->chip.soc.name, " has ", size_});
+  if (region.address + region.bytes > size_ && allocated_ <= size_) {
+    core_->report(
+        {"buffer-capacity", "use smaller tiles; count every buffer, and both of a pair"},
+        {" puts the end of ", describe(number), " at byte ", region.address + region.bytes,
+         ", but the unified buffer of the ", core_->chip.soc.name, " has ", size_});
   }
   allocated_ = std::max(allocated_, region.address + region.bytes);
   Timeline& timeline = core_->timeline;
@@ -124,10 +125,8 @@ View UnifiedBuffer::open(const Local& tensor, std::int64_t bytes, Use use, int a
     core_->report({"out-of-range", "compare the count and strides with the size in InitBuffer"},
                   {verb(use), "bytes ", begin, " to ", end, " of ", describe(tensor.region),
                    ", which has ", region.bytes});
-    if (tensor.address < 0 || tensor.address + bytes > size_) {
-      core_->halt();
-    }
   }
+  if (bytes > 0 && (tensor.address < 0 || tensor.address + bytes > size_)) core_->halt();
   if (bytes > 0 && std::min(end, region.bytes) > region.touched) {
     region.touched = std::min(end, region.bytes);
     Timeline& timeline = core_->timeline;
@@ -249,6 +248,7 @@ std::uint8_t* UnifiedBuffer::raw(std::int64_t address, std::int64_t bytes) {
 
 void UnifiedBuffer::trust(int number) {
   const Region& trusted = region(number);
+  if (trusted.address + trusted.bytes > size_) core_->halt();
   reach(trusted.address + trusted.bytes);
   std::memset(origins_.get() + trusted.address, kDefined, trusted.bytes);
 }

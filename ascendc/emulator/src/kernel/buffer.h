@@ -60,7 +60,7 @@ class UnifiedBuffer {
  public:
   explicit UnifiedBuffer(Core& core);
 
-  /// Its number, from 1. Stops the kernel if it does not fit.
+  /// Its number, from 1. One that does not fit is an error, and stops the kernel if it is used.
   int add(const Region& region);
   Region& region(int number) { return regions_[number - 1]; }
   std::vector<Region>& regions() { return regions_; }

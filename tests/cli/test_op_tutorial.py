@@ -7,25 +7,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import BINARY, ROOT, SANITIZER_OPTIONS
+from manual import matches, steps
+from support import BINARY, SANITIZER_OPTIONS
 
 
 def test_the_tutorial_runs(tmp_path):
-    text = (ROOT / "docs" / "writing-an-operator.md").read_text()
-    sessions = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
-    assert len(steps) == 12
+    tutorial = steps("docs/writing-an-operator.md")
+    assert len(tutorial) == 12
     path = f"{BINARY.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = {**SANITIZER_OPTIONS, **os.environ, "PATH": path, "LD_PRELOAD": ""}
     outputs = []
-    for command, shown in steps:
+    for command, shown in tutorial:
         done = subprocess.run(
             command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=600
         )
         assert done.returncode == ("error[" in shown), command + done.stdout + done.stderr
-        # A line of three dots stands for any lines.
-        pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")
-        assert re.fullmatch(pattern, done.stdout), command + "\n" + done.stdout
+        assert matches(shown, done.stdout), command + "\n" + done.stdout
         outputs.append(done.stdout)
 
     # The new operator has no finding of any kind, on either chip.

@@ -1,4 +1,4 @@
-"""The stubs, the docstrings and the manual are true."""
+"""The stubs and the docstrings are true."""
 
 import ast
 import inspect
@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 import shapewright as sw
-from support import ROOT
 
 
 def test_everything_public_has_a_docstring():
@@ -42,13 +41,3 @@ def compare(stub, real):
 
 def test_the_stub_matches_the_extension():
     compare(ast.parse(Path(sw.__file__).with_name("_core.pyi").read_text()), sw._core)
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)
-    assert len(blocks) >= 4
-    names = {}
-    for block in blocks:
-        exec(block, names)

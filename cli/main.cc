@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "command.h"
+#include "completion.h"
 #include "output.h"
 #include "shapewright/backend.h"
 
@@ -114,6 +115,21 @@ std::string explain(CLI::App& app, const CLI::ParseError& error) {
   return what + quote(word) + (near ? "; did you mean " + *near + "?" : help);
 }
 
+CommandOutline outline(CLI::App& command) {
+  CommandOutline result{.name = command.get_name(), .help = command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    ArgumentOutline argument{.help = option->get_description()};
+    if (option->get_items_expected_max() > 0) argument.form = option->get_type_name();
+    if (option->get_positional()) result.arguments.push_back(argument);
+    for (const std::string& name : option->get_snames()) argument.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) argument.names.push_back("--" + name);
+    if (!argument.names.empty()) result.arguments.push_back(std::move(argument));
+  }
+  for (CLI::App* inner : command.get_subcommands([](CLI::App*) { return true; }))
+    result.commands.push_back(outline(*inner));
+  return result;
+}
+
 int dispatch(int argc, char** argv, bool json) {
   CLI::App app("Checks dynamic-shape models for Ascend NPUs, with no NPU and no CANN.",
                "shapewright");
@@ -132,6 +148,14 @@ int dispatch(int argc, char** argv, bool json) {
     Flags flags(*added);
     runs[command.name] = command.declare(flags);
   }
+  // This one is not in the table, because it reads the others.
+  std::string shell;
+  Flags(*app.add_subcommand("completion", "Print the script that makes a shell complete commands"))
+      .text("shell", shell, "SHELL", "bash, fish or zsh", Flags::kRequired);
+  runs["completion"] = [&] {
+    print(completion_script(shell, outline(app)));
+    return kFine;
+  };
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -4,6 +4,7 @@
 CMAKE_FLAGS ?=
 # Ninja's default, two more jobs than cores, only costs memory.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
 MODELS ?= examples
 BENCHMARK_FLAGS ?=
 
@@ -19,7 +20,7 @@ EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
-.PHONY: all demo test benchmark lint format sanitize tsan venv clean help
+.PHONY: all install demo test test-install benchmark lint format sanitize tsan venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
@@ -27,6 +28,10 @@ all: ## Build build/bin/shapewright
 	@scripts/install-onnxruntime.sh
 	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF -DSHAPEWRIGHT_PYTHON=OFF $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli
+
+install: all ## Install the command, the libraries and the CMake package: make install PREFIX=folder
+	cmake --build --preset release -j $(JOBS)
+	cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 demo: all ## Build, then check the example model with generated traffic, and write build/demo.html
 	@echo "The traffic in this demo is generated, not real."
@@ -39,6 +44,14 @@ test: venv ## Build, check the example model, and run every test
 	$(DEMO)
 	ctest --preset release
 	SHAPEWRIGHT=$(SHAPEWRIGHT) PYTHONPATH=$(CURDIR)/build/python $(PYTEST)
+
+test-install: venv ## Install the wheel and the CMake package outside the checkout, and use them
+	@echo "About to install into .venv, if missing:" $$(cat tests/install/requirements.txt)
+	$(VENV)/pip install --quiet --disable-pip-version-check -r tests/install/requirements.txt
+	cmake --preset release $(EVERYTHING)
+	cmake --build --preset release -j $(JOBS) --target shapewright_python shapewright_completion \
+	  sw_emulator
+	$(PYTEST) --dist loadfile tests/install
 
 benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	@echo "About to install into .venv, if missing:" $$(cat benchmarks/requirements.txt)
@@ -93,4 +106,4 @@ clean: ## Remove the build folders
 	rm -rf build build-debug build-sanitize build-tsan
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 11
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 14

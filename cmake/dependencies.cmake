@@ -6,6 +6,7 @@ function(sw_dependency name oldest repository tag)
     URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz
     FIND_PACKAGE_ARGS ${oldest} CONFIG GLOBAL)
   FetchContent_MakeAvailable(${name})
+  set(${name}_VERSION ${${name}_VERSION} PARENT_SCOPE)
 endfunction()
 
 set(INSTALL_GTEST OFF)

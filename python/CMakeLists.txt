@@ -50,11 +50,5 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/shapewright ${package}/bin/shapewright SYMBOLIC)
-
-if(SKBUILD)
-  install(TARGETS shapewright_python LIBRARY DESTINATION shapewright COMPONENT python)
-  # One copy starts without Python, and `python -m shapewright` can always find the other.
-  foreach(folder ${SKBUILD_SCRIPTS_DIR} shapewright/bin)
-    install(TARGETS shapewright_cli RUNTIME DESTINATION ${folder} COMPONENT python)
-  endforeach()
-endif()
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_shapewright_command.py
+  ${CMAKE_CURRENT_BINARY_DIR}/_shapewright_command.py SYMBOLIC)

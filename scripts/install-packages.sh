@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages that are missing from the given groups: build, test, browser, clang.
+# Installs the Debian packages that are missing from the given groups.
 set -eu
 
 packages=
@@ -10,9 +10,10 @@ for group in "$@"; do
     test) packages="$packages libgmock-dev libgtest-dev python3 python3-dev python3-venv
                     ca-certificates" ;;
     browser) packages="$packages chromium" ;;
+    shells) packages="$packages fish zsh" ;;
     clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
                      libclang-rt-19-dev" ;;
-    *) echo "usage: $0 [build] [test] [browser] [clang]" >&2; exit 2 ;;
+    *) echo "usage: $0 [build] [test] [browser] [shells] [clang]" >&2; exit 2 ;;
   esac
 done
 

@@ -1,0 +1,31 @@
+# What a wheel holds beside the Python sources. It must need only the C and C++ runtimes.
+install(TARGETS shapewright_python LIBRARY DESTINATION shapewright COMPONENT python)
+install(TARGETS shapewright_cli RUNTIME DESTINATION shapewright/bin COMPONENT python)
+install(FILES python/_shapewright_command.py DESTINATION . COMPONENT python)
+sw_install_completion(${SKBUILD_DATA_DIR}/share COMPONENT python)
+add_custom_target(shapewright_wheel)
+add_dependencies(shapewright_wheel shapewright_python shapewright_completion)
+
+# Those that were fetched are static. Debian has them only as shared libraries, which are copied in.
+foreach(library fmt::fmt hwy::hwy)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    get_target_property(file ${library} LOCATION)
+    file(REAL_PATH ${file} file)
+    install(FILES ${file} DESTINATION shapewright/lib
+      RENAME $<TARGET_SONAME_FILE_NAME:${library}> COMPONENT python)
+  endif()
+endforeach()
+if(APPLE)
+  set(origin @loader_path)
+else()
+  set(origin $ORIGIN)
+endif()
+set_target_properties(shapewright_python PROPERTIES INSTALL_RPATH ${origin}/lib)
+set_target_properties(shapewright_cli PROPERTIES INSTALL_RPATH ${origin}/../lib)
+
+set(notices ${SKBUILD_METADATA_DIR}/licenses/third-party)
+sw_install_notices(${notices} COMPONENT python)
+get_directory_property(nanobind DIRECTORY python DEFINITION nanobind_DIR)
+file(GLOB_RECURSE licence ${nanobind}/../../nanobind-*.dist-info/LICENSE)
+install(FILES ${licence} DESTINATION ${notices}/nanobind COMPONENT python)

@@ -56,7 +56,9 @@ std::string escaped(std::string_view text, std::string_view special) {
 }
 
 std::string zsh_word(std::string_view text) {
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
 }
 
 std::string fish_word(std::string_view text) { return "'" + escaped(text, "\\'") + "'"; }

@@ -12,10 +12,42 @@
 
 #include <fmt/core.h>
 
+#include "base/held_signals.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
 namespace shapewright {
+namespace {
+
+// How Linux lets a process reach an open file that is in no folder.
+std::string handle_of(const Descriptor& file) {
+  return fmt::format("/proc/self/fd/{}", file.number());
+}
+
+// A file that the system removes by itself, however the process ends. Not every file system can.
+Descriptor open_unnamed([[maybe_unused]] const std::string& target) {
+#ifdef O_TMPFILE
+  const std::filesystem::path folder = (std::filesystem::path(".") / target).parent_path();
+  Descriptor file(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (file.is_open() && ::access(handle_of(file).c_str(), F_OK) == 0) return file;
+#endif
+  return {};
+}
+
+// Offers hidden names beside `target` until `take` succeeds. Empty, with errno set, if it fails.
+// Not mkstemp: its mode 0600 could be widened only by reading the umask, which races with threads.
+template <class Take>
+std::string take_hidden_name(const std::string& target, const Take& take) {
+  const std::filesystem::path folder = std::filesystem::path(target).parent_path();
+  for (int attempt = 0;; ++attempt) {
+    std::string name =
+        (folder / fmt::format(".shapewright-{}-{}.tmp", ::getpid(), attempt)).string();
+    if (take(name.c_str())) return name;
+    if (errno != EEXIST) return {};
+  }
+}
+
+}  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(path_) {
   if (path_.empty() || path_.find('\0') != std::string::npos) fail(EINVAL);
@@ -39,18 +71,17 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(path_
 }
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (!temporary_.empty() && temporary_ != handle_of(file_)) ::unlink(temporary_.c_str());
 }
 
-// Not mkstemp: its mode 0600 could be widened only by reading the umask, which races with threads.
 void AtomicFile::create_temporary() {
-  const std::filesystem::path folder = std::filesystem::path(target_).parent_path();
-  for (int attempt = 0; !file_.is_open(); ++attempt) {
-    temporary_ = (folder / fmt::format(".shapewright-{}-{}.tmp", ::getpid(), attempt)).string();
-    const int number = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (number < 0 && errno != EEXIST) fail(errno);
-    file_ = Descriptor(number);
-  }
+  file_ = open_unnamed(target_);
+  temporary_ =
+      file_.is_open() ? handle_of(file_) : take_hidden_name(target_, [&](const char* name) {
+        file_ = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        return file_.is_open();
+      });
+  if (temporary_.empty()) fail(errno);
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -70,6 +101,14 @@ void AtomicFile::commit() {
   if (temporary_.empty()) return;
   // Without the sync, a power cut could leave an empty file in place of the only copy of a model.
   if (::fsync(file_.number()) != 0 && errno != EINVAL) fail(errno);
+  const HeldSignals held;
+  if (temporary_ == handle_of(file_)) {
+    // A link cannot replace a file, so the rename is still needed.
+    temporary_ = take_hidden_name(target_, [&](const char* name) {
+      return ::linkat(AT_FDCWD, temporary_.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+    if (temporary_.empty()) fail(errno);
+  }
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
 }

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/checked.h"
+#include "base/held_signals.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
@@ -78,6 +79,8 @@ void WeightFile::commit_with(AtomicFile& model) {
   AtomicFile weights(path_);
   write(weights);
 
+  // Ctrl-C must not leave the old model with the new weights.
+  const HeldSignals held;
   // An earlier model at the path needs its own weights back if the new one cannot replace it.
   const std::string aside = path_ + "." + std::to_string(::getpid()) + ".old";
   if (fs::exists(old)) {

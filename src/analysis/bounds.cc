@@ -99,6 +99,10 @@ class Bounder {
 // The first number in [low, high] that passes a test which `high` passes.
 template <class Test>
 std::int64_t first_passing(std::int64_t low, std::int64_t high, const Test& passes) {
+  // Most sizes start at 0 or 1, and each test is a proof.
+  for (const std::int64_t end = std::min(high, low + 2); low < end; ++low) {
+    if (passes(low)) return low;
+  }
   while (low < high) {
     const std::int64_t middle = low + (high - low) / 2;
     if (passes(middle)) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "graph/invalid_model.h"
 #include "graph/nesting.h"
+#include "io/onnx/limits.h"
 #include "io/onnx/type_parser.h"
 #include "io/onnx/wire.h"
 
@@ -56,6 +57,11 @@ std::shared_ptr<const Constant> parse_tensor_attribute(TensorParser& parser, con
   } catch (const InvalidModel& error) {
     throw InvalidAttribute(error.what());
   }
+}
+
+void check_node_count(std::size_t count) {
+  if (count > kMostNodes)
+    throw InvalidModel(fmt::format("it has over {} nodes, the limit", kMostNodes));
 }
 
 }  // namespace
@@ -155,11 +161,13 @@ void GraphParser::reserve_nodes(std::string_view message, Graph& graph) {
     trail_->reach(field.position());
     if (field.bytes().empty()) break;
   }
+  check_node_count(node_count_ + count);
   graph.nodes.reserve(count);
   values_.reserve(count);
 }
 
 void GraphParser::parse_node(std::string_view message, int depth, Node& node) {
+  check_node_count(++node_count_);
   inputs_.clear();
   outputs_.clear();
   std::size_t attribute_count = 0;
@@ -278,10 +286,17 @@ void GraphParser::parse_attribute(std::string_view message, int depth, Attribute
 
 Declaration GraphParser::parse_declaration(std::string_view message, int depth) {
   Declaration declaration;
+  std::string_view name;
   for (Fields field(message); field.next();) {
-    if (field.tag() == value_info_proto::kName) declaration.value = values_.number(field.bytes());
-    if (field.tag() == value_info_proto::kType) {
+    if (field.tag() == value_info_proto::kName) {
+      name = field.bytes();
+      declaration.value = values_.number(name);
+    }
+    if (field.tag() != value_info_proto::kType) continue;
+    try {
       declaration.type = parse_type(field.bytes(), depth, words_);
+    } catch (const InvalidModel& error) {
+      throw InvalidModel(fmt::format("at {}, {}", quote(name), error.what()));
     }
   }
   return declaration;

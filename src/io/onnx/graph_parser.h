@@ -42,6 +42,7 @@ class GraphParser {
   // Op types, domains, and the names of attributes and dims.
   NameTable words_;
   bool in_function_ = false;
+  std::size_t node_count_ = 0;
   // Reused from node to node, so that each list is allocated once, at its final size.
   std::vector<ValueId> inputs_;
   std::vector<ValueId> outputs_;

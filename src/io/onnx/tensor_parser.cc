@@ -12,6 +12,7 @@
 #include "base/checked.h"
 #include "base/text.h"
 #include "graph/invalid_model.h"
+#include "io/onnx/limits.h"
 #include "io/onnx/wire.h"
 #include "tensor/dtype.h"
 
@@ -55,6 +56,8 @@ constexpr std::int64_t kTinyElements = 64;
 void settle_type(TensorFields& tensor) {
   Constant& constant = tensor.constant;
   if (tensor.data_type <= 0) fail(tensor, "has no element type");
+  if (constant.dims.size() > kMostDims)
+    fail(tensor, fmt::format("has over {} dims, the limit", kMostDims));
   constant.dtype = dtype_from_onnx(tensor.data_type);
   // Empty axes count as 1, so that the size of no part of the tensor can overflow either.
   std::int64_t bytes = std::max(bit_width(constant.dtype) / 8, 1);

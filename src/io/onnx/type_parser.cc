@@ -1,6 +1,10 @@
 #include "io/onnx/type_parser.h"
 
+#include <fmt/core.h>
+
+#include "graph/invalid_model.h"
 #include "graph/nesting.h"
+#include "io/onnx/limits.h"
 #include "io/onnx/wire.h"
 #include "tensor/dtype.h"
 
@@ -24,7 +28,11 @@ DeclaredType parse_tensor_type(std::string_view message, NameTable& words) {
     std::vector<DeclaredDim>& dims = type.dims ? *type.dims : type.dims.emplace();
     dims.reserve(4);
     for (Fields dim(field.bytes()); dim.next();) {
-      if (dim.tag() == shape_proto::kDim) dims.push_back(parse_dim(dim.bytes(), words));
+      if (dim.tag() != shape_proto::kDim) continue;
+      if (dims.size() == kMostDims)
+        throw InvalidModel(
+            fmt::format("a tensor is declared with over {} dims, the limit", kMostDims));
+      dims.push_back(parse_dim(dim.bytes(), words));
     }
   }
   return type;

@@ -120,13 +120,14 @@ class FormulaParser {
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word) &&
-         std::ranges::count(kKeywords, text) == 0 && printable(text) == text;
+         std::ranges::count(kKeywords, text) == 0 && printable(text) == text &&
+         to_half_width(text) == text;
 }
 
 std::string to_identifier(std::string_view text) {
   if (is_identifier(text)) return std::string(text);
   std::string name;
-  for (const char c : printable(text)) {
+  for (const char c : printable(to_half_width(text))) {
     if (is_word(c) || (!name.empty() && name.back() != '_')) name += is_word(c) ? c : '_';
   }
   while (name.ends_with('_')) name.pop_back();
@@ -135,7 +136,7 @@ std::string to_identifier(std::string_view text) {
 }
 
 bool is_placeholder(std::string_view text) {
-  const std::string lower = to_lower(trim(text));
+  const std::string lower = to_lower(trim(to_half_width(text)));
   return std::ranges::none_of(lower, is_word) || lower == "none" || lower == "null" ||
          lower == "n/a" || parse_integer(lower).value_or(0) < 0;
 }

@@ -38,31 +38,44 @@ State input_state(Runs& runs, const Value& input, std::string_view name, double 
   });
 }
 
-// Gives each input its state, and notes what the padded ones are filled with.
-void fill_inputs(const Module& module, const Fills& given, PaddedSizes& sizes,
-                 PaddingResult& result) {
+// Flags arrive with their full-width punctuation turned into ASCII, which a name's may not be.
+Fills by_input(const Module& module, const Fills& typed) {
   std::vector<std::string> names;
   for (const Declaration& input : module.graph.inputs)
     names.emplace_back(module.name_of(input.value));
-  for (const auto& [name, fill] : given) {
-    if (std::ranges::count(names, name) > 0) continue;
-    throw UsageError(fmt::format("--fill: the model has no input {}{}", quote(name),
-                                 suggest(name, names, "inputs")));
+  Fills fills;
+  for (const auto& [name, fill] : typed) {
+    if (std::ranges::count(names, name) > 0) {
+      fills[name] = fill;
+    } else if (const auto input = std::ranges::find(names, name, to_half_width);
+               input != names.end()) {
+      fills.try_emplace(*input, fill);
+    } else {
+      throw UsageError(fmt::format("--fill: the model has no input {}{}", quote(name),
+                                   suggest(name, names, "inputs")));
+    }
   }
-  for (std::size_t i = 0; i < names.size(); ++i) {
+  return fills;
+}
+
+// Gives each input its state, and notes what the padded ones are filled with.
+void fill_inputs(const Module& module, const Fills& given, PaddedSizes& sizes,
+                 PaddingResult& result) {
+  for (std::size_t i = 0; i < module.graph.inputs.size(); ++i) {
+    const std::string name(module.name_of(module.graph.inputs[i].value));
     Value& input = sizes.inputs[i];
-    const double fill = given.contains(names[i]) ? given.find(names[i])->second : 0;
+    const double fill = given.contains(name) ? given.find(name)->second : 0;
     if (!is_float(input.dtype) && !stored_as(Bounds::of(fill), input.dtype).is(fill)) {
-      throw UsageError(fmt::format("--fill: {} is {}, which cannot hold {}", quote(names[i]),
+      throw UsageError(fmt::format("--fill: {} is {}, which cannot hold {}", quote(name),
                                    to_string(input.dtype), fill));
     }
     State state;
     try {
-      state = input_state(*sizes.runs, input, names[i], fill);
+      state = input_state(*sizes.runs, input, name, fill);
     } catch (const padding::Stop& stop) {
-      throw UsageError(fmt::format("--pad: input {} {}", quote(names[i]), stop.cause->reason));
+      throw UsageError(fmt::format("--pad: input {} {}", quote(name), stop.cause->reason));
     }
-    if (!state.lost && !state.is_identical()) result.fills[names[i]] = fill;
+    if (!state.lost && !state.is_identical()) result.fills[name] = fill;
     input.padding = std::make_shared<const State>(std::move(state));
   }
 }
@@ -123,10 +136,10 @@ void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOpti
                   const InferResult& inference, PaddingResult& result) {
   const std::ptrdiff_t exact = exact_count(result);
   if (exact == std::ssize(result.outputs) || result.fills.size() > kMostFillTrials) return;
+  const Fills given = by_input(*module, options.fills);
   for (const auto& [name, fill] : result.fills) {
     for (const double other : {1.0, -padding::kInfinity}) {
-      if (options.fills.contains(name) || (other != 1 && !is_float(inference.tensor(name).dtype)))
-        continue;
+      if (given.contains(name) || (other != 1 && !is_float(inference.tensor(name).dtype))) continue;
       PaddingOptions trial = options;
       trial.fills[name] = other;
       const std::ptrdiff_t better = exact_count(follow_padding(module, trial));
@@ -147,7 +160,7 @@ PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
                              const PaddingOptions& options) {
   PaddedSizes sizes = padded_sizes(module, options);
   PaddingResult result{.pad = sizes.names};
-  fill_inputs(*module, options.fills, sizes, result);
+  fill_inputs(*module, by_input(*module, options.fills), sizes, result);
   const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
   const PassResult pass =
       run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());

@@ -1,12 +1,34 @@
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include <nlohmann/json.hpp>
 
 #include "base/checked.h"
+#include "base/text.h"
 #include "report/views.h"
 
 namespace shapewright {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+// JSON allows DEL, the C1 controls and those that reorder text, but a terminal would obey them.
+std::string without_controls(std::string json) {
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(json[at]);
+    if (lead != 0x7F && lead < 0xC0) continue;
+    const std::string character =
+        json.substr(at, static_cast<std::size_t>(std::max(std::countl_one(lead), 1)));
+    if (printable(character) == character) continue;
+    const std::string escaped = Json(character).dump(-1, ' ', true);
+    result.append(json, copied, at - copied).append(escaped, 1, escaped.size() - 2);
+    copied = at + character.size();
+  }
+  return copied == 0 ? std::move(json) : std::move(result.append(json, copied));
+}
 
 Json named(std::span<const TensorInfo> tensors) {
   Json list = Json::array();
@@ -97,7 +119,7 @@ void add_sizes(Json& object, const InferResult& result) {
 }
 
 std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return without_controls(json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string to_json(const Diagnostic& diagnostic) {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/analysis.h"
+#include "analysis/dim_name.h"
 #include "analysis/flags.h"
 #include "base/text.h"
 #include "symbolic/algebra.h"
@@ -125,7 +126,8 @@ class Binder {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string& name = columns_[i].symbol;
       auto found = std::ranges::find(names_, name);
-      if (found == names_.end()) found = std::ranges::find(names_, to_lower(name), to_lower);
+      if (found == names_.end())
+        found = std::ranges::find(names_, to_lower(to_identifier(name)), to_lower);
       if (found != names_.end()) {
         match(i, static_cast<std::size_t>(found - names_.begin()));
       } else if (to_lower(name) != to_lower(columns_[i].column)) {

@@ -7,6 +7,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/cost.h"
+#include "analysis/dim_name.h"
 #include "analysis/flags.h"
 #include "analysis/padded_sizes.h"
 #include "analysis/padding.h"
@@ -68,9 +69,19 @@ class Planner {
     if (build_.flags.empty()) build_.dims.clear();
   }
 
+  // A dim may be called by its name in the model, as for --dims.
+  static Dims by_symbol(const Dims& typed) {
+    Dims gear;
+    for (const auto& [name, size] : typed) {
+      if (!gear.try_emplace(to_identifier(name), size).second)
+        throw UsageError(fmt::format("--gears: {} is named twice", quote(to_identifier(name))));
+    }
+    return gear;
+  }
+
   void take_listed() {
     std::vector<TrafficColumn> columns;
-    for (const auto& [name, size] : options_.gears[0]) {
+    for (const auto& [name, size] : by_symbol(options_.gears[0])) {
       if (!has(plan_.symbols, name) && !sizes_.dims.contains(name)) {
         throw UsageError(fmt::format("--gears: the model has no symbol {}{}", quote(name),
                                      suggest(name, plan_.symbols, "symbols")));
@@ -79,7 +90,8 @@ class Planner {
     }
     gears::GearedModel model(inference_, columns);
     gears::add_new(diagnostics_, model.binding().diagnostics);
-    for (const Dims& gear : options_.gears) {
+    for (const Dims& typed : options_.gears) {
+      const Dims gear = by_symbol(typed);
       if (!std::ranges::equal(gear, columns, {}, &Dims::value_type::first,
                               &TrafficColumn::symbol)) {
         throw UsageError(fmt::format("--gears: ({}) and ({}) must name the same symbols",

@@ -342,6 +342,8 @@ TEST(Cores, ReadEachOtherOnlyAfterSyncAll) {
                  if (GetBlockIdx() == 0) DataCopy(b.workspace, tile, 8);
                  if (!faulty) SyncAll();
                  if (GetBlockIdx() == 0) return;
+                 // Late enough that the data is there.
+                 b.filled(0);
                  DataCopy(tile, b.workspace, 8);  // here
                  b.output(tile, 8);
                },

@@ -68,7 +68,12 @@ TEST(Timeline, CoresShareTheBandwidthEvenly) {
   EXPECT_GT(timing.total_us, at_the_cap);
   EXPECT_LT(timing.total_us, at_the_cap * 1.1);
   EXPECT_GT(timing.memory_bandwidth_use, 0.95);
-  EXPECT_LT(timing.imbalance, 0.1);
+  EXPECT_LT(timing.imbalance, 0.02);
+}
+
+TEST(Timeline, TheFirstCoreHasNoHeadStart) {
+  const Conditions setup = {.blocks = 40, .elements = 4096UL * 320, .timing_only = true};
+  EXPECT_LT(run_clean(pipeline(2, 8, 1), setup).timing->imbalance, 0.1);
 }
 
 TEST(Timeline, AnIdleCoreShowsAsImbalance) {

@@ -65,7 +65,8 @@ void Core::run_copy(std::int64_t moved) {
     // While the memory is the bottleneck, a core that jumped the queue would starve others.
     chip.scheduler.yield(start, start < chip.crowded_until);
     const double end = chip.bandwidth.reserve(start, size);
-    if (end > start + cycles) chip.crowded_until = std::max(chip.crowded_until, end);
+    if (end > start + cycles)
+      chip.crowded_until = std::max(chip.crowded_until, end + Chip::kCalmCycles);
     cycles = std::max(cycles, end - start);
   }
   run(cycles);

@@ -31,7 +31,9 @@ struct Chip {
   Findings findings;
   Scheduler scheduler;
   Bandwidth bandwidth;
-  double crowded_until = 0;
+  /// The memory counts as the bottleneck until no copy has had to wait for this long.
+  static constexpr double kCalmCycles = 16384;
+  double crowded_until = kCalmCycles;
   GlobalSpace memory;
   std::vector<Timeline> timelines;
   std::vector<std::string> printed;

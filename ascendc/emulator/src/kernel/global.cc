@@ -137,9 +137,10 @@ bool GlobalSpace::read(Core& core, Global address, std::int64_t bytes, std::uint
   std::memcpy(into + (begin - first), tensor.memory->data() + begin, end - begin);
 
   if (!tensor.origins.empty() && !are_defined(&tensor.origins[begin], end - begin)) {
-    const Origin unwritten = core.origin(
-        {"uninitialized-read", "outputs and workspace start undefined: write or clear them first"},
-        {" reads bytes of ", tensor.describe(), " that nothing has written"});
+    const Origin unwritten =
+        core.origin({"uninitialized-read",
+                     "write or clear them first; if another core does, wait with SyncAll"},
+                    {" reads bytes of ", tensor.describe(), " that nothing has written"});
     for (std::int64_t at = begin; at < end; ++at) {
       const Origin origin = tensor.origins[at];
       if (origin > kUnwritten || tensor.is_unwritten(at))

@@ -327,6 +327,7 @@ TEST(Cores, TheOneThatClearsMayAddFirst) {
                [](Bench& b, bool faulty) {
                  const auto zeros = b.filled(0, 8);
                  if (GetBlockIdx() == 0) b.output(zeros, 8);
+                 if (GetBlockIdx() == 1) b.filled(0);  // which takes a while
                  if (!faulty) SyncAll();
                  SetAtomicAdd<float>();
                  DataCopy(b.y, zeros, 8);  // here

@@ -9,6 +9,7 @@
   ::shapewright::emulator::kernel::Mask mask, \
       ::shapewright::emulator::kernel::Narrow<uint8_t> repeatTime
 
+// NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's.
 namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
@@ -179,3 +180,4 @@ void SetVectorMask(int32_t length, SHAPEWRIGHT_SITE) {
 }
 
 }  // namespace AscendC
+// NOLINTEND(readability-identifier-naming)

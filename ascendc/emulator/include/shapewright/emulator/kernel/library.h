@@ -4,6 +4,7 @@
 
 #include "shapewright/emulator/kernel/arithmetic.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's.
 namespace AscendC {
 
 #define SHAPEWRIGHT_LIBRARY(Name)                                                              \
@@ -64,3 +65,4 @@ void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = 0, SHAPEWR
 }
 
 }  // namespace AscendC
+// NOLINTEND(readability-identifier-naming)

@@ -2,6 +2,7 @@
 
 #include "shapewright/emulator/kernel/arithmetic.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's.
 namespace AscendC {
 
 template <class T, bool isSetMask = true>
@@ -84,3 +85,4 @@ void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, SHAPE
 #undef SHAPEWRIGHT_STRIDES
 
 }  // namespace AscendC
+// NOLINTEND(readability-identifier-naming)

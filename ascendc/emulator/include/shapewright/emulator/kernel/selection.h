@@ -4,6 +4,7 @@
 
 #include "shapewright/emulator/kernel/arithmetic.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's.
 namespace AscendC {
 
 template <class T, class U>
@@ -144,3 +145,4 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src,
 }
 
 }  // namespace AscendC
+// NOLINTEND(readability-identifier-naming)

@@ -20,11 +20,13 @@ EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
-.PHONY: all install demo test test-install benchmark lint format sanitize tsan venv clean help
+.PHONY: all install demo test test-install benchmark lint format sanitize tsan aarch64 venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
 	@scripts/install-packages.sh build
+	@python3 -c "import numpy" 2>/dev/null || scripts/install-packages.sh numpy || \
+	  echo "Going on without NumPy, which only the references of op test need."
 	@scripts/install-onnxruntime.sh
 	cmake --preset release -DSHAPEWRIGHT_TESTS=OFF -DSHAPEWRIGHT_PYTHON=OFF $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target shapewright_cli
@@ -82,12 +84,21 @@ tsan: ## Run the runtime's tests, with their threads, under ThreadSanitizer
 	GTEST_FILTER='-*AfterFork' \
 	  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R '^(runtime|base)$$'
 
-lint: venv ## Run clang-format, ruff, mypy and clang-tidy, changing nothing
+aarch64: ## Cross-compile the kernels and the algebra, and run their tests under qemu-user
+	@scripts/install-packages.sh build aarch64
+	cmake --preset release -B build-aarch64 --toolchain cmake/aarch64.cmake $(CMAKE_FLAGS) \
+	  -DSHAPEWRIGHT_NEEDS_ONNXRUNTIME=OFF
+	cmake --build build-aarch64 -j $(JOBS) --target kernels_test symbolic_test
+	SHAPEWRIGHT_FORMULAS=150 ctest --test-dir build-aarch64 -j $(JOBS) --output-on-failure --no-tests=error \
+	  -R '^(kernels|symbolic)$$'
+
+lint: venv ## Run clang-format, ruff, mypy, the layer check and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang
 	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	scripts/sources.sh '*.py' '*.pyi' ':!tests' | xargs -0 $(VENV)/mypy
+	$(VENV)/python scripts/layers.py
 	cmake --preset sanitize $(EVERYTHING)
 	$(VENV)/python scripts/tidy.py build-sanitize
 
@@ -103,7 +114,7 @@ venv:
 	@scripts/make-venv.sh
 
 clean: ## Remove the build folders
-	rm -rf build build-debug build-sanitize build-tsan
+	rm -rf build build-debug build-sanitize build-tsan build-aarch64
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 14

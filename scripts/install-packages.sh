@@ -9,11 +9,13 @@ for group in "$@"; do
                      libhwy-dev libxxhash-dev nlohmann-json3-dev" ;;
     test) packages="$packages libgmock-dev libgtest-dev python3 python3-dev python3-venv
                     ca-certificates" ;;
+    aarch64) packages="$packages g++-aarch64-linux-gnu qemu-user" ;;
+    numpy) packages="$packages python3-numpy" ;;
     browser) packages="$packages chromium" ;;
     shells) packages="$packages fish zsh" ;;
     clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
                      libclang-rt-19-dev" ;;
-    *) echo "usage: $0 [build] [test] [browser] [shells] [clang]" >&2; exit 2 ;;
+    *) echo "usage: $0 [build] [test] [browser] [shells] [clang] [aarch64] [numpy]" >&2; exit 2 ;;
   esac
 done
 

@@ -93,7 +93,7 @@ HWY_INLINE void store_as(hn::Vec<D> v, D d, hwy::bfloat16_t* to) {
 }
 
 template <class D>
-HWY_INLINE void store_as(hn::Vec<D> v, D d, hwy::float16_t* to) {
+HWY_INLINE void store_as(hn::Vec<D> v, [[maybe_unused]] D d, hwy::float16_t* to) {
 #if SHAPEWRIGHT_NATIVE_FLOAT16
   const hn::Rebind<hwy::float16_t, D> narrow;
   hn::StoreU(hn::DemoteTo(narrow, v), narrow, to);

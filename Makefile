@@ -7,6 +7,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
 MODELS ?= examples
 BENCHMARK_FLAGS ?=
+FUZZ_SECONDS ?= 600
 
 SHAPEWRIGHT := build/bin/shapewright
 VENV := .venv/bin
@@ -20,7 +21,7 @@ EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
-.PHONY: all install demo test test-install benchmark lint format sanitize tsan aarch64 venv clean help
+.PHONY: all install demo test test-install benchmark lint format sanitize fuzz tsan aarch64 venv clean help
 .NOTPARALLEL:
 
 all: ## Build build/bin/shapewright
@@ -67,14 +68,22 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	$(VENV)/python benchmarks/inspect_files.py
 	$(VENV)/python benchmarks/ascendc.py
 
-sanitize: venv ## Run every test under ASan and UBSan
+sanitize: venv ## Run every test under ASan and UBSan, and each fuzzer briefly
 	@scripts/install-packages.sh browser clang
 	cmake --preset sanitize $(EVERYTHING)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli
+	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/fuzz
 	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
 	  $(UNDER_ASAN) $(PYTEST) tests/python
+
+fuzz: venv ## Fuzz each reader, and the flags: make fuzz FUZZ_SECONDS=600
+	@scripts/install-packages.sh clang
+	cmake --preset sanitize $(EVERYTHING)
+	cmake --build --preset sanitize -j $(JOBS) --target fuzz
+	SHAPEWRIGHT=build-sanitize/bin/shapewright SHAPEWRIGHT_FUZZ_SECONDS=$(FUZZ_SECONDS) \
+	  $(PYTEST) tests/fuzz
 
 tsan: ## Run the runtime's tests, with their threads, under ThreadSanitizer
 	@scripts/install-packages.sh build test clang

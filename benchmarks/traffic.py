@@ -84,7 +84,7 @@ def measure(binaries: Path, path: Path, rows: int, repeats: int) -> tuple[Cost, 
     useful = write_log(path, rows)
     binary, flags = str(binaries / "shapewright"), [str(path), "--columns", "seq", "--json"]
     gears = [binary, "gears", *flags, "-k", str(GEARS)]
-    traffic = [binary, "traffic", *flags, "--cache", "1000"]
+    traffic = [binary, "traffic", *flags, "--cache-size", "1000"]
     verify(gears, {"total_useful": useful})
     verify(traffic, {"useful": useful, "requests": rows, "distinct_shapes": DISTINCT})
     costs = [cost(binaries, command, repeats) for command in (gears, traffic)]

@@ -26,11 +26,11 @@ void read_gearing(CheckFlags& flags) {
     throw UsageError("the flags that read traffic and choose gears need --traffic");
   }
   CheckOptions& options = flags.options;
-  options.gears = flags.gearing.options();
+  options.gear_options = flags.gearing.options();
   for (const std::string& text : flags.fills) parse_fills(text, options.fills);
   if (!flags.traffic.empty()) {
     options.traffic = flags.gearing.read(flags.traffic);
-  } else if (!flags.fills.empty() && options.gears.current.empty()) {
+  } else if (!flags.fills.empty() && options.gear_options.current.empty()) {
     throw UsageError("--fill needs gears to pad to: give --traffic, or ATC's gear flag");
   }
 }

@@ -90,37 +90,32 @@ std::vector<ExpectedOutput> read_expected(DiagnoseFlags& flags, std::deque<NpyFi
   return outputs;
 }
 
-std::vector<ReceivedOutput> read_received(const DiagnoseFlags& flags,
-                                          std::deque<BufferFile>& files) {
-  std::vector<ReceivedOutput> outputs;
+std::vector<GotOutput> read_received(const DiagnoseFlags& flags, std::deque<BufferFile>& files) {
+  std::vector<GotOutput> outputs;
   using Item = const std::string&;
-  read_each("--got", items_of(flags.got), outputs, false, [](ReceivedOutput& output, Item text) {
+  read_each("--got", items_of(flags.got), outputs, false, [](GotOutput& output, Item text) {
     if (text.find("-1") != std::string::npos)
       throw UsageError("--got has a dim of -1; aclmdlGetCurOutputDims gives the sizes that ran");
     output.shape = parse_shape("--got", text);
   });
-  read_each("--data", flags.data, outputs, false, [&](ReceivedOutput& output, Item path) {
+  read_each("--data", flags.data, outputs, false, [&](GotOutput& output, Item path) {
     const BufferFile& file = files.emplace_back(path);
     output.data = file.bytes();
     if (file.array()) output.dtype = file.array()->dtype();
     if (file.array() && !output.shape) output.shape = file.array()->shape();
   });
-  read_each("--bytes", items_of(flags.bytes), outputs, false,
-            [](ReceivedOutput& output, Item text) {
-              output.bytes = parse_integer(without_commas(text));
-              if (!output.bytes)
-                throw UsageError("--bytes takes a whole number, not " + quote(text));
-            });
+  read_each("--bytes", items_of(flags.bytes), outputs, false, [](GotOutput& output, Item text) {
+    output.bytes = parse_integer(without_commas(text));
+    if (!output.bytes) throw UsageError("--bytes takes a whole number, not " + quote(text));
+  });
   if (outputs.empty()) throw UsageError("give --got, --bytes or --data");
   read_each("--got-dtype", items_of(flags.got_dtypes), outputs, true,
-            [](ReceivedOutput& output, Item text) { output.dtype = parse_acl_dtype(text); });
-  read_each("--format", items_of(flags.formats), outputs, true,
-            [](ReceivedOutput& output, Item text) {
-              if (text != "-1" && !to_lower(text).ends_with("undefined"))
-                output.format = parse_format(text);
-            });
+            [](GotOutput& output, Item text) { output.dtype = parse_acl_dtype(text); });
+  read_each("--format", items_of(flags.formats), outputs, true, [](GotOutput& output, Item text) {
+    if (text != "-1" && !to_lower(text).ends_with("undefined")) output.format = parse_format(text);
+  });
   read_each("--name", flags.names.size() == outputs.size() ? flags.names : items_of(flags.names),
-            outputs, false, [](ReceivedOutput& output, Item text) { output.name = text; });
+            outputs, false, [](GotOutput& output, Item text) { output.name = text; });
   return outputs;
 }
 

@@ -15,7 +15,7 @@ struct MemoryFlags {
   ModelFlags model;
   CheckOptions target;
   std::vector<std::string> gears;
-  std::string capacity;
+  std::string memory_budget;
   OutputFlags output;
 };
 
@@ -23,7 +23,8 @@ ExitStatus run(MemoryFlags& flags) {
   MemoryOptions options{.soc = flags.target.soc,
                         .precision_mode = flags.target.precision_mode,
                         .cann = flags.target.cann};
-  if (!flags.capacity.empty()) options.capacity = parse_bytes("--capacity", flags.capacity);
+  if (!flags.memory_budget.empty())
+    options.memory_budget = parse_bytes("--memory-budget", flags.memory_budget);
   for (const std::string& text : flags.gears) parse_gears(text, options.gears);
   const MemoryResult result = plan_memory_file(flags.path, flags.model.options(), options);
   flags.model.log_counts();
@@ -43,7 +44,7 @@ Run memory_command(Flags& flags) {
   typed->model.declare(flags);
   flags.list("--gears", typed->gears, "GEARS",
              "Sizes to report one by one: \"seq=64,128\" or \"h=32,w=32;h=64,w=48\"");
-  flags.text("--capacity", typed->capacity, "BYTES", "Fail if the arena is larger");
+  flags.text("--memory-budget", typed->memory_budget, "BYTES", "Fail if the arena is larger");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

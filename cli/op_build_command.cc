@@ -35,11 +35,11 @@ Run op_build_command(Flags& flags) {
   const auto typed = std::make_shared<OpBuildFlags>();
   flags.text("folder", typed->folder, "DIR", "The folder with op_host and op_kernel",
              Flags::kRequired);
-  flags.list("--soc", typed->socs, "SOC",
+  flags.list("--soc,--soc_version", typed->socs, "SOC",
              "A chip to build for; by default, each that the operator names");
   flags.text("-o,--output", typed->output, "DIR",
              "Write there what a test program of your own needs");
-  flags.list("-I,--include", typed->options.include_dirs, "DIR", "Another folder of headers");
+  flags.list("-I,--include-dir", typed->options.include_dirs, "DIR", "Another folder of headers");
   flags.list("-D,--define", typed->options.defines, "NAME=VALUE", "A macro for every source file");
   flags.toggle("--sanitize", typed->options.sanitize, "Compile with ASan and UBSan");
   flags.toggle("--debug", typed->options.debug, "Compile with no optimisation");

@@ -59,13 +59,14 @@ Run op_test_command(Flags& flags) {
   flags.text("folder", typed->folder, "DIR", "Holds op_host/ and op_kernel/", Flags::kRequired);
   flags.text("--description", options.description, "FILE",
              "What to test; by default op_test.json in the folder, if it has one");
-  flags.list("--soc", options.socs, "SOC",
+  flags.list("--soc,--soc_version", options.socs, "SOC",
              "Such as Ascend910B3; by default one chip of each family that the operator names");
   flags.list("--dtype", options.dtypes, "DTYPE", "Such as float16; by default all");
-  flags.list("--input-shape", typed->input_shapes, "SHAPES",
+  flags.list("--input-shape,--input_shape", typed->input_shapes, "SHAPES",
              "Just these, as in \"x:8,2048;y:2048\"");
   flags.list("--dims", typed->dims, "SIZES", "Fix the description's dims, as in n=2048,m=512");
-  flags.list("--attr", typed->attributes, "NAME=VALUE", "Fix an attribute, as in p=inf");
+  flags.list("--attribute,--attr", typed->attributes, "NAME=VALUE",
+             "Fix an attribute, as in p=inf");
   flags.text("--only", options.only, "PART", "One part of the description, as in sweep2 or case1");
   flags.text("--op", options.op, "TYPE", "One of the folder's operators");
   flags.number("--seed", typed->seed, "N", "Other random shapes and values");
@@ -77,7 +78,7 @@ Run op_test_command(Flags& flags) {
   flags.text("--trace", options.trace, "FILE",
              "Write the modelled timeline of the largest case, as a Chrome trace");
   flags.text("--timeout", typed->timeout, "SECONDS", "When a case counts as hung");
-  flags.list("-I,--include", options.include_dirs, "DIR", "Another folder of headers");
+  flags.list("-I,--include-dir", options.include_dirs, "DIR", "Another folder of headers");
   flags.list("-D,--define", options.defines, "NAME[=VALUE]", "A macro for the operator's sources");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };

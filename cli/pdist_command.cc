@@ -22,7 +22,7 @@ struct PdistFlags {
   std::string p = "2";
   std::string dtype;
   std::string rows;
-  std::string normalize = "none";
+  std::string normalization = "none";
   std::string scale;
   std::string epsilon;
   std::optional<std::int64_t> threads;
@@ -43,14 +43,14 @@ RowRange parse_rows(const std::string& typed, std::int64_t rows) {
 
 PdistOptions options_of(const PdistFlags& flags, const TensorView& x) {
   PdistOptions options{.p = parse_real("-p", flags.p),
-                       .normalization = parse_normalization(flags.normalize)};
+                       .normalization = parse_normalization(flags.normalization)};
   if (!flags.dtype.empty()) options.dtype = parse_dtype_flag("--dtype", flags.dtype);
   if (!flags.rows.empty()) options.rows = parse_rows(flags.rows, x.shape.empty() ? 0 : x.shape[0]);
   const auto read = [&](const char* flag, const std::string& typed, Normalization user,
                         double& into) {
     if (typed.empty()) return;
     if (options.normalization != user)
-      throw UsageError(fmt::format("{} needs --normalize {}", flag, to_string(user)));
+      throw UsageError(fmt::format("{} needs --normalization {}", flag, to_string(user)));
     into = parse_real(flag, typed);
   };
   read("--scale", flags.scale, Normalization::kSoftmax, options.scale);
@@ -115,7 +115,8 @@ Run pdist_command(Flags& flags) {
   flags.text("-p", typed->p, "P", "The norm, from 0 to inf; 2 by default");
   flags.text("--dtype", typed->dtype, "DTYPE", "float32, for a result wider than a 16-bit input");
   flags.text("--rows", typed->rows, "BEGIN:END", "Only the pairs whose first row is in this range");
-  flags.text("--normalize", typed->normalize, "KIND", "softmax or layer_norm, over all distances");
+  flags.text("--normalization", typed->normalization, "KIND",
+             "softmax or layer_norm, over all distances");
   flags.text("--scale", typed->scale, "X",
              "What softmax multiplies the distances by; 1 by default");
   flags.text("--epsilon", typed->epsilon, "X",

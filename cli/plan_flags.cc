@@ -18,8 +18,8 @@ void PlanFlags::declare(Flags& flags) {
 bool PlanFlags::lists_gears() const { return !gears.empty() || gearing.lists_gears(); }
 
 PlanOptions PlanFlags::options(bool chooses) {
-  PlanOptions options{.infer = model.options(), .choice = gearing.options()};
-  options.choice.soc = soc;
+  PlanOptions options{.infer = model.options(), .gear_options = gearing.options()};
+  options.gear_options.soc = soc;
   for (const std::string& text : gears) parse_gears(text, options.gears);
   for (const std::string& text : fills) parse_fills(text, options.fills);
   PaddingOptions padding;

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "io/mindir/reader.h"
 #include "numbers.h"
 #include "output.h"
 #include "plan_flags.h"
@@ -36,7 +35,7 @@ struct ReplayFlags {
 std::shared_ptr<Backend> open_backends(ReplayFlags& flags, const Model& model) {
   ReplayOptions& options = flags.options;
   const auto on_cpu = [&] {
-    if (is_mindir(module_of(model)->bytes))
+    if (model.is_mindir())
       throw UsageError("ONNX Runtime cannot run MindIR; sw.replay in Python takes any backend");
     return onnxruntime_backend(flags.plan.path, {.threads = as_int(flags.threads.value_or(0))});
   };
@@ -97,7 +96,7 @@ ExitStatus measure(ReplayFlags& flags) {
   const std::shared_ptr<Backend> backend = open_backends(flags, model);
   if (!flags.tolerance.empty()) options.tolerance = parse_real("--tolerance", flags.tolerance);
   options.traffic = flags.plan.traffic;
-  options.reading = flags.plan.gearing.reading();
+  options.traffic_options = flags.plan.gearing.reading();
   options.session.on_log = [](const std::string& line) { log(line + "\n"); };
   const ReplayResult result = replay(model, *planned.plan, backend, options);
   if (!flags.trace.empty()) write_file(flags.trace, to_chrome_trace(result));

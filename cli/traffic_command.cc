@@ -17,7 +17,7 @@ struct DescribeFlags {
   TrafficFlags traffic;
   std::vector<std::string> boundaries;
   std::vector<std::string> thresholds;
-  std::vector<std::string> cache;
+  std::vector<std::string> cache_size;
   std::optional<std::int64_t> batch_size;
   std::string latency;
   OutputFlags output;
@@ -54,9 +54,9 @@ std::vector<std::int64_t> parse_numbers(const char* flag, const std::vector<std:
 }
 
 ExitStatus run(const DescribeFlags& flags) {
-  TrafficReportOptions options = {.traffic = flags.traffic.options(),
+  TrafficReportOptions options = {.traffic_options = flags.traffic.options(),
                                   .boundaries = parse_shapes("--boundaries", flags.boundaries),
-                                  .cache = parse_numbers("--cache", flags.cache),
+                                  .cache_size = parse_numbers("--cache-size", flags.cache_size),
                                   .latency = flags.latency};
   options.batch_size = flags.batch_size.value_or(options.batch_size);
   if (!flags.thresholds.empty()) {
@@ -79,7 +79,7 @@ Run traffic_command(Flags& flags) {
              "Also pad up to these, such as 128,256 or 480x640,720x1280");
   flags.list("--thresholds", typed->thresholds, "LONG,VERY_LONG",
              "The sizes at which the long and very long paths start; the default is 256,1024");
-  flags.list("--cache", typed->cache, "N,...", "Also model an LRU cache of N shapes");
+  flags.list("--cache-size", typed->cache_size, "N,...", "Also model an LRU cache of N shapes");
   flags.number("--batch-size", typed->batch_size, "N",
                "Requests in a batch, for per-batch padding; the default is 8");
   flags.text("--latency", typed->latency, "COLUMN",

@@ -1,4 +1,4 @@
-# shapewright_add_operator(TARGET DIR [SOCS soc...] [INCLUDES dir...] [DEFINES NAME=VALUE...]
+# shapewright_add_operator(TARGET DIR [SOCS soc...] [INCLUDE_DIRS dir...] [DEFINES NAME=VALUE...]
 #                          [SANITIZE] [DEBUG])
 #
 # Makes a library TARGET of the Ascend C operators in DIR. A program that links to it runs them on
@@ -6,7 +6,7 @@
 #
 # This file needs only the command: the target shapewright::cli, or else `shapewright` on the PATH.
 function(shapewright_add_operator target folder)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SANITIZE;DEBUG" "" "SOCS;INCLUDES;DEFINES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SANITIZE;DEBUG" "" "SOCS;INCLUDE_DIRS;DEFINES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "shapewright_add_operator: unexpected ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -25,9 +25,9 @@ function(shapewright_add_operator target folder)
   foreach(define IN LISTS arg_DEFINES)
     list(APPEND flags "--define=${define}")
   endforeach()
-  foreach(include IN LISTS arg_INCLUDES)
+  foreach(include IN LISTS arg_INCLUDE_DIRS)
     cmake_path(ABSOLUTE_PATH include NORMALIZE)
-    list(APPEND flags "--include=${include}")
+    list(APPEND flags "--include-dir=${include}")
   endforeach()
   if(arg_SANITIZE)
     list(APPEND flags --sanitize)

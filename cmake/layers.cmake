@@ -23,6 +23,13 @@ if(SHAPEWRIGHT_TSAN)
   target_link_options(sw_settings INTERFACE -fsanitize=thread)
 endif()
 
+# Lets libFuzzer see which branches of `target` an input takes.
+function(sw_guide_fuzzers target)
+  if(SHAPEWRIGHT_FUZZ)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
+endfunction()
+
 # Those, and the headers of the library.
 add_library(sw_options INTERFACE)
 target_include_directories(sw_options INTERFACE

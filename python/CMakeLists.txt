@@ -21,6 +21,7 @@ target_compile_definitions(shapewright_python PRIVATE SHAPEWRIGHT_VERSION="${PRO
 target_compile_options(shapewright_python PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(shapewright_python PRIVATE sw_all)
 add_dependencies(shapewright_python shapewright_cli)
+sw_batch(shapewright_python)
 
 # Nothing of ours may stand in for a symbol of torch or onnxruntime, nor theirs for ours.
 if(APPLE)

@@ -14,7 +14,7 @@ for group in "$@"; do
     browser) packages="$packages chromium" ;;
     shells) packages="$packages fish zsh" ;;
     clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
-                     libclang-rt-19-dev" ;;
+                     libclang-rt-19-dev llvm-19" ;;
     *) echo "usage: $0 [build] [test] [browser] [shells] [clang] [aarch64] [numpy]" >&2; exit 2 ;;
   esac
 done

@@ -2,7 +2,8 @@
 
 A pass is remembered under a hash of all that could change the verdict: the file and everything it
 includes, its compiler flags, the configuration and clang-tidy's version. Paths are hashed relative
-to the project, so a fresh clone in another folder shares the cache.
+to the project, so a fresh clone in another folder shares the cache. Sources are checked in the
+batches that the build compiles them in.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -27,9 +29,10 @@ CACHE_SECONDS = 30 * 24 * 3600
 
 @dataclass(frozen=True)
 class Unit:
-    """One source file, and the mark that exists if it has passed as it is now."""
+    """One file that is compiled, and the mark that exists if it has passed as it is now."""
 
     source: Path
+    config: Path
     mark: Path | None
 
 
@@ -49,10 +52,20 @@ def scan_includes(database: Path) -> dict[Path, list[Path]]:
     }
 
 
-def cache_key(settings: str, source: Path, files: Iterable[Path]) -> str:
+def members_of(source: Path, build: Path) -> list[Path]:
+    if source.parent != build / "batches":
+        return [source]
+    return [(source.parent / name).resolve() for name in re.findall('"(.*)"', source.read_text())]
+
+
+def configs_for(source: Path) -> list[Path]:
+    """The nearest comes first."""
     configs = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
-    inputs = [*files, *filter(Path.exists, configs)]
-    lines = [settings, *(f"{path} {digest(path)}" for path in inputs)]
+    return list(filter(Path.exists, configs))
+
+
+def cache_key(settings: str, files: Iterable[Path]) -> str:
+    lines = [settings, *(f"{path} {digest(path)}" for path in files)]
     portable = sorted(line.replace(str(ROOT), ".") for line in lines)
     return hashlib.sha256("\n".join(portable).encode()).hexdigest()
 
@@ -65,18 +78,26 @@ def list_units(build: Path, roots: list[Path]) -> list[Unit]:
     for entry in json.loads(database.read_text()):
         source = Path(entry["file"])
         # The build also compiles fetched libraries, and nanobind's sources from .venv.
-        is_foreign = any(map(source.is_relative_to, (build, ROOT / ".venv")))
-        if is_foreign or not any(map(source.is_relative_to, roots)):
+        members = members_of(source, build)
+        is_foreign = any(map(members[0].is_relative_to, (build, ROOT / ".venv")))
+        if is_foreign or not any(each.is_relative_to(root) for each in members for root in roots):
             continue
+        configs = configs_for(members[0])
         mark = None
         if source in includes:
-            mark = CACHE / cache_key(f"{version} {entry['command']}", source, includes[source])
-        units.append(Unit(source, mark))
+            mark = CACHE / cache_key(f"{version} {entry['command']}", includes[source] + configs)
+        units.append(Unit(source, configs[0], mark))
     return units
 
 
 def check(build: Path, unit: Unit) -> bool:
-    command = [CLANG_TIDY, "--quiet", "-p", str(build), str(unit.source)]
+    command = [
+        CLANG_TIDY,
+        "--quiet",
+        f"--config-file={unit.config}",
+        f"-p={build}",
+        str(unit.source),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, end="", flush=True)
@@ -112,7 +133,7 @@ def main() -> int:
     with ThreadPoolExecutor(args.jobs) as pool:
         faulty = list(pool.map(functools.partial(check, build), changed)).count(False)
     forget_old_passes()
-    print(f"clang-tidy: {len(units)} files, {len(units) - len(changed)} cached, {faulty} faulty")
+    print(f"clang-tidy: {len(units)} units, {len(units) - len(changed)} cached, {faulty} faulty")
     return 1 if faulty else 0
 
 

@@ -10,6 +10,12 @@ sw_layer(kernels sw_tensor hwy::hwy)
 # The kernels keep vectors in arrays, which SVE's have no size for. The others add little but code.
 target_compile_definitions(sw_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND (SHAPEWRIGHT_SANITIZE OR SHAPEWRIGHT_TSAN))
+  # Optimising its unrolled tiles with a check on every access takes eight minutes. Unoptimised,
+  # ASan's dynamic frames would leave the stack misaligned for AVX-512 arguments.
+  set_source_files_properties(kernels/pdist/distance_kernel.cc PROPERTIES
+    COMPILE_OPTIONS "-O0;-mllvm;-asan-stack-dynamic-alloca=0")
+endif()
 sw_layer(runtime sw_program sw_kernels)
 include(${PROJECT_SOURCE_DIR}/cmake/onnxruntime.cmake)
 sw_layer(symbolic sw_program)
@@ -32,3 +38,13 @@ sw_embed(sw_custom ascendc/template op_kernel/my_operator.cpp op_kernel/my_opera
   framework/onnx_plugin/my_operator_plugin.cc)
 sw_layer(report sw_rewrite sw_inspect sw_diagnose sw_replay sw_custom nlohmann_json::nlohmann_json)
 sw_embed(sw_report src/report/html page.css page.js)
+
+get_property(layers GLOBAL PROPERTY SHAPEWRIGHT_LAYERS)
+# Highway includes a kernel's source again for every SIMD target.
+file(GLOB_RECURSE alone kernels/*_kernel.cc kernels/convert.cc)
+foreach(layer IN LISTS layers)
+  sw_batch(${layer} ${alone})
+  if(NOT layer MATCHES "kernels|runtime")
+    sw_guide_fuzzers(${layer})
+  endif()
+endforeach()

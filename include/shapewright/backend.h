@@ -25,8 +25,6 @@ class Request;
 /// BackendError for a dtype or a shape that the model would not give.
 class Call {
  public:
-  explicit Call(runtime::Request& request) : request_(&request) {}
-
   const Plan& plan() const;
   /// An index into the plan's gears; empty for the dynamic tier.
   std::optional<std::size_t> gear() const;
@@ -46,6 +44,10 @@ class Call {
                   std::shared_ptr<const void> owner = nullptr) const;
 
  private:
+  friend class runtime::Request;
+
+  explicit Call(runtime::Request& request) : request_(&request) {}
+
   runtime::Request* request_;
 };
 

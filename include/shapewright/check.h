@@ -29,10 +29,10 @@ struct CheckOptions {
   /// A CANN install whose operator tables to use instead of the built-in ones.
   std::string cann;
   /// With traffic, gears are chosen for it and the model is checked as a geared build. Without,
-  /// `gears.current` may give the gears to check.
+  /// `gear_options.current` may give the gears to check.
   std::optional<Traffic> traffic;
   /// Its `soc` is not used.
-  GearOptions gears;
+  GearOptions gear_options;
   /// What the inputs are padded with, where that is not 0.
   Fills fills;
 };
@@ -98,7 +98,7 @@ struct AclOutput {
   DType dtype = DType::kUnknown;
   std::string format;
   /// -1 for a dim that varies. Empty when the rank is unknown.
-  std::optional<std::vector<std::int64_t>> dims;
+  std::optional<std::vector<std::int64_t>> shape;
   /// The size of the data, as a formula in the model's symbols.
   std::optional<Expr> bytes;
   /// A buffer size that is enough at every legal input size, if there is one.
@@ -116,7 +116,7 @@ struct CheckResult {
   std::vector<Conversion> conversions;
   /// Of the weights of convolutions and matrix products, done once by ATC.
   std::vector<Conversion> weight_conversions;
-  std::vector<AclOutput> outputs;
+  std::vector<AclOutput> acl_outputs;
   /// The words of the command, unquoted. Empty when no command would work.
   std::optional<std::vector<std::string>> atc;
 
@@ -126,7 +126,7 @@ struct CheckResult {
   std::optional<GearResult> gears;
   /// The rest describe a geared build: the size of every input symbol in each gear, and the model
   /// at the largest. Placement, conversions and outputs are that gear's, with static kernels.
-  std::vector<Dims> gear_dims;
+  std::vector<Dims> dims;
   std::optional<InferResult> largest_gear;
   /// For the symbols that the gears pad. Empty if they pad none.
   std::optional<PaddingResult> padding;

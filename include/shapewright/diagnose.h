@@ -30,7 +30,7 @@ struct ExpectedOutput {
 };
 
 /// What came back. All of it is optional, but for one of `shape`, `bytes` and `data`.
-struct ReceivedOutput {
+struct GotOutput {
   std::optional<Sizes> shape;
   DType dtype = DType::kUnknown;
   std::optional<Format> format;
@@ -80,8 +80,8 @@ struct Reading {
 struct OutputDiagnosis {
   std::string name;
   Sizes expected;
-  /// An index into what was received; empty if it is missing.
-  std::optional<std::size_t> received;
+  /// An index into what came back; empty if it is missing.
+  std::optional<std::size_t> got;
   OutputCause cause = OutputCause::kUnknown;
   std::vector<std::string> evidence;
   /// The one that holds; or, if that is ambiguous or unknown, those that were weighed.
@@ -103,8 +103,7 @@ struct Diagnosis {
 std::vector<ExpectedOutput> expected_outputs(const Model& model, const InferOptions& sizes);
 
 /// Throws UsageError.
-Diagnosis diagnose(std::vector<ExpectedOutput> expected,
-                   const std::vector<ReceivedOutput>& received);
+Diagnosis diagnose(std::vector<ExpectedOutput> expected, const std::vector<GotOutput>& got);
 
 struct Restored {
   Tensor tensor;

@@ -28,7 +28,7 @@ class UsageError : public Error {
 };
 
 /// A size does not fit in 64 bits.
-class OverflowError : public Error {
+class SizeOverflowError : public Error {
  public:
   using Error::Error;
 };

@@ -13,7 +13,7 @@ struct Explanation {
   /// "ATC", "ACL" or "shapewright".
   std::string source;
   std::string meaning;
-  std::string next_step;
+  std::string hint;
   /// ACL's name for its number, such as "ACL_ERROR_RT_AICORE_EXCEPTION"; otherwise empty.
   std::string name;
 };

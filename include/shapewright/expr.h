@@ -17,7 +17,7 @@ struct Sum;
 ///
 /// A formula that holds symbols is valid while the result or the rule call that gave it lives.
 /// Reading formulas is thread-safe; building new ones from one result's symbols is not.
-/// Arithmetic throws OverflowError rather than wrapping.
+/// Arithmetic throws SizeOverflowError rather than wrapping.
 class Expr {
  public:
   constexpr Expr() = default;

@@ -151,7 +151,7 @@ struct GearResult {
 };
 
 /// Exactly optimal where one size varies; otherwise the result of a seeded search. Model::gears
-/// does the same for a model. Throws UsageError, FileError for `latencies`, and OverflowError.
+/// does the same for a model. Throws UsageError, FileError for `latencies`, and SizeOverflowError.
 GearResult choose_gears(const Traffic& traffic, const GearOptions& options = {});
 
 std::string_view to_string(GearCost cost);

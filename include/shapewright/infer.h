@@ -86,7 +86,7 @@ enum class ConstraintKind : std::uint8_t {
 };
 
 struct Constraint {
-  Condition condition;
+  Condition expr;
   ConstraintKind kind = ConstraintKind::kRequirement;
   std::string node;
 };
@@ -115,7 +115,7 @@ struct InferResult {
   /// Over all sizes in the symbols' ranges, whatever InferOptions::dims says.
   std::vector<LegalSizes> legal_sizes;
   std::vector<Diagnostic> diagnostics;
-  /// Keeps the formulas alive.
+  /// Keeps the formulas alive. It is opaque.
   std::shared_ptr<const Analysis> analysis;
 
   /// Throws UsageError if there is no such tensor.

@@ -118,7 +118,7 @@ struct LogMessage {
   std::vector<std::string> details;
   /// Empty for a code that explain() does not know.
   std::string meaning;
-  std::string next_step;
+  std::string hint;
 };
 
 struct EngineTime {

@@ -12,14 +12,14 @@ namespace shapewright {
 
 class Model;
 
-/// The gears come from one of `gears`, `traffic` and `choice.current`. With none, the plan is for a
-/// dynamic backend alone, unless every size is fixed.
+/// The gears come from one of `gears`, `traffic` and `gear_options.current`. With none, the plan is
+/// for a dynamic backend alone, unless every size is fixed.
 struct PlanOptions {
   InferOptions infer;
   /// Each names the same symbols. Another follows from a tie to those, or gets its least size.
   std::vector<Dims> gears;
   std::optional<Traffic> traffic;
-  GearOptions choice;
+  GearOptions gear_options;
   /// The symbols that may be padded. By default: those that differ between the gears or in the
   /// traffic, and any other whose padding is exact. With one given gear, all.
   std::vector<std::string> pad;

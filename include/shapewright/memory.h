@@ -83,7 +83,7 @@ struct ModelMemory {
   /// The arena, at `dims`, of the one layout that is valid at every size.
   std::int64_t any_size_arena = 0;
   /// The bytes of constants, which lie outside the arena.
-  std::int64_t weights = 0;
+  std::int64_t weight_bytes = 0;
   /// Indexed by the buffers' time.
   std::vector<MemoryStep> steps;
   /// Both in the order of MemoryResult::buffers.
@@ -116,13 +116,13 @@ struct MemoryOptions {
   /// Sizes to report one by one. With gears, the result's own numbers are the largest gear's.
   std::vector<Dims> gears;
   /// The bytes that the arena may take. An arena beyond it is an error in the diagnostics.
-  std::optional<std::int64_t> capacity;
+  std::optional<std::int64_t> memory_budget;
 };
 
 /// A model's buffers with their sizes as formulas, for asking about many sizes.
 ///
 /// Copies share it, and several threads may use it at once. The answers mean something only at
-/// legal sizes. Each call throws UsageError if a symbol has no size, and OverflowError.
+/// legal sizes. Each call throws UsageError if a symbol has no size, and SizeOverflowError.
 class MemoryPlan {
  public:
   /// Symbols that have a value in `inference` keep it. Throws UsageError if it has errors.
@@ -146,10 +146,11 @@ class MemoryPlan {
 /// diagnostics.
 MemoryResult plan_memory(const Model& model, const InferOptions& sizes = {},
                          const MemoryOptions& options = {});
-/// Gives each buffer an offset. The search stops once the arena is within `capacity`. Throws
+/// Gives each buffer an offset. The search stops once the arena is within `memory_budget`. Throws
 /// UsageError for a negative size, a lifetime that ends before it starts or an id used twice, and
-/// OverflowError.
-MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> capacity = {});
+/// SizeOverflowError.
+MemoryResult plan_memory(std::vector<Buffer> buffers,
+                         std::optional<std::int64_t> memory_budget = {});
 /// Either of the two, by what the file holds: an ONNX model, or a text table with the columns id,
 /// lower, upper and size, and perhaps alignment. "-" is a table on standard input. Throws
 /// FileError.

@@ -22,6 +22,9 @@ class Model {
   static Model load(const std::string& path);
   static Model from_bytes(std::string bytes);
 
+  /// Whether the file is MindIR rather than ONNX.
+  bool is_mindir() const;
+
   /// Every shape as a formula, and the legal sizes. Throws UsageError for options that do not fit.
   InferResult infer(const InferOptions& options = {}) const;
   /// The same, and what ATC is expected to do with the model.
@@ -39,9 +42,7 @@ class Model {
   std::vector<Diagnostic> save(const std::string& path, const InferResult& result) const;
 
  private:
-  friend const std::shared_ptr<const Module>& module_of(const Model& model) {
-    return model.module_;
-  }
+  friend struct ModelAccess;
 
   explicit Model(std::shared_ptr<const Module> module);
 

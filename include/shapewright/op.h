@@ -51,8 +51,6 @@ struct AttributeDef {
 /// input of unknown rank, ends the rule by an exception, which the rule must let pass.
 class InferContext {
  public:
-  InferContext(OpContext& op, const OpDef& definition) : op_(&op), definition_(&definition) {}
-
   std::size_t input_count() const;
   std::size_t output_count() const;
   bool has_input(std::size_t input) const;
@@ -81,6 +79,10 @@ class InferContext {
   void set_dtype(std::size_t output, DType dtype) const;
 
  private:
+  friend struct InferContextAccess;
+
+  InferContext(OpContext& op, const OpDef& definition) : op_(&op), definition_(&definition) {}
+
   AttributeValue attribute_like(std::string_view name, const AttributeValue& type) const;
 
   OpContext* op_;

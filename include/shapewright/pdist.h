@@ -88,7 +88,7 @@ std::vector<RowRange> split_pairs(std::int64_t rows, std::int64_t most_pairs);
 /// Those of `options.rows`, for `options.normalization`. No distance is stored.
 PdistStatistics pdist_statistics(const TensorView& x, const PdistOptions& options);
 /// Those of two parts together.
-PdistStatistics merge(const PdistStatistics& a, const PdistStatistics& b);
+PdistStatistics merge_statistics(const PdistStatistics& a, const PdistStatistics& b);
 
 /// What the `pdist` command prints, with and without `--json`.
 std::string to_json(const PdistFile& file);

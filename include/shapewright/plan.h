@@ -64,7 +64,7 @@ class Plan {
   /// The input sizes that vary.
   const std::vector<std::string>& symbols() const;
   /// Those that may be padded. A request must match a gear in the others.
-  const std::vector<std::string>& padded() const;
+  const std::vector<std::string>& pad() const;
   /// The words that make ATC build these gears, with --input_shape.
   const std::vector<std::string>& atc_flags() const;
   /// Of the model file's bytes. External weight files are not part of it.
@@ -72,11 +72,11 @@ class Plan {
   /// Throws FileError unless the plan was made from a file with these contents.
   void check_model(const std::string& path) const;
 
-  /// For the library's own use.
-  explicit Plan(std::shared_ptr<const program::PlanData> data) : data_(std::move(data)) {}
-  const program::PlanData& data() const { return *data_; }
-
  private:
+  friend struct PlanAccess;
+
+  explicit Plan(std::shared_ptr<const program::PlanData> data) : data_(std::move(data)) {}
+
   std::shared_ptr<const program::PlanData> data_;
 };
 

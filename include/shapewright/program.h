@@ -28,12 +28,10 @@ class ShapeProgram {
   struct Violation {
     /// Empty for a size that is out of its range, or so large that a dim overflows.
     std::string node;
-    std::string condition;
+    std::string expr;
     /// The model may still run, but these formulas do not hold: infer it with concrete dims.
     bool is_assumption = false;
   };
-
-  explicit ShapeProgram(std::shared_ptr<const program::Listing> listing);
 
   /// The input symbols, then the data-dependent ones.
   std::span<const std::string> symbols() const;
@@ -51,6 +49,10 @@ class ShapeProgram {
   std::optional<std::span<const std::int64_t>> shape(std::size_t tensor) const;
 
  private:
+  friend struct ProgramAccess;
+
+  explicit ShapeProgram(std::shared_ptr<const program::Listing> listing);
+
   std::shared_ptr<const program::Listing> listing_;
   std::vector<std::int64_t> sizes_;
   std::vector<std::int64_t> registers_;

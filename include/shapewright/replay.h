@@ -19,7 +19,7 @@ struct ReplayOptions {
   /// A file of requests. Without one, each gear is tried, and a size just below it.
   std::string traffic;
   /// `on_progress` also hears of the replay.
-  TrafficOptions reading;
+  TrafficOptions traffic_options;
   /// That with which the plan was made.
   std::shared_ptr<const Registry> registry;
   /// Only the first requests.
@@ -52,7 +52,8 @@ struct ReplayedRequest {
 struct ReplayStrategy {
   /// "pad_to_max", "gears" or "dynamic".
   std::string name;
-  std::vector<Dims> gears;
+  /// The size of every symbol in each of its gears.
+  std::vector<Dims> dims;
   std::vector<ReplayedRequest> requests;
   /// Requests a second, one at a time.
   double throughput = 0;

@@ -15,15 +15,15 @@
 namespace shapewright {
 
 struct TrafficReportOptions {
-  TrafficOptions traffic;
+  TrafficOptions traffic_options;
   /// Sizes to pad up to. Either each holds one number, and every column that varies is padded to
   /// those; or each is a whole shape.
   std::vector<std::vector<std::int64_t>> boundaries;
   /// A request is short below the first, long below the second, and otherwise very long. Its
   /// length is the largest of its sizes.
   std::array<std::int64_t, 2> thresholds = {256, 1024};
-  /// Capacities, in shapes, of the least-recently-used caches to model.
-  std::vector<std::int64_t> cache;
+  /// Sizes, in shapes, of the least-recently-used caches to model.
+  std::vector<std::int64_t> cache_size;
   /// How many consecutive requests are padded together under per-batch padding.
   std::int64_t batch_size = 8;
   /// The column of latencies. If empty, one with a name such as "latency_ms" is used.
@@ -41,7 +41,7 @@ struct SizeSummary {
 /// A cache that starts empty and is keyed by the exact shape.
 struct CacheHits {
   /// Empty for a cache that never evicts.
-  std::optional<std::int64_t> capacity;
+  std::optional<std::int64_t> cache_size;
   std::int64_t hits = 0;
   double hit_ratio = 0;
 };
@@ -102,7 +102,7 @@ struct TrafficReport {
 };
 
 /// Reads the log once, as read_traffic() does. Also throws UsageError for options that make no
-/// sense, and OverflowError.
+/// sense, and SizeOverflowError.
 TrafficReport describe_traffic(const std::string& path, const TrafficReportOptions& options = {});
 
 /// What the `traffic` command prints, with and without `--json`.

@@ -29,22 +29,30 @@ from ._errors import (
     UsageError,
 )
 from ._model import Model, load
-from ._op_test import OpNewResult, OpTestResult, op_new, op_test
+from ._op_test import OpCase, OpFinding, OpNewResult, OpTestResult, OpTimeline, op_new, op_test
 from ._plan import Plan, load_plan
 from ._planning import choose_gears, describe_traffic, plan_memory, read_traffic
 from ._program import ShapeProgram, Violation
 from ._records import Diagnostic, Result
 from ._registry import Registry
 from ._results import (
+    Buffer,
     CheckResult,
+    Constraint,
     FixResult,
     GearResult,
     InferResult,
     InspectResult,
+    LegalSizes,
     MemoryResult,
+    OutputPadding,
     PaddingResult,
+    Placement,
     ReplayResult,
+    Rewrite,
     SessionStatistics,
+    SymbolInfo,
+    TensorInfo,
     TrafficReport,
 )
 from ._session import Session, replay
@@ -56,8 +64,10 @@ __all__ = [
     "AclBackend",
     "ArgumentTypeError",
     "BackendError",
+    "Buffer",
     "CheckResult",
     "Condition",
+    "Constraint",
     "Diagnosis",
     "Diagnostic",
     "Error",
@@ -69,20 +79,29 @@ __all__ = [
     "InferContext",
     "InferResult",
     "InspectResult",
+    "LegalSizes",
     "MemoryResult",
     "Model",
+    "OpCase",
+    "OpFinding",
     "OpNewResult",
     "OpTestResult",
+    "OpTimeline",
     "OutOfMemoryError",
+    "OutputPadding",
     "PaddingResult",
+    "Placement",
     "Plan",
     "Registry",
     "ReplayResult",
     "Result",
+    "Rewrite",
     "Session",
     "SessionStatistics",
     "ShapeProgram",
     "SizeOverflowError",
+    "SymbolInfo",
+    "TensorInfo",
     "TimeoutError",
     "Traffic",
     "TrafficReport",

@@ -24,7 +24,7 @@ def pdist(
     *,
     dtype: DTypeLike | None = None,
     rows: _Rows = None,
-    normalize: _Normalize = None,
+    normalization: _Normalize = None,
     scale: SupportsFloat | None = None,
     epsilon: SupportsFloat | None = None,
     progress: Progress = None,
@@ -39,7 +39,7 @@ def pdist(
     *,
     dtype: DTypeLike | None = None,
     rows: _Rows = None,
-    normalize: _Normalize = None,
+    normalization: _Normalize = None,
     scale: SupportsFloat | None = None,
     epsilon: SupportsFloat | None = None,
     progress: Progress = None,
@@ -245,7 +245,7 @@ def from_bytes(data: bytes, /) -> Model: ...
 def gears(
     model: Model | None, traffic: object, progress: Progress, options: _Options
 ) -> Answer: ...
-def plan_memory(buffers: object, capacity: object) -> Answer: ...
+def plan_memory(buffers: object, memory_budget: object) -> Answer: ...
 def read_traffic(source: object, progress: Progress, options: _Options) -> Traffic: ...
 def describe_traffic(path: Path, progress: Progress, options: _Options) -> Answer: ...
 def pdist_input(x: object) -> NDArray[Any]: ...

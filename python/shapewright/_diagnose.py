@@ -35,7 +35,7 @@ class Explanation(Result):
     source: str
     name: str | None
     meaning: str
-    next_step: str
+    hint: str
 
 
 def _as_array(data: Any) -> Any:

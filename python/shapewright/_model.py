@@ -99,7 +99,7 @@ class Model:
         self,
         *,
         gears: Iterable[Dims] | str | None = None,
-        capacity: float | str | None = None,
+        memory_budget: float | str | None = None,
         soc: str | None = None,
         precision_mode: str | None = None,
         cann: Path | None = None,
@@ -107,7 +107,7 @@ class Model:
     ) -> MemoryResult:
         """An estimate of what ATC will allocate: the peak as a formula, and an arena layout."""
         target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
-        given = {"gears": gears, "capacity": capacity, **target, **options}
+        given = {"gears": gears, "memory_budget": memory_budget, **target, **options}
         return MemoryResult(self._model.memory(given))
 
     def plan(

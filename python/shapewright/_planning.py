@@ -26,7 +26,7 @@ def describe_traffic(
     *,
     boundaries: Iterable[int | Sequence[int]] | None = None,
     thresholds: tuple[int, int] | None = None,
-    cache: int | Iterable[int] | None = None,
+    cache_size: int | Iterable[int] | None = None,
     batch_size: int | None = None,
     latency: str | None = None,
     progress: Progress = None,
@@ -36,7 +36,7 @@ def describe_traffic(
     given = {
         "boundaries": boundaries,
         "thresholds": thresholds,
-        "cache": cache,
+        "cache_size": cache_size,
         "batch_size": batch_size,
         "latency": latency,
     }
@@ -65,7 +65,7 @@ def choose_gears(
 
 
 def plan_memory(
-    buffers: Path | Iterable[Mapping[str, str | int]], *, capacity: float | str | None = None
+    buffers: Path | Iterable[Mapping[str, str | int]], *, memory_budget: float | str | None = None
 ) -> MemoryResult:
     """Lays buffers out in one arena. Each has id, lower, upper, size and perhaps alignment."""
-    return MemoryResult(_core.plan_memory(buffers, capacity))
+    return MemoryResult(_core.plan_memory(buffers, memory_budget))

@@ -11,7 +11,7 @@ class Violation(NamedTuple):
     """A constraint that some sizes break. If it `is_assumption`, the model may still run."""
 
     node: str
-    condition: str
+    expr: str
     is_assumption: bool
 
 

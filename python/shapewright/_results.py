@@ -132,7 +132,7 @@ class _Memory(Record):
     dims: dict[str, int] | None
     example_symbols: list[str] | None
     any_size_arena: int | None
-    weights: int | None
+    weight_bytes: int | None
     peak_formula: str | None
     peak_candidates: list[dict[str, Any]] | None
     unsized: list[str] | None
@@ -162,7 +162,8 @@ class CheckResult(_Sizes, _Gears):
     smoke_test: dict[str, Any] | None
     gear_outputs: list[dict[str, Any]]
     acl_outputs: list[dict[str, Any]]
-    transdata: dict[str, Any]
+    conversions: list[dict[str, Any]]
+    weight_conversions: list[dict[str, Any]]
     padding: _Padding | None
     memory: _Memory | None
 

@@ -40,7 +40,7 @@ def pdist(
     p: float = 2.0,
     *,
     dtype: DTypeLike | None = None,
-    normalize: Literal["softmax", "layer_norm"] | None = None,
+    normalization: Literal["softmax", "layer_norm"] | None = None,
     scale: float | None = None,
     epsilon: float | None = None,
     chunk_size: int = 1 << 25,
@@ -59,7 +59,7 @@ def pdist(
     else:
         sample = _core.pdist_input(x)
         source = dask.array.from_array(sample, chunks=-1)
-    settings = (p, dtype, normalize, scale, epsilon)
+    settings = (p, dtype, normalization, scale, epsilon)
     result_dtype, is_normalized, parts = _core.pdist_plan(sample, settings, chunk_size)
 
     whole = source.to_delayed().item()

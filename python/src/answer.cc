@@ -11,7 +11,7 @@ namespace {
 
 using nb::handle;
 
-const ShapeProgram::Violation* run(ShapeProgram& program, handle dims) {
+const ShapeProgram::Violation* run_program(ShapeProgram& program, handle dims) {
   const std::span<const std::string> symbols = program.symbols();
   Sizes sizes(symbols.size(), ShapeProgram::kUnknownDim);
   const Dims given = as_dims(dims, "dims");
@@ -27,17 +27,17 @@ const ShapeProgram::Violation* run(ShapeProgram& program, handle dims) {
 }
 
 nb::object violation(ShapeProgram& program, handle dims) {
-  const ShapeProgram::Violation* broken = run(program, dims);
+  const ShapeProgram::Violation* broken = run_program(program, dims);
   if (broken == nullptr) return nb::none();
-  return nb::make_tuple(to_str(broken->node), to_str(broken->condition), broken->is_assumption);
+  return nb::make_tuple(to_str(broken->node), to_str(broken->expr), broken->is_assumption);
 }
 
-nb::dict shapes(ShapeProgram& program, handle dims, handle tensors) {
+nb::dict program_shapes(ShapeProgram& program, handle dims, handle tensors) {
   // First, as reading them may run Python, and so another thread on the same program.
   const std::vector<std::string> names = as_texts(tensors, "tensors");
-  if (const ShapeProgram::Violation* broken = run(program, dims)) {
+  if (const ShapeProgram::Violation* broken = run_program(program, dims)) {
     throw UsageError((broken->node.empty() ? "the model" : quote(broken->node)) + " needs " +
-                     broken->condition);
+                     broken->expr);
   }
   nb::dict found;
   for (const std::string& name : names) {
@@ -73,7 +73,7 @@ void bind_answer(nb::module_& module) {
   nb::class_<ShapeProgram>(module, "ShapeProgram")
       .def("symbols", [](const ShapeProgram& program) { return to_list(program.symbols()); })
       .def("violation", &violation, any("dims"))
-      .def("shapes", &shapes, any("dims"), any("tensors"));
+      .def("shapes", &program_shapes, any("dims"), any("tensors"));
 }
 
 }  // namespace shapewright::python

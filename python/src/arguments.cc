@@ -30,7 +30,7 @@ bool as_flag(nb::handle value, std::string_view name) {
 std::int64_t as_integer(nb::handle value, std::string_view name) {
   int overflow = 0;
   const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-  if (overflow != 0) throw OverflowError(fmt::format("{} does not fit in 64 bits", name));
+  if (overflow != 0) throw SizeOverflowError(fmt::format("{} does not fit in 64 bits", name));
   if (number == -1 && PyErr_Occurred() != nullptr) refuse(value, name, "a whole number");
   return number;
 }
@@ -40,7 +40,7 @@ double as_real(nb::handle value, std::string_view name) {
   if (number != -1 || PyErr_Occurred() == nullptr) return number;
   if (!PyLong_Check(value.ptr())) refuse(value, name, "a number");
   PyErr_Clear();
-  throw OverflowError(fmt::format("{} does not fit in float64", name));
+  throw SizeOverflowError(fmt::format("{} does not fit in float64", name));
 }
 
 Scalar as_scalar(nb::handle value, std::string_view name) {
@@ -98,6 +98,10 @@ std::vector<std::string> as_texts(nb::handle value, std::string_view name) {
   std::vector<std::string> texts;
   for (const nb::object& item : as_items(value, name)) texts.push_back(as_text(item, name));
   return texts;
+}
+
+std::vector<std::string> as_names(nb::handle value, std::string_view name) {
+  return is_text(value) ? std::vector{as_text(value, name)} : as_texts(value, name);
 }
 
 Sizes as_sizes(nb::handle value, std::string_view name) {

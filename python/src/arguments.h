@@ -38,6 +38,8 @@ std::string as_path(nb::handle value, std::string_view name);
 std::vector<nb::object> as_items(nb::handle value, std::string_view name);
 std::vector<std::pair<std::string, nb::object>> as_entries(nb::handle value, std::string_view name);
 std::vector<std::string> as_texts(nb::handle value, std::string_view name);
+/// One text, or several.
+std::vector<std::string> as_names(nb::handle value, std::string_view name);
 /// One whole number, or several.
 Sizes as_sizes(nb::handle value, std::string_view name);
 

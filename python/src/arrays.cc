@@ -82,7 +82,7 @@ nb::object make_ndarray(DType dtype, const Sizes& shape, const Sizes& strides, c
                            data == nullptr ? 0 : NPY_ARRAY_WRITEABLE, nullptr);
   if (array != nullptr || PyErr_ExceptionMatches(PyExc_ValueError) == 0) return checked(array);
   PyErr_Clear();
-  throw OverflowError("the shape is too large for NumPy");
+  throw SizeOverflowError("the shape is too large for NumPy");
 }
 
 nb::object adopt(const Tensor& tensor, const Sizes& strides) {

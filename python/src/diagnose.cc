@@ -40,9 +40,9 @@ class Buffers {
   std::deque<Tensor> copies_;
 };
 
-ReceivedOutput as_received(handle fields, Buffers& buffers) {
+GotOutput as_received(handle fields, Buffers& buffers) {
   Keywords keywords(nb::cast<nb::dict>(fields));
-  ReceivedOutput output;
+  GotOutput output;
   keywords.read("data", output.data, [&](handle value, const char* name) {
     return buffers.bytes(buffers.array(value, name));
   });
@@ -74,7 +74,7 @@ Answer run_diagnose(const Model* model, const nb::list& expected, const nb::list
   keywords.finish();
   Buffers buffers;
   std::vector<ExpectedOutput> wanted;
-  std::vector<ReceivedOutput> received;
+  std::vector<GotOutput> received;
   for (const handle fields : expected) wanted.push_back(as_expected(fields, buffers));
   for (const handle fields : got) received.push_back(as_received(fields, buffers));
   return answer_of(without_gil([&] {

@@ -35,12 +35,12 @@ Answer check(const Model& model, handle traffic, handle progress, const nb::dict
   CheckOptions options{.infer = read_sizes(keywords)};
   read_target(keywords, options);
   keywords.read("fills", options.fills, as_fills);
-  options.traffic = read_gearing(keywords, traffic, watch, options.gears);
-  if (traffic.is_none() && options.gears.current.empty() && !options.fills.empty())
+  options.traffic = read_gearing(keywords, traffic, watch, options.gear_options);
+  if (traffic.is_none() && options.gear_options.current.empty() && !options.fills.empty())
     throw UsageError("fills need gears to pad to: give traffic, or ATC's gear flag");
   const auto result =
       without_gil([&] { return std::make_shared<const CheckResult>(model.check(options)); });
-  options.gears = {};
+  options.gear_options = {};
   Answer answer = shared_answer(result);
   answer.html = [model, options, result] { return to_html(model, options, *result); };
   answer.inference = {result, &result->inference};
@@ -87,7 +87,7 @@ Answer memory(const Model& model, const nb::dict& given) {
   MemoryOptions options;
   read_target(keywords, options);
   keywords.read("gears", options.gears, as_gears);
-  keywords.read("capacity", options.capacity, as_bytes);
+  keywords.read("memory_budget", options.memory_budget, as_bytes);
   keywords.finish();
   return answer_of(without_gil([&] { return plan_memory(model, sizes, options); }));
 }
@@ -109,16 +109,17 @@ Buffer as_buffer(handle fields) {
   return buffer;
 }
 
-Answer plan_buffers(handle buffers, handle capacity) {
+Answer plan_buffers(handle buffers, handle memory_budget) {
   MemoryOptions options;
-  if (!capacity.is_none()) options.capacity = as_bytes(capacity, "capacity");
+  if (!memory_budget.is_none()) options.memory_budget = as_bytes(memory_budget, "memory_budget");
   if (is_path(buffers)) {
     const std::string path = as_path(buffers, "buffers");
     return answer_of(without_gil([&] { return plan_memory_file(path, {}, options); }));
   }
   std::vector<Buffer> list;
   for (const nb::object& fields : as_items(buffers, "buffers")) list.push_back(as_buffer(fields));
-  return answer_of(without_gil([&] { return plan_memory(std::move(list), options.capacity); }));
+  return answer_of(
+      without_gil([&] { return plan_memory(std::move(list), options.memory_budget); }));
 }
 
 nb::list save(const Model& model, handle path, const Answer& answer) {
@@ -141,7 +142,7 @@ void bind_model(nb::module_& module) {
   module.def("load", &load, any("source"));
   module.def("from_bytes", &from_bytes);
   module.def("gears", &gears, any("model"), any("traffic"), any("progress"), nb::arg("options"));
-  module.def("plan_memory", &plan_buffers, any("buffers"), any("capacity"));
+  module.def("plan_memory", &plan_buffers, any("buffers"), any("memory_budget"));
 }
 
 }  // namespace shapewright::python

@@ -27,7 +27,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     set_error("BackendError", error.what());
   } catch (const TimeoutError& error) {
     set_error("TimeoutError", error.what());
-  } catch (const OverflowError& error) {
+  } catch (const SizeOverflowError& error) {
     set_error("SizeOverflowError", error.what());
   } catch (const OutOfMemoryError& error) {
     set_error("OutOfMemoryError", error.what());

@@ -10,10 +10,6 @@ namespace {
 
 using nb::handle;
 
-std::vector<std::string> as_names(handle value, std::string_view name) {
-  return is_text(value) ? std::vector{as_text(value, name)} : as_texts(value, name);
-}
-
 std::vector<std::string> as_paths(handle value, std::string_view name) {
   if (is_text(value) || is_path(value)) return {as_path(value, name)};
   std::vector<std::string> paths;

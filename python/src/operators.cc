@@ -82,7 +82,7 @@ nb::object add_small(handle x, handle y) {
   return std::move(sum);
 }
 
-nb::object add(handle x, handle y, handle alpha, handle beta, handle align, handle out) {
+nb::object add_arrays(handle x, handle y, handle alpha, handle beta, handle align, handle out) {
   Watch watch;
   const BroadcastAddOptions options{as_scalar(alpha, "alpha"), as_scalar(beta, "beta"),
                                     parse_align(as_text(align, "align")), watch.hook()};
@@ -164,8 +164,8 @@ void set_threads(handle count) {
 
 void bind_operators(nb::module_& module) {
   bind_pdist(module);
-  module.def("broadcast_add", &add, any("x"), any("y"), any("alpha") = 1.0, any("beta") = 1.0,
-             any("align") = "right", any("out") = nb::none(),
+  module.def("broadcast_add", &add_arrays, any("x"), any("y"), any("alpha") = 1.0,
+             any("beta") = 1.0, any("align") = "right", any("out") = nb::none(),
              R"(alpha * x + beta * y, with broadcasting.
 
 x and y have one dtype: float16, bfloat16, float32, float64, int32 or int64. A number or a list

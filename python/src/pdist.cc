@@ -29,14 +29,14 @@ RowRange as_rows(handle rows, const TensorView& x) {
 }
 
 struct Call {
-  Call(handle matrix, handle p, handle dtype, handle rows, handle normalize, handle scale,
+  Call(handle matrix, handle p, handle dtype, handle rows, handle normalization, handle scale,
        handle epsilon)
       : x(read_array(matrix, "x", DType::kFloat64)) {
     options.p = as_real(p, "p");
     if (!dtype.is_none()) options.dtype = as_dtype(dtype, "dtype");
     if (!rows.is_none()) options.rows = as_rows(rows, x.view);
-    if (!normalize.is_none())
-      options.normalization = parse_normalization(as_text(normalize, "normalize"));
+    if (!normalization.is_none())
+      options.normalization = parse_normalization(as_text(normalization, "normalization"));
     read(scale, "scale", Normalization::kSoftmax, options.scale);
     read(epsilon, "epsilon", Normalization::kLayerNorm, options.epsilon);
   }
@@ -44,7 +44,7 @@ struct Call {
   void read(handle value, const char* name, Normalization user, double& into) const {
     if (value.is_none()) return;
     if (options.normalization != user)
-      throw UsageError(fmt::format("{} needs normalize=\"{}\"", name, to_string(user)));
+      throw UsageError(fmt::format("{} needs normalization=\"{}\"", name, to_string(user)));
     into = as_real(value, name);
   }
 
@@ -62,9 +62,9 @@ struct Call {
   PdistOptions options;
 };
 
-nb::object distances(handle x, handle p, handle out, handle dtype, handle rows, handle normalize,
-                     handle scale, handle epsilon, handle progress) {
-  Call call(x, p, dtype, rows, normalize, scale, epsilon);
+nb::object distances(handle x, handle p, handle out, handle dtype, handle rows,
+                     handle normalization, handle scale, handle epsilon, handle progress) {
+  Call call(x, p, dtype, rows, normalization, scale, epsilon);
   const bool streams = !out.is_none() && is_path(out);
   Watch watch(progress, streams);
   call.options.on_progress = watch.hook();
@@ -79,7 +79,7 @@ nb::object distances(handle x, handle p, handle out, handle dtype, handle rows, 
   return nb::borrow(out);
 }
 
-// The rest serves shapewright.dask. `settings` is (p, dtype, normalize, scale, epsilon).
+// The rest serves shapewright.dask. `settings` is (p, dtype, normalization, scale, epsilon).
 
 Call part_call(handle x, const nb::tuple& settings, handle rows) {
   return {x, settings[0], settings[1], rows, settings[2], settings[3], settings[4]};
@@ -126,7 +126,8 @@ nb::tuple gather(handle x, const nb::tuple& settings, handle rows) {
 
 nb::tuple merge_all(const nb::args& parts) {
   PdistStatistics all = as_statistics(parts[0]);
-  for (std::size_t k = 1; k < parts.size(); ++k) all = merge(all, as_statistics(parts[k]));
+  for (std::size_t k = 1; k < parts.size(); ++k)
+    all = merge_statistics(all, as_statistics(parts[k]));
   return pack(all);
 }
 
@@ -147,7 +148,7 @@ nb::object dense_copy(handle x) {
 
 void bind_pdist(nb::module_& module) {
   module.def("pdist", &distances, any("x"), any("p") = 2.0, any("out") = nb::none(), nb::kw_only(),
-             any("dtype") = nb::none(), any("rows") = nb::none(), any("normalize") = nb::none(),
+             any("dtype") = nb::none(), any("rows") = nb::none(), any("normalization") = nb::none(),
              any("scale") = nb::none(), any("epsilon") = nb::none(), any("progress") = nb::none(),
              R"(The p-norm distances between all pairs of rows of x, in torch's and SciPy's order.
 
@@ -156,7 +157,7 @@ x is a matrix of float16, bfloat16, float32 or float64, and p is from 0 to inf.
 out: a contiguous vector to fill, or the path of a .npy file, which may be larger than memory.
 dtype: float32, for a result wider than a 16-bit x.
 rows: (begin, end), for only the pairs whose first row is in that range.
-normalize: "softmax" or "layer_norm", over all distances. Softmax multiplies them by `scale`
+normalization: "softmax" or "layer_norm", over all distances. Softmax multiplies them by `scale`
     (1 by default), and layer_norm adds `epsilon` (1e-5) to the variance.
 progress: True for a bar, False for none, or a function of (stage, done, total). By default, a file
     gets a bar if standard error is a terminal.)");

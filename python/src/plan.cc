@@ -25,8 +25,8 @@ nb::tuple make(const Model& model, handle traffic, handle progress, const nb::di
   keywords.read("fills", options.fills, as_fills);
   std::string soc;
   keywords.read("soc", soc, as_text);
-  options.traffic = read_gearing(keywords, traffic, watch, options.choice);
-  options.choice.soc = soc;
+  options.traffic = read_gearing(keywords, traffic, watch, options.gear_options);
+  options.gear_options.soc = soc;
   const PlanResult result = without_gil([&] { return make_plan(model, options); });
   if (result.plan) return nb::make_tuple(*result.plan, answer_of(result));
   const Diagnostic& first = result.diagnostics.at(0);

@@ -10,10 +10,6 @@ namespace {
 
 using nb::handle;
 
-std::vector<std::string> as_names(handle value, std::string_view name) {
-  return is_text(value) ? std::vector{as_text(value, name)} : as_texts(value, name);
-}
-
 Answer run_inspect(handle path, const Model* model, const nb::dict& given) {
   Keywords keywords(given);
   InspectOptions options{.infer = read_sizes(keywords)};

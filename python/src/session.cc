@@ -132,7 +132,7 @@ nb::tuple run_replay(const Model& model, const Plan& plan, const nb::tuple& hand
   const auto backends = as_backends(handles);
   if (given.contains("pool_capacity"))
     throw UsageError("replay gives each strategy a pool of its own");
-  ReplayOptions options{.reading = read_traffic_options(keywords, watch),
+  ReplayOptions options{.traffic_options = read_traffic_options(keywords, watch),
                         .session = read_session_options(keywords),
                         .reference = backends.at(2),
                         .basis = "measured with the backends that were given"};

@@ -39,13 +39,13 @@ std::array<std::int64_t, 2> as_thresholds(handle value, std::string_view name) {
   return {both[0], both[1]};
 }
 
-Answer describe(handle path, handle progress, const nb::dict& given) {
+Answer run_traffic(handle path, handle progress, const nb::dict& given) {
   Watch watch(progress, true);
   Keywords keywords(given);
-  TrafficReportOptions options{.traffic = read_traffic_options(keywords, watch)};
+  TrafficReportOptions options{.traffic_options = read_traffic_options(keywords, watch)};
   keywords.read("boundaries", options.boundaries, as_boundaries);
   keywords.read("thresholds", options.thresholds, as_thresholds);
-  keywords.read("cache", options.cache, as_sizes);
+  keywords.read("cache_size", options.cache_size, as_sizes);
   keywords.read("batch_size", options.batch_size, as_integer);
   keywords.read("latency", options.latency, as_text);
   keywords.finish();
@@ -61,7 +61,7 @@ void bind_traffic(nb::module_& module) {
       .def("symbols", &symbols)
       .def("shapes", &shapes);
   module.def("read_traffic", &read, any("source"), any("progress"), nb::arg("options"));
-  module.def("describe_traffic", &describe, any("path"), any("progress"), nb::arg("options"));
+  module.def("describe_traffic", &run_traffic, any("path"), any("progress"), nb::arg("options"));
 }
 
 }  // namespace shapewright::python

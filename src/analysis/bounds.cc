@@ -119,7 +119,7 @@ std::int64_t first_passing(std::int64_t low, std::int64_t high, const Test& pass
 std::optional<Expr> upper_bound(Expr expr) {
   try {
     return Bounder().of(expr, true);
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return std::nullopt;
   }
 }
@@ -129,7 +129,7 @@ Range legal_range(const InferResult& result, Expr dim) {
   try {
     symbolic::Facts facts;
     for (const Constraint& constraint : result.constraints) {
-      if (constraint.kind == ConstraintKind::kRequirement) facts.learn(constraint.condition);
+      if (constraint.kind == ConstraintKind::kRequirement) facts.learn(constraint.expr);
     }
     Range range{first_passing(0, kHuge, [&](std::int64_t n) { return !facts.proves(gt(dim, n)); })};
     if (facts.proves(le(dim, kHuge))) {
@@ -140,7 +140,7 @@ Range legal_range(const InferResult& result, Expr dim) {
       range.max = declared.hi;
     }
     return range;
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return {0};
   }
 }

@@ -63,7 +63,7 @@ class ClaimChecker {
       // A fixed size for a dim that is free to vary is wrong at some size.
       const bool is_free = is_number && symbolic::summary_of(differs.value()).depth == 1;
       return !is_free && !facts_.find_example(differs);
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       return false;
     }
   }

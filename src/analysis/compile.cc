@@ -63,8 +63,7 @@ std::shared_ptr<const Listing> listing_of(const InferResult& result,
     if (symbol.range.has_hi()) add_check(le(symbol.expr, symbol.range.hi), "", true);
   }
   for (const Constraint& constraint : result.constraints) {
-    add_check(constraint.condition, constraint.node,
-              constraint.kind == ConstraintKind::kAssumption);
+    add_check(constraint.expr, constraint.node, constraint.kind == ConstraintKind::kAssumption);
   }
 
   symbolic::Compiled compiled = symbolic::compile(formulas, [&](std::int32_t index) {
@@ -81,7 +80,7 @@ std::shared_ptr<const Listing> listing_of(const InferResult& result,
 }
 
 ShapeProgram compile(const InferResult& result) {
-  return ShapeProgram(listing_of(result, result.tensors));
+  return ProgramAccess::make(listing_of(result, result.tensors));
 }
 
 }  // namespace shapewright

@@ -44,7 +44,7 @@ class Counter {
       if (analysis_.visit(node) == Visit::kSkipped || is_known_beforehand(node)) continue;
       try {
         std::ranges::move(of(node), std::back_inserter(total));
-      } catch (const OverflowError&) {
+      } catch (const SizeOverflowError&) {
         leave_out(node, "its count overflows 64 bits");
       }
     }

@@ -25,9 +25,9 @@ std::vector<std::size_t> find_ties(const Inputs& inputs, std::span<const Constra
   std::vector<std::size_t> leaders(inputs.symbols.size());
   std::iota(leaders.begin(), leaders.end(), 0);
   for (const Constraint& constraint : constraints | std::views::filter(is_requirement)) {
-    const symbolic::Summary& summary = symbolic::summary_of(constraint.condition.value());
-    const symbolic::Scope& scope = *symbolic::sum_of(constraint.condition.value())->scope;
-    if (constraint.condition !=
+    const symbolic::Summary& summary = symbolic::summary_of(constraint.expr.value());
+    const symbolic::Scope& scope = *symbolic::sum_of(constraint.expr.value())->scope;
+    if (constraint.expr !=
         eq(scope.symbol_at(summary.first_symbol).expr, scope.symbol_at(summary.last_symbol).expr))
       continue;
     const std::size_t a = leaders.at(static_cast<std::size_t>(summary.first_symbol));
@@ -53,7 +53,7 @@ class SizeAdvisor {
   }
 
   bool is_broken(const Constraint& constraint) const {
-    return bind(constraint.condition, std::nullopt) == 0;
+    return bind(constraint.expr, std::nullopt) == 0;
   }
 
   /// Such as "height=480" and "height=505", with every unrelated symbol as it is.
@@ -61,8 +61,8 @@ class SizeAdvisor {
     std::vector<Condition> conditions;
     for (const Constraint& constraint : constraints_ | std::views::filter(is_requirement)) {
       const auto moves = [&](std::int32_t index) { return is_tied(index, symbol); };
-      if (std::ranges::none_of(symbolic::symbols_in(constraint.condition.value()), moves)) continue;
-      const Expr holds = bind(constraint.condition, symbol);
+      if (std::ranges::none_of(symbolic::symbols_in(constraint.expr.value()), moves)) continue;
+      const Expr holds = bind(constraint.expr, symbol);
       if (holds.is_constant() || symbolic::summary_of(holds).has_one_symbol()) {
         conditions.push_back(symbolic::as_condition(holds));
       }
@@ -136,7 +136,7 @@ void explain_illegal_sizes(const Inputs& inputs, std::span<const Constraint> con
     if (!is_requirement(constraint)) break;
     std::vector<std::string> given;
     std::vector<std::string> options;
-    for (const std::int32_t index : symbolic::symbols_in(constraint.condition.value())) {
+    for (const std::int32_t index : symbolic::symbols_in(constraint.expr.value())) {
       const std::optional<std::size_t> source = advisor.source_of(static_cast<std::size_t>(index));
       if (!source) continue;
       const SymbolInfo& symbol = inputs.symbols[*source];
@@ -162,9 +162,9 @@ void explain_illegal_sizes(const Inputs& inputs, std::span<const Constraint> con
                          ? *found
                          : Diagnostic{"illegal-size", Severity::kError, first->node,
                                       fmt::format("{}: it needs {}", quote(first->node),
-                                                  symbolic::to_short_string(first->condition))};
+                                                  symbolic::to_short_string(first->expr))};
   error.message = fmt::format("{} fails at {}", culprits, error.message);
-  error.hint = advice.empty() ? "the model needs " + symbolic::to_short_string(first->condition)
+  error.hint = advice.empty() ? "the model needs " + symbolic::to_short_string(first->expr)
                               : fmt::format("try {}", fmt::join(advice, ", and "));
   std::erase_if(diagnostics, is_illegal);
   diagnostics.insert(diagnostics.begin(), std::move(error));

@@ -60,7 +60,7 @@ void list_other_symbols(const symbolic::Scope& scope, symbolic::Facts& facts, In
   for (const TensorInfo& tensor : result.tensors) {
     if (tensor.shape) std::ranges::for_each(*tensor.shape, add);
   }
-  for (const Constraint& constraint : result.constraints) add(constraint.condition.value());
+  for (const Constraint& constraint : result.constraints) add(constraint.expr.value());
 
   const auto is_of_inputs = [](const symbolic::Atom* atom) {
     return atom->summary.origin == Origin::kInput;

@@ -23,9 +23,9 @@ LegalSizes solve_one(const SymbolInfo& symbol, std::span<const Constraint* const
   Condition all = true;
   // Later requirements tend to imply earlier ones, whose nodes are then not worth naming.
   for (const Constraint* constraint : std::views::reverse(constraints)) {
-    if (narrow(sizes, !constraint->condition, kSolveBudget).empty()) continue;
-    sizes = narrow(sizes, constraint->condition, kSolveBudget);
-    all = all && constraint->condition;
+    if (narrow(sizes, !constraint->expr, kSolveBudget).empty()) continue;
+    sizes = narrow(sizes, constraint->expr, kSolveBudget);
+    all = all && constraint->expr;
     if (std::ranges::count(legal.nodes, constraint->node) == 0)
       legal.nodes.insert(legal.nodes.begin(), constraint->node);
   }
@@ -50,13 +50,13 @@ void tighten(std::vector<Constraint>& relations) {
   constexpr std::size_t kMaxTightened = 16;
   if (relations.size() < 2 || relations.size() > kMaxTightened) return;
   for (Constraint& relation : relations) {
-    if (symbolic::as_atom(relation.condition.value(), symbolic::Opcode::kOr) == nullptr) continue;
+    if (symbolic::as_atom(relation.expr.value(), symbolic::Opcode::kOr) == nullptr) continue;
     symbolic::Facts others;
     for (const Constraint& other : relations) {
-      if (&other != &relation) others.learn(other.condition);
+      if (&other != &relation) others.learn(other.expr);
     }
-    const Condition restated = others.decide(relation.condition);
-    if (!restated.is_false()) relation.condition = restated;
+    const Condition restated = others.decide(relation.expr);
+    if (!restated.is_false()) relation.expr = restated;
   }
 }
 
@@ -67,7 +67,7 @@ std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
   std::vector<Constraint> singles;
   std::vector<Constraint> relations;
   const auto is_single = [](const Constraint& constraint) {
-    return symbolic::summary_of(constraint.condition.value()).has_one_symbol();
+    return symbolic::summary_of(constraint.expr.value()).has_one_symbol();
   };
   std::ranges::partition_copy(constraints | std::views::filter(is_requirement),
                               std::back_inserter(singles), std::back_inserter(relations),
@@ -78,7 +78,7 @@ std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
 
   std::vector<std::vector<const Constraint*>> by_symbol(inputs.symbols.size());
   for (const Constraint& constraint : singles) {
-    const std::int32_t symbol = symbolic::summary_of(constraint.condition.value()).first_symbol;
+    const std::int32_t symbol = symbolic::summary_of(constraint.expr.value()).first_symbol;
     by_symbol.at(static_cast<std::size_t>(symbol)).push_back(&constraint);
   }
   std::vector<LegalSizes> legal;
@@ -86,10 +86,9 @@ std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
     if (!by_symbol[i].empty()) legal.push_back(solve_one(inputs.symbols[i], by_symbol[i]));
   }
   for (const Constraint& relation : relations) {
-    if (relation.condition.is_true()) continue;
-    legal.push_back(
-        {.text = symbolic::to_short_string(relation.condition), .nodes = {relation.node}});
-    for (const std::int32_t index : symbolic::symbols_in(relation.condition.value())) {
+    if (relation.expr.is_true()) continue;
+    legal.push_back({.text = symbolic::to_short_string(relation.expr), .nodes = {relation.node}});
+    for (const std::int32_t index : symbolic::symbols_in(relation.expr.value())) {
       legal.back().symbols.push_back(inputs.symbols.at(static_cast<std::size_t>(index)).name);
     }
   }

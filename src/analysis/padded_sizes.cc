@@ -42,9 +42,9 @@ class Builder {
     sizes.runs = std::make_unique<padding::Runs>(twins, symbolic::Facts());
     for (const Constraint& constraint :
          run_pass(module_, scope_, sizes.inputs, registry_, nullptr).findings.constraints) {
-      if (!sizes.runs->is_followed(constraint.condition.value())) continue;
-      learn(*sizes.runs, constraint.condition);
-      learn(*sizes.runs, symbolic::as_condition(sizes.runs->padded(constraint.condition.value())));
+      if (!sizes.runs->is_followed(constraint.expr.value())) continue;
+      learn(*sizes.runs, constraint.expr);
+      learn(*sizes.runs, symbolic::as_condition(sizes.runs->padded(constraint.expr.value())));
     }
     relate(*sizes.runs, twins);
     for (const std::string& text : assumptions_) sizes.runs->assume(text);

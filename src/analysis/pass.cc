@@ -276,7 +276,7 @@ class Pass : public RuleHost {
       reason = stop.reason;
     } catch (const symbolic::DivisionByZero& error) {
       blame("illegal-size", Severity::kError, error.what(), "");
-    } catch (const OverflowError& error) {
+    } catch (const SizeOverflowError& error) {
       blame("overflow", has_fixed_inputs(op) ? Severity::kError : Severity::kWarning, error.what(),
             "check the sizes and the constants that reach this node");
     } catch (const std::logic_error& error) {
@@ -345,7 +345,7 @@ void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger
           })) {
         report("illegal-size", "which has a negative dim");
       }
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       report("overflow", "whose element count overflows 64 bits");
     }
   }
@@ -365,7 +365,7 @@ PassResult run_pass(std::shared_ptr<const Module> module, std::shared_ptr<symbol
     for (const ValueId output : node.outputs) {
       try {
         if (output != kNoValue) pass.restate(analysis->values[static_cast<std::size_t>(output)]);
-      } catch (const OverflowError&) {
+      } catch (const SizeOverflowError&) {
         // The formula as it stands is right too.
         continue;
       }

@@ -28,8 +28,10 @@ class AtomicFile {
   [[noreturn]] void fail(int error) const;
 
   std::string path_;
-  std::string target_;     // `path_` with symbolic links followed
-  std::string temporary_;  // empty when writing directly, and after commit()
+  std::string target_;  // `path_` with symbolic links followed
+  // Under /proc/self/fd while the file has no name. Empty when writing directly, and after
+  // commit().
+  std::string temporary_;
   Descriptor file_;
   std::string pending_;
 };

@@ -10,7 +10,7 @@ namespace shapewright {
 inline constexpr std::int64_t kInt64Max = std::numeric_limits<std::int64_t>::max();
 inline constexpr std::int64_t kInt64Min = std::numeric_limits<std::int64_t>::min();
 
-[[noreturn]] inline void throw_overflow() { throw OverflowError("a size overflows 64 bits"); }
+[[noreturn]] inline void throw_overflow() { throw SizeOverflowError("a size overflows 64 bits"); }
 
 inline std::int64_t checked_add(std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;

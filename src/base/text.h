@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -8,6 +9,8 @@
 #include <vector>
 
 namespace shapewright {
+
+inline constexpr std::size_t kNotFound = std::string_view::npos;
 
 std::string_view trim(std::string_view text);
 /// The trimmed pieces between separators, empty ones included.

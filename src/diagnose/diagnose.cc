@@ -28,7 +28,7 @@ void complete(ExpectedOutput& output) {
   }
 }
 
-void check(const ReceivedOutput& output) {
+void check(const GotOutput& output) {
   if (!output.shape && !output.bytes && !output.data)
     throw UsageError("give the dims, the byte count or the data of what came back");
   if (output.shape) element_count(*output.shape);
@@ -36,7 +36,7 @@ void check(const ReceivedOutput& output) {
 }
 
 // ACL calls an output "<node>:<port>:<name>".
-bool is_called(const ReceivedOutput& received, const ExpectedOutput& expected) {
+bool is_called(const GotOutput& received, const ExpectedOutput& expected) {
   return !expected.name.empty() &&
          (received.name == expected.name || received.name.ends_with(":" + expected.name));
 }
@@ -52,7 +52,7 @@ int misfit(const OutputDiagnosis& diagnosis) {
 
 class Matcher {
  public:
-  Matcher(const std::vector<ExpectedOutput>& expected, const std::vector<ReceivedOutput>& received)
+  Matcher(const std::vector<ExpectedOutput>& expected, const std::vector<GotOutput>& received)
       : expected_(expected), received_(received), pairs_(expected.size() * received.size()) {}
 
   const OutputDiagnosis& of(std::size_t e, std::size_t r) {
@@ -105,7 +105,7 @@ class Matcher {
   }
 
   const std::vector<ExpectedOutput>& expected_;
-  const std::vector<ReceivedOutput>& received_;
+  const std::vector<GotOutput>& received_;
   std::vector<std::optional<OutputDiagnosis>> pairs_;
 };
 
@@ -113,10 +113,10 @@ std::string label_of(const std::vector<ExpectedOutput>& expected, std::size_t e)
   return "output " + (expected[e].name.empty() ? std::to_string(e) : quote(expected[e].name));
 }
 
-void note_twins(const std::vector<ExpectedOutput>& expected,
-                const std::vector<ReceivedOutput>& received, Diagnosis& diagnosis) {
+void note_twins(const std::vector<ExpectedOutput>& expected, const std::vector<GotOutput>& received,
+                Diagnosis& diagnosis) {
   for (std::size_t e = 0; e < expected.size(); ++e) {
-    const std::optional<std::size_t> r = diagnosis.outputs[e].received;
+    const std::optional<std::size_t> r = diagnosis.outputs[e].got;
     if (!r || is_called(received[*r], expected[e]) || (expected[e].reference && received[*r].data))
       continue;
     for (std::size_t other = e + 1; other < expected.size(); ++other) {
@@ -131,8 +131,7 @@ void note_twins(const std::vector<ExpectedOutput>& expected,
 
 }  // namespace
 
-Diagnosis diagnose(std::vector<ExpectedOutput> expected,
-                   const std::vector<ReceivedOutput>& received) {
+Diagnosis diagnose(std::vector<ExpectedOutput> expected, const std::vector<GotOutput>& received) {
   if (expected.empty() || received.empty())
     throw UsageError("give what was expected, and what came back");
   std::ranges::for_each(expected, complete);
@@ -153,7 +152,7 @@ Diagnosis diagnose(std::vector<ExpectedOutput> expected,
         matches[e] ? matcher.of(e, *matches[e])
                    : OutputDiagnosis{
                          expected[e].name, *expected[e].shape, {}, OutputCause::kMissingOutput});
-    output.received = matches[e];
+    output.got = matches[e];
     if (diagnosis.cause == OutputCause::kNone) diagnosis.cause = output.cause;
     if (!matches[e]) continue;
     is_swapped = is_swapped || matches[e] < last;

@@ -46,8 +46,7 @@ std::string unblock(const RestoreOptions& layout, const Sizes& stored) {
 
 }  // namespace
 
-void spell_conversion(Reading& reading, const ExpectedOutput& expected,
-                      const ReceivedOutput& received) {
+void spell_conversion(Reading& reading, const ExpectedOutput& expected, const GotOutput& received) {
   const RestoreOptions& layout = reading.restore;
   const Sizes stored = *stored_shape(layout);
   const std::int64_t count = element_count(stored);

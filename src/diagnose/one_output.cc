@@ -58,7 +58,7 @@ bool reads_alike(const Candidate& a, const Candidate& b) {
 
 // Leaves those that the data bears out, and says whether there are any.
 bool weigh(std::vector<Candidate>& candidates, const ExpectedOutput& expected,
-           const ReceivedOutput& received) {
+           const GotOutput& received) {
   std::erase_if(candidates, [&](const Candidate& c) {
     const RestoreOptions& layout = c.reading.restore;
     return byte_size(layout.dtype, *stored_shape(layout)) > received.data->size();
@@ -86,14 +86,14 @@ bool weigh(std::vector<Candidate>& candidates, const ExpectedOutput& expected,
   return true;
 }
 
-std::string why_unknown(const ExpectedOutput& expected, const ReceivedOutput& received) {
+std::string why_unknown(const ExpectedOutput& expected, const GotOutput& received) {
   const Sizes& want = *expected.shape;
   const Sizes& got = *received.shape;
   if (got == want) {
     return fmt::format("{} bytes fit no layout or dtype of {} elements", received.bytes.value_or(0),
                        element_count(want));
   }
-  ReceivedOutput dims_only = received;
+  GotOutput dims_only = received;
   dims_only.bytes.reset();
   if (!candidates_by_shape(expected, dims_only).empty())
     return fmt::format("{} bytes do not fit these dims", received.bytes.value_or(0));
@@ -114,7 +114,7 @@ std::string why_unknown(const ExpectedOutput& expected, const ReceivedOutput& re
 
 // ACL's Python samples hand an output over as a flat array of bytes. Its length is then the byte
 // count, and says nothing of the dtype.
-bool take_as_bytes(const ExpectedOutput& expected, ReceivedOutput& received) {
+bool take_as_bytes(const ExpectedOutput& expected, GotOutput& received) {
   const std::int64_t width = element_size(expected.dtype);
   if (!received.shape || received.shape->size() != 1 || expected.shape->size() < 2 || width < 2)
     return false;
@@ -132,7 +132,7 @@ bool take_as_bytes(const ExpectedOutput& expected, ReceivedOutput& received) {
 
 }  // namespace
 
-OutputDiagnosis diagnose_output(const ExpectedOutput& expected, ReceivedOutput received) {
+OutputDiagnosis diagnose_output(const ExpectedOutput& expected, GotOutput received) {
   OutputDiagnosis result{.name = expected.name, .expected = *expected.shape};
   if (received.data && !received.bytes) received.bytes = std::ssize(*received.data);
   const bool has_dims = received.shape.has_value();
@@ -146,7 +146,7 @@ OutputDiagnosis diagnose_output(const ExpectedOutput& expected, ReceivedOutput r
   const bool has_data = received.data && expected.reference;
   const bool is_borne_out = !has_data || weigh(candidates, expected, received);
 
-  ReceivedOutput held = received;
+  GotOutput held = received;
   if (is_bytes) {
     held.shape = Sizes{*received.bytes};
     result.evidence.emplace_back("it is flat, and its length is taken as the byte count");

@@ -5,6 +5,6 @@
 namespace shapewright::diagnosing {
 
 /// `expected` has a shape and a dtype.
-OutputDiagnosis diagnose_output(const ExpectedOutput& expected, ReceivedOutput received);
+OutputDiagnosis diagnose_output(const ExpectedOutput& expected, GotOutput received);
 
 }  // namespace shapewright::diagnosing

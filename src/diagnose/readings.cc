@@ -59,7 +59,7 @@ DType at_width(DType dtype, std::int64_t bytes) {
 
 class Reasoner {
  public:
-  Reasoner(const ExpectedOutput& expected, const ReceivedOutput& received)
+  Reasoner(const ExpectedOutput& expected, const GotOutput& received)
       : expected_(expected),
         received_(received),
         want_(*expected.shape),
@@ -302,7 +302,7 @@ class Reasoner {
   }
 
   const ExpectedOutput& expected_;
-  const ReceivedOutput& received_;
+  const GotOutput& received_;
   const Sizes& want_;
   const Sizes& got_;
   DType dtype_;
@@ -312,7 +312,7 @@ class Reasoner {
 
 }  // namespace
 
-Candidates candidates_by_shape(const ExpectedOutput& expected, const ReceivedOutput& received) {
+Candidates candidates_by_shape(const ExpectedOutput& expected, const GotOutput& received) {
   Candidates found = Reasoner(expected, received).run();
   for (Candidate& candidate : found) {
     const DType dtype = candidate.reading.restore.dtype;
@@ -325,7 +325,7 @@ Candidates candidates_by_shape(const ExpectedOutput& expected, const ReceivedOut
   return found;
 }
 
-Candidates candidates_by_size(const ExpectedOutput& expected, const ReceivedOutput& received) {
+Candidates candidates_by_size(const ExpectedOutput& expected, const GotOutput& received) {
   std::vector<DType> dtypes{received.dtype};
   if (received.dtype == DType::kUnknown) {
     dtypes = {expected.dtype};

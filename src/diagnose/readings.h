@@ -26,13 +26,12 @@ struct Candidate {
 /// Those that the dims, the format and the byte count allow. Both have a shape, and `expected` a
 /// dtype.
 std::vector<Candidate> candidates_by_shape(const ExpectedOutput& expected,
-                                           const ReceivedOutput& received);
+                                           const GotOutput& received);
 /// Every reading that fits in the data, whatever is claimed of it.
 std::vector<Candidate> candidates_by_size(const ExpectedOutput& expected,
-                                          const ReceivedOutput& received);
+                                          const GotOutput& received);
 
 /// Sets `reading.numpy`.
-void spell_conversion(Reading& reading, const ExpectedOutput& expected,
-                      const ReceivedOutput& received);
+void spell_conversion(Reading& reading, const ExpectedOutput& expected, const GotOutput& received);
 
 }  // namespace shapewright::diagnosing

@@ -66,7 +66,7 @@ void add_messages(const Tracer& tracer, InspectResult& result) {
     std::string hint = message.meaning;
     if (!hint.empty() && !hint.ends_with('.')) hint += '.';
     hint += hint.empty() ? "shapewright does not know this code; see CANN's error code reference"
-                         : ' ' + message.next_step;
+                         : ' ' + message.hint;
     added.push_back({message.code, message.code[0] == 'W' ? Severity::kWarning : Severity::kError,
                      nodes.empty() ? message.op : nodes[0], text, hint});
   }

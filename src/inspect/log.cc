@@ -192,7 +192,7 @@ class LogReader {
     message.op_type = op_type_in(message.text);
     if (const std::optional<Explanation>& known = explanation(found.code)) {
       message.meaning = known->meaning;
-      message.next_step = known->next_step;
+      message.hint = known->hint;
     }
     result_.messages.push_back(std::move(message));
     return result_.messages.size() - 1;

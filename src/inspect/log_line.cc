@@ -12,7 +12,6 @@
 namespace shapewright::inspection {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kCodeLength = 6;
 
 constexpr auto kPhrases = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -59,7 +58,7 @@ std::string_view bare(std::string_view name) {
 }  // namespace
 
 std::optional<CodedText> coded_message(std::string_view line) {
-  for (std::size_t colon = line.find(':', kCodeLength); colon != kNone;
+  for (std::size_t colon = line.find(':', kCodeLength); colon != kNotFound;
        colon = line.find(':', colon + 1)) {
     const std::size_t end = line[colon - 1] == ')' && colon > kCodeLength ? colon - 1 : colon;
     const std::size_t start = end - kCodeLength;
@@ -77,7 +76,7 @@ std::optional<CodedText> uncoded_message(std::string_view line) {
   for (const auto& [phrase, code] : kPhrases) {
     const std::size_t at = line.find(phrase);
     // A phrase that starts its sentence leaves the logger's prefix behind.
-    if (at != kNone)
+    if (at != kNotFound)
       return CodedText{code, without_stamp(line.substr(is_upper(phrase[0]) ? at : 0))};
   }
   return std::nullopt;
@@ -104,9 +103,9 @@ std::string_view acl_code(std::string_view line) {
 std::string_view debug_level(std::string_view line) {
   constexpr std::size_t kLongestHead = 48;
   line = line.substr(0, kLongestHead);
-  const std::size_t close = line.starts_with('[') ? line.find("] ") : kNone;
-  const std::size_t open = close == kNone ? kNone : line.find('(', close);
-  if (open == kNone || open + 1 == line.size() || !is_digit(line[open + 1])) return {};
+  const std::size_t close = line.starts_with('[') ? line.find("] ") : kNotFound;
+  const std::size_t open = close == kNotFound ? kNotFound : line.find('(', close);
+  if (open == kNotFound || open + 1 == line.size() || !is_digit(line[open + 1])) return {};
   const std::string_view level = line.substr(1, close - 1);
   const bool fits = std::ranges::all_of(level, is_upper) &&
                     std::ranges::all_of(line.substr(close + 2, open - close - 2), is_word);
@@ -120,26 +119,26 @@ std::string_view op_in(std::string_view text) {
     if (before.size() == text.size()) continue;
     for (const std::string_view lead : {"found for ", "Op:", "Op[", "Op "}) {
       const std::size_t at = before.find(lead);
-      if (at != kNone) return bare(before.substr(at + lead.size() - 1));
+      if (at != kNotFound) return bare(before.substr(at + lead.size() - 1));
     }
   }
   for (const std::string_view lead :
        {"Op [", "Op[", "Opname [", "node [", "Node [", "node[", "Node[", "service of op["}) {
     const std::size_t at = text.find(lead);
-    if (at == kNone) continue;
+    if (at == kNotFound) continue;
     const std::string_view name = in_brackets(text.substr(at + lead.size() - 1));
     return name.substr(0, name.find(", "));
   }
   // "node:Add_5(Add) failed"
   const std::size_t at = text.find(" node:");
-  if (at == kNone) return text.starts_with("op[") ? in_brackets(text.substr(2)) : "";
+  if (at == kNotFound) return text.starts_with("op[") ? in_brackets(text.substr(2)) : "";
   const std::string_view rest = trim(text.substr(at + 6));
   return rest.substr(0, rest.find_first_of("( ,"));
 }
 
 std::string_view op_type_in(std::string_view text) {
   const std::size_t at = std::min(text.find("optype"), text.find("Optype"));
-  if (at == kNone) return {};
+  if (at == kNotFound) return {};
   std::string_view type = bare(text.substr(at + 6));
   type = type.substr(0, type.find_first_of(" ,)"));
   if (type.ends_with('.')) type.remove_suffix(1);

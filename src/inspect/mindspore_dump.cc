@@ -13,7 +13,6 @@
 namespace shapewright::inspection {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kMostOutputSteps = 100000;
 
 constexpr auto kPlumbing = std::to_array<std::string_view>(
@@ -57,7 +56,7 @@ std::optional<std::int64_t> index_in(std::string_view argument) {
 bool is_set(std::string_view line, std::string_view key,
             std::initializer_list<const char*> values) {
   const std::size_t at = line.find(key);
-  return at != kNone && std::ranges::any_of(values, [&](const char* value) {
+  return at != kNotFound && std::ranges::any_of(values, [&](const char* value) {
            return line.substr(at + key.size()).starts_with(value);
          });
 }
@@ -90,7 +89,7 @@ Value parse_op(std::string_view line) {
 // A line under an op: its types, its name, or something of no use here.
 void annotate(std::string_view line, Value& value) {
   const std::size_t open = line.find('(');
-  if (open == kNone || !line.ends_with(')')) return;
+  if (open == kNotFound || !line.ends_with(')')) return;
   const std::string_view label = trim(line.substr(1, open - 1));
   const std::string_view body = line.substr(open + 1, line.size() - open - 2);
   if (label.ends_with("with scope:") || label.ends_with("with_scope:")) {
@@ -100,8 +99,8 @@ void annotate(std::string_view line, Value& value) {
   if (line[0] != ':' || !label.empty()) return;
   const std::size_t arrow = body.find(") -> (");
   const std::string_view in = body.substr(0, arrow);
-  const std::string_view out = arrow == kNone ? "" : body.substr(arrow + 6);
-  if (arrow == kNone && !body.starts_with('<')) {
+  const std::string_view out = arrow == kNotFound ? "" : body.substr(arrow + 6);
+  if (arrow == kNotFound && !body.starts_with('<')) {
     if (contains(body, "-op")) value.name = body;
   } else if (value.in.host.empty() && value.out.host.empty()) {
     value.in.host = in;

@@ -9,7 +9,6 @@
 namespace shapewright::inspection {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::string_view kTensor = "Tensor[";
 constexpr std::string_view kVector = "[const vector]";
 constexpr std::size_t kMostTensors = 4096;
@@ -20,10 +19,10 @@ DType dtype_named(std::string_view name) {
 
 // Takes the next list of numbers in brackets of any kind; false if there is none.
 bool take_shape(std::string_view& text, StoredShape& shape) {
-  for (std::size_t open = text.find_first_of("([{"); open != kNone;
+  for (std::size_t open = text.find_first_of("([{"); open != kNotFound;
        open = text.find_first_of("([{", open + 1)) {
     const std::size_t close = text.find_first_not_of("0123456789-, ", open + 1);
-    if (close == kNone || !contains(")]}", text.substr(close, 1))) continue;
+    if (close == kNotFound || !contains(")]}", text.substr(close, 1))) continue;
     shape = parse_numbers(text.substr(open + 1, close - open - 1));
     if (shape == std::vector<std::int64_t>{-2}) shape.reset();
     text.remove_prefix(close);
@@ -36,7 +35,7 @@ bool take_shape(std::string_view& text, StoredShape& shape) {
 std::vector<StoredTensor> host_tensors(std::string_view text) {
   text = text.substr(0, std::min(text.find("elements_use_flags"), text.find("sequence_nodes")));
   std::vector<StoredTensor> tensors;
-  for (std::size_t at = text.find(kTensor); at != kNone; at = text.find(kTensor, at + 1)) {
+  for (std::size_t at = text.find(kTensor); at != kNotFound; at = text.find(kTensor, at + 1)) {
     std::string_view rest = text.substr(at + kTensor.size());
     const std::string_view name = rest.substr(0, rest.find_first_of("[]"));
     rest.remove_prefix(name.size());
@@ -59,12 +58,12 @@ std::string format_named(std::string_view name) {
 // Takes the next "<dtype>x<format>" and its shape.
 bool take_device_tensor(std::string_view& text, StoredTensor& tensor) {
   const std::size_t vector = text.find(kVector);
-  if (vector == kNone) return false;
+  if (vector == kNotFound) return false;
   std::string_view word = text.substr(0, vector);
   word.remove_prefix(word.rfind('<') + 1);
   text.remove_prefix(vector + kVector.size());
   const std::size_t cross = word.rfind('x');
-  if (cross == kNone) return false;
+  if (cross == kNotFound) return false;
   // A parameter that no kernel has claimed is of type "Unknown".
   if (const DType dtype = dtype_named(word.substr(0, cross)); dtype != DType::kUnknown)
     tensor.dtype = dtype;
@@ -76,10 +75,10 @@ bool take_device_tensor(std::string_view& text, StoredTensor& tensor) {
 
 bool is_device_type(std::string_view text) {
   const std::size_t open = text.find('<');
-  if (open == kNone) return false;
+  if (open == kNotFound) return false;
   text.remove_prefix(open);
   const std::size_t end = text.find_first_of("[,>");
-  return end != kNone && text.substr(end).starts_with(kVector) && text[end - 1] != 'x';
+  return end != kNotFound && text.substr(end).starts_with(kVector) && text[end - 1] != 'x';
 }
 
 std::vector<StoredTensor> tensors_in(const ValueTypes& types) {

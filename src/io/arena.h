@@ -5,6 +5,9 @@
 #include <memory_resource>
 #include <span>
 #include <string_view>
+#include <utility>
+
+#include "base/mapped_file.h"
 
 namespace shapewright {
 
@@ -24,6 +27,14 @@ class Arena {
 
  private:
   std::pmr::monotonic_buffer_resource memory_{std::size_t{1} << 14};
+};
+
+/// What the views in a module point into: its file, and what was decoded from that.
+struct FileStorage {
+  explicit FileStorage(MappedFile opened) : file(std::move(opened)) {}
+
+  MappedFile file;
+  Arena arena;
 };
 
 }  // namespace shapewright

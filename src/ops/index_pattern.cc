@@ -44,7 +44,7 @@ IndexPattern scan(const std::vector<std::int64_t>& dims, std::int64_t count, con
   }
   try {
     pattern.ramp = fit_ramp(dims, at);
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     pattern.ramp.reset();
   }
   return pattern;
@@ -95,7 +95,7 @@ void set_ramp(OpContext& op, std::size_t output, Ramp ramp) {
       op.set_elements(output, list_ramp(ramp, *dims));
     }
     op.output(output).pattern = std::make_shared<const IndexPattern>(extremes, std::move(ramp));
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     // Values may wrap around; then nothing is known of them.
     op.output(output).pattern.reset();
   }

@@ -325,7 +325,7 @@ class LaterTrips {
     for (const Constraint& constraint : branch.constraints) {
       const bool is_assumed = constraint.kind == ConstraintKind::kAssumption;
       for (const Expr at : {trips - 1, Expr(1), Expr(2)}) {
-        const Expr holds = symbolic::substitute(constraint.condition.value(), index_, at);
+        const Expr holds = symbolic::substitute(constraint.expr.value(), index_, at);
         const Condition needed = symbolic::as_condition(holds) || (at == 2 ? le(trips, 2) : false);
         if (locals_.occur_in(needed.value())) continue;
         if (needed.is_false() && !is_assumed && at.is_constant()) {

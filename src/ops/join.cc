@@ -93,8 +93,8 @@ void join_tensors(OpContext& op, Condition condition, const Value& a, const Valu
 // What holds whichever path is taken.
 void record_shared(Ledger& ledger, const Branch& first, const Branch& second, Condition condition) {
   for (const Constraint& mine : first.constraints) {
-    if (std::ranges::count(second.constraints, mine.condition, &Constraint::condition) > 0) {
-      ledger.record(mine.condition, mine.kind, mine.node);
+    if (std::ranges::count(second.constraints, mine.expr, &Constraint::expr) > 0) {
+      ledger.record(mine.expr, mine.kind, mine.node);
     }
   }
   // When the data choose, the sizes must suit at least one of the paths.
@@ -104,7 +104,7 @@ void record_shared(Ledger& ledger, const Branch& first, const Branch& second, Co
     Condition all = true;
     for (const Constraint& constraint : branch.constraints) {
       if (constraint.kind != ConstraintKind::kRequirement) continue;
-      all = all && constraint.condition;
+      all = all && constraint.expr;
       node = constraint.node;
     }
     return all;

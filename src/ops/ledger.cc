@@ -64,7 +64,7 @@ void Ledger::adopt(const Branch& branch, Condition guard) {
   for (const Constraint& constraint : branch.constraints) {
     // The formulas rest on an assumption whichever way the data go.
     const bool always = constraint.kind == ConstraintKind::kAssumption && !is_by_size;
-    if (!record(always ? constraint.condition : !guard || constraint.condition, constraint.kind,
+    if (!record(always ? constraint.expr : !guard || constraint.expr, constraint.kind,
                 constraint.node) &&
         constraint.kind != ConstraintKind::kAssumption) {
       report(

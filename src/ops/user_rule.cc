@@ -9,6 +9,11 @@
 #include "base/text.h"
 
 namespace shapewright {
+
+struct InferContextAccess {
+  static InferContext make(OpContext& op, const OpDef& definition) { return {op, definition}; }
+};
+
 namespace {
 
 using Kind = Attribute::Kind;
@@ -67,7 +72,7 @@ std::function<void(OpContext&)> user_rule(OpDef definition) {
       const Attribute* given = op.attribute(attribute.name, kKinds.at(attribute.value.index()));
       op.check(given != nullptr || !attribute.required, "attribute {} is missing", attribute.name);
     }
-    InferContext context(op, definition);
+    InferContext context = InferContextAccess::make(op, definition);
     definition.infer(context);
     for (std::size_t o = 0; o < op.output_count(); ++o) {
       const std::optional<Shape>& shape = op.output(o).shape;

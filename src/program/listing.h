@@ -36,3 +36,13 @@ struct Listing {
 };
 
 }  // namespace shapewright::program
+
+namespace shapewright {
+
+struct ProgramAccess {
+  static ShapeProgram make(std::shared_ptr<const program::Listing> listing) {
+    return ShapeProgram(std::move(listing));
+  }
+};
+
+}  // namespace shapewright

@@ -74,7 +74,7 @@ Plan complete(PlanData data) {
   data.symbols.resize(data.listing->input_symbol_count);
   check_tensors(data);
   check_symbols(data);
-  ShapeProgram program(data.listing);
+  ShapeProgram program = ProgramAccess::make(data.listing);
   for (PlanGear& gear : data.gears) {
     const Sizes sizes = sizes_in_order(data.symbols, gear.dims);
     if (const ShapeProgram::Violation* violation = program.run(sizes)) {
@@ -83,7 +83,7 @@ Plan complete(PlanData data) {
     }
     read_shapes(data, program, gear.inputs, gear.outputs);
   }
-  return Plan(std::make_shared<const PlanData>(std::move(data)));
+  return PlanAccess::make(std::move(data));
 }
 
 Sizes sizes_in_order(std::span<const std::string> symbols, const Dims& dims) {
@@ -106,7 +106,7 @@ void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<
 }
 
 std::string violation_text(const ShapeProgram::Violation& violation) {
-  const std::string condition = printable(violation.condition);
+  const std::string condition = printable(violation.expr);
   if (violation.is_assumption) {
     return "the formulas hold only where " + condition +
            (violation.node.empty() ? ", which --range (ranges in Python) changes" : "");
@@ -125,7 +125,7 @@ const std::vector<PlanGear>& Plan::gears() const { return data_->gears; }
 
 const std::vector<std::string>& Plan::symbols() const { return data_->symbols; }
 
-const std::vector<std::string>& Plan::padded() const { return data_->padded; }
+const std::vector<std::string>& Plan::pad() const { return data_->padded; }
 
 const std::vector<std::string>& Plan::atc_flags() const { return data_->atc_flags; }
 

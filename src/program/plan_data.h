@@ -66,3 +66,16 @@ void read_shapes(const PlanData& plan, const ShapeProgram& program, std::vector<
 std::string violation_text(const ShapeProgram::Violation& violation);
 
 }  // namespace shapewright::program
+
+namespace shapewright {
+
+struct PlanAccess {
+  static Plan make(program::PlanData data) {
+    return Plan(std::make_shared<const program::PlanData>(std::move(data)));
+  }
+  static const program::PlanData& data(const Plan& plan) { return *plan.data_; }
+};
+
+inline const program::PlanData& data_of(const Plan& plan) { return PlanAccess::data(plan); }
+
+}  // namespace shapewright

@@ -62,7 +62,7 @@ Json write_listing(const Listing& listing) {
   });
   json["checks"] = array_of(listing.checks, [](const Listing::Check& check) {
     return Json{check.slot.reg, check.slot.is_determined, check.violation.node,
-                check.violation.condition, check.violation.is_assumption};
+                check.violation.expr, check.violation.is_assumption};
   });
   return json;
 }
@@ -168,7 +168,7 @@ Listing read_listing(const Json& json) {
   }
   for (const Json& entry : json.at("checks")) {
     auto& [slot, violation] = listing.checks.emplace_back();
-    unpack(entry, slot.reg, slot.is_determined, violation.node, violation.condition,
+    unpack(entry, slot.reg, slot.is_determined, violation.node, violation.expr,
            violation.is_assumption);
   }
   return listing;

@@ -27,7 +27,7 @@ constexpr int kGearRuns = 7;
 constexpr int kMostSteps = 1024;
 
 Plan with_gears(const Plan& plan, const std::vector<Dims>& gears) {
-  program::PlanData data = plan.data();
+  program::PlanData data = data_of(plan);
   data.gears.clear();
   for (const Dims& dims : gears) data.gears.push_back({dims});
   return program::complete(std::move(data));
@@ -48,7 +48,7 @@ class Replay {
         options_(options),
         requests_(read_requests(inference, plan, options)),
         values_(plan, options.values),
-        program_(plan.data().listing) {
+        program_(ProgramAccess::make(data_of(plan).listing)) {
     result_.basis = options.basis;
     result_.columns = requests_.columns;
     result_.diagnostics = requests_.diagnostics;
@@ -98,7 +98,7 @@ class Replay {
       return dims_text(*dims) + " is not legal: " + program::violation_text(*violation);
     std::vector<Sizes>& shapes = shapes_[sizes];
     std::vector<std::optional<Sizes>> outputs;
-    read_shapes(plan_.data(), program_, shapes, outputs);
+    read_shapes(data_of(plan_), program_, shapes, outputs);
     std::vector<Input> inputs;
     std::vector<const Input*> ordered;
     for (std::size_t i = 0; i < shapes.size(); ++i)
@@ -146,7 +146,7 @@ class Replay {
     if (best != nullptr) return best->dims;
     for (int step = 0; step < kMostSteps; ++step) {
       if (violation_at(top) == nullptr) return top;
-      for (const std::string& symbol : plan_.padded()) ++top[symbol];
+      for (const std::string& symbol : plan_.pad()) ++top[symbol];
     }
     return std::nullopt;
   }
@@ -207,7 +207,7 @@ class Replay {
     for (const Strategy& strategy : strategies_) {
       sessions.push_back(open(strategy, strategy.name == geared_.name));
       ReplayStrategy& record = result_.strategies.emplace_back(ReplayStrategy{strategy.name});
-      for (const PlanGear& gear : strategy.plan.gears()) record.gears.push_back(gear.dims);
+      for (const PlanGear& gear : strategy.plan.gears()) record.dims.push_back(gear.dims);
     }
     std::vector<Response> responses(sessions.size());
     const auto start = Clock::now();
@@ -290,8 +290,8 @@ class Replay {
   }
 
   void report(std::string_view stage, std::size_t done, std::size_t total) const {
-    if (!options_.reading.on_progress) return;
-    options_.reading.on_progress(
+    if (!options_.traffic_options.on_progress) return;
+    options_.traffic_options.on_progress(
         {stage, static_cast<std::int64_t>(done), static_cast<std::int64_t>(total)});
   }
 

@@ -14,10 +14,10 @@ namespace {
 // Each is kept, with its times.
 constexpr std::int64_t kMostRequests = 10'000'000;
 // How far below a gear to look for a legal size.
-constexpr std::int64_t kMostSteps = 256;
+constexpr std::int64_t kMostSizeSteps = 256;
 
 void read_file(const ReplayOptions& options, Requests& requests) {
-  RequestReader reader(options.traffic, options.reading);
+  RequestReader reader(options.traffic, options.traffic_options);
   requests.columns = reader.choice().columns;
   const std::int64_t limit = options.limit.value_or(INT64_MAX);
   do {
@@ -32,15 +32,15 @@ void read_file(const ReplayOptions& options, Requests& requests) {
 }
 
 void probe_gears(const Plan& plan, Requests& requests) {
-  ShapeProgram program(plan.data().listing);
+  ShapeProgram program = ProgramAccess::make(data_of(plan).listing);
   const std::vector<std::string>& symbols = plan.symbols();
   for (const std::string& symbol : symbols) requests.columns.push_back({symbol, symbol});
   for (const PlanGear& gear : plan.gears()) {
     Sizes sizes = program::sizes_in_order(symbols, gear.dims);
     requests.sizes.push_back(sizes);
-    for (std::int64_t step = 0; step < kMostSteps && !plan.padded().empty(); ++step) {
+    for (std::int64_t step = 0; step < kMostSizeSteps && !plan.pad().empty(); ++step) {
       for (std::size_t s = 0; s < symbols.size(); ++s) {
-        if (std::ranges::count(plan.padded(), symbols[s]) > 0 && sizes[s] > 1) --sizes[s];
+        if (std::ranges::count(plan.pad(), symbols[s]) > 0 && sizes[s] > 1) --sizes[s];
       }
       if (program.run(sizes) != nullptr || sizes == requests.sizes.back()) continue;
       requests.sizes.push_back(sizes);

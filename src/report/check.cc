@@ -15,7 +15,7 @@ CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& opti
   // First, so that a mistyped SoC is reported before a large model is analysed.
   const target::Target target = target::load_target(options);
   InferResult inference = infer(std::move(module), options.infer);
-  if (options.traffic || !options.gears.current.empty()) {
+  if (options.traffic || !options.gear_options.current.empty()) {
     return check_geared(std::move(inference), options, target);
   }
   return target::judge(std::move(inference), target);

@@ -25,7 +25,7 @@ MemoryOptions memory_options(const CheckOptions& options, std::vector<Dims> gear
 Build given_build(const InferResult& inference, const CheckOptions& options,
                   const target::Target& target) {
   Build build;
-  const auto list = target::read_gear_flags(options.gears.current, build.diagnostics);
+  const auto list = target::read_gear_flags(options.gear_options.current, build.diagnostics);
   if (!list || has_errors(inference.diagnostics)) return build;
   auto gears = target::check_gears(*list, inference, options.infer, build.diagnostics);
   if (!gears) return build;
@@ -67,7 +67,7 @@ CheckResult check_geared(InferResult inference, const CheckOptions& options,
   std::optional<GearResult> gears;
   if (options.traffic) {
     gears = gears::choose_for({inference, options.infer, target, memory_options(options)},
-                              *options.traffic, options.gears);
+                              *options.traffic, options.gear_options);
   }
   const Build build = gears ? gears::chosen_build(inference, *options.traffic, *gears)
                             : given_build(inference, options, target);

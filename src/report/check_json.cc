@@ -26,7 +26,7 @@ Json placement_json(const Placement& placement, const TargetInfo& target) {
   json["op"] = placement.op;
   json["engine"] = to_string(placement.engine);
   json["confidence"] = to_string(placement.confidence);
-  json["cann"] = target.cann_version;
+  json["cann_version"] = target.cann_version;
   json["kernel"] = or_null(placement.kernel);
   json["format"] = or_null(placement.format);
   json["reason"] = placement.reason;
@@ -47,7 +47,7 @@ Json output_json(const AclOutput& output) {
           {"acl_name", output.acl_name},
           {"dtype", to_string(output.dtype)},
           {"format", output.format},
-          {"dims", or_null(output.dims)},
+          {"shape", or_null(output.shape)},
           {"bytes", output.bytes ? json_of(*output.bytes) : Json()},
           {"max_bytes", or_null(output.max_bytes)}};
 }
@@ -59,7 +59,7 @@ std::string to_json(const CheckResult& result) {
   Json json = {{"schema", 1}};
   json["target"] = {{"soc", target.soc},
                     {"precision_mode", target.precision_mode},
-                    {"cann", target.cann_version},
+                    {"cann_version", target.cann_version},
                     {"ai_cores", target.ai_cores > 0 ? Json(target.ai_cores) : Json()},
                     {"basis", is_mindir(result.inference) ? "inferred" : "modelled"}};
   // An ordered object copies its members when it grows, and `placement` may be huge.
@@ -69,7 +69,7 @@ std::string to_json(const CheckResult& result) {
       array_of(result.diagnostics, [](const Diagnostic& d) { return json_of(d); });
   json["atc"] = or_null(result.atc);
   if (result.gears) json.update(json_of(*result.gears));
-  if (!result.gear_dims.empty()) json["dims"] = result.gear_dims;
+  if (!result.dims.empty()) json["dims"] = result.dims;
   if (result.padding) json["padding"] = json_of(*result.padding);
   if (result.memory) json["memory"] = json_of(*result.memory);
   if (const std::optional<LiteConversion> lite = lite_conversion(result)) {
@@ -77,10 +77,9 @@ std::string to_json(const CheckResult& result) {
     json["lite_config"] = lite->config;
   }
   add_checklist(json, result);
-  json["acl_outputs"] = array_of(result.outputs, output_json);
-  json["transdata"] = {{"estimate", true},
-                       {"per_run", array_of(result.conversions, conversion_json)},
-                       {"weights", array_of(result.weight_conversions, conversion_json)}};
+  json["acl_outputs"] = array_of(result.acl_outputs, output_json);
+  json["conversions"] = array_of(result.conversions, conversion_json);
+  json["weight_conversions"] = array_of(result.weight_conversions, conversion_json);
   json["placement"] =
       array_of(result.placement, [&](const Placement& p) { return placement_json(p, target); });
   return dump(json);

@@ -15,6 +15,7 @@
 #include "report/gears_views.h"
 #include "report/memory_views.h"
 #include "report/padding_views.h"
+#include "report/tally.h"
 #include "report/views.h"
 #include "shapewright/check.h"
 #include "symbolic/print.h"
@@ -25,34 +26,13 @@ namespace shapewright {
 namespace {
 
 // What keeps the short view on one screen.
-constexpr std::size_t kMostPerCode = 3;
+constexpr std::size_t kMostCheckFindings = 3;
 constexpr std::size_t kMostOutputs = 4;
 constexpr std::size_t kMostOps = 5;
 
-constexpr auto kEngines = std::to_array<std::pair<Engine, std::string_view>>({
-    {Engine::kAiCore, "AI Core"},
-    {Engine::kAiCpu, "AI CPU"},
-    {Engine::kHost, "host"},
-    {Engine::kFolded, "folded"},
-    {Engine::kUnsupported, "unsupported"},
-    {Engine::kUnknown, "unknown"},
-});
-
-using Counts = std::map<std::string_view, std::size_t>;
-
-// "Conv 53, Relu 49 and 2 more", the most frequent first.
-std::string counts_text(const Counts& counts, std::size_t most) {
-  std::vector<std::pair<std::string_view, std::size_t>> sorted(counts.begin(), counts.end());
-  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
-  std::vector<std::string> items;
-  for (const auto& [name, count] : sorted)
-    items.push_back(fmt::format("{} {}", printable(name), count));
-  return list_some(items, most);
-}
-
 std::string engines_text(const CheckResult& result) {
   std::string text;
-  for (const auto& [engine, label] : kEngines) {
+  for (const auto& [engine, label] : kEngineLabels) {
     Counts ops;
     std::size_t total = 0;
     for (const Placement& placement : result.placement) {
@@ -74,7 +54,7 @@ std::string transdata_text(const CheckResult& result) {
                      result.conversions.size(), counts_text(formats, kMostOps));
 }
 
-std::string nodes_text(const CheckResult& result) {
+std::string placement_text(const CheckResult& result) {
   std::string text = "\nNodes\n";
   for (const Placement& p : result.placement) {
     text +=
@@ -96,7 +76,7 @@ std::string conversions_text(std::string_view heading, const std::vector<Convers
   return text;
 }
 
-std::string bytes_text(const AclOutput& output) {
+std::string output_size_text(const AclOutput& output) {
   constexpr std::size_t kLongestFormula = 48;
   if (!output.bytes) return "size unknown";
   const std::string formula = printable(symbolic::to_short_string(*output.bytes));
@@ -106,37 +86,20 @@ std::string bytes_text(const AclOutput& output) {
 }
 
 std::string outputs_text(const CheckResult& result, bool verbose) {
-  if (result.outputs.empty()) return "";
-  const std::size_t count = result.outputs.size();
+  if (result.acl_outputs.empty()) return "";
+  const std::size_t count = result.acl_outputs.size();
   const std::size_t shown = verbose || count <= kMostOutputs ? count : kMostOutputs - 1;
   std::string text = fmt::format("\nOutputs as ACL will report them{}\n",
-                                 result.gear_dims.size() > 1 ? ", for the largest gear" : "");
+                                 result.dims.size() > 1 ? ", for the largest gear" : "");
   for (std::size_t i = 0; i < shown; ++i) {
-    const AclOutput& output = result.outputs[i];
+    const AclOutput& output = result.acl_outputs[i];
     text += fmt::format(
         "  {}  {} {} {}  {}\n", printable(output.acl_name), to_string(output.dtype), output.format,
-        output.dims ? fmt::format("[{}]", fmt::join(*output.dims, ", ")) : "of unknown rank",
-        bytes_text(output));
+        output.shape ? fmt::format("[{}]", fmt::join(*output.shape, ", ")) : "of unknown rank",
+        output_size_text(output));
   }
   if (shown < count) text += fmt::format("  and {} more (--verbose lists them)\n", count - shown);
   return text;
-}
-
-std::string diagnostics_text(const CheckResult& result, bool verbose) {
-  std::string text;
-  Counts seen;
-  Counts hidden;
-  for (const Diagnostic& diagnostic : result.diagnostics) {
-    if (!verbose && ++seen[diagnostic.code] > kMostPerCode) {
-      ++hidden[diagnostic.code];
-      continue;
-    }
-    text += to_text(diagnostic);
-  }
-  if (!hidden.empty()) {
-    text += fmt::format("More with --verbose: {}\n", counts_text(hidden, hidden.size()));
-  }
-  return text.empty() ? text : '\n' + text;
 }
 
 std::string lite_text(const CheckResult& result) {
@@ -162,7 +125,7 @@ std::string command_text(const CheckResult& result) {
 }
 
 std::string build_text(const CheckResult& result) {
-  const std::size_t gears = result.gear_dims.size();
+  const std::size_t gears = result.dims.size();
   if (gears == 0) return "";
   return gears == 1 ? "  static kernels, at one fixed shape\n"
                     : fmt::format("  static kernels, in each of {} gears\n", gears);
@@ -189,13 +152,14 @@ std::string to_text(const CheckResult& result, bool verbose) {
     text += "  how MindSpore's operators map to CANN's is inferred\n";
   text += build_text(result) + engines_text(result) + transdata_text(result);
   if (verbose) {
-    text += nodes_text(result);
+    text += placement_text(result);
     text += conversions_text("TransData on every run (an estimate)", result.conversions);
     text +=
         conversions_text("Weights that ATC converts once (an estimate)", result.weight_conversions);
   }
   return text + outputs_text(result, verbose) + geared_parts_text(result, verbose) +
-         diagnostics_text(result, verbose) + checklist_text(result, verbose) + command_text(result);
+         some_diagnostics_text(result.diagnostics, verbose, kMostCheckFindings) +
+         checklist_text(result, verbose) + command_text(result);
 }
 
 }  // namespace shapewright

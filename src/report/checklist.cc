@@ -30,7 +30,7 @@ struct Item {
 // The first gear, or else every symbol at its least legal size.
 std::optional<Dims> smoke_size(const CheckResult& result) {
   const InferResult& inference = result.inference;
-  if (!result.gear_dims.empty()) return result.gear_dims[0];
+  if (!result.dims.empty()) return result.dims[0];
   if (has_errors(inference.diagnostics)) return std::nullopt;
   Dims dims;
   try {
@@ -40,9 +40,7 @@ std::optional<Dims> smoke_size(const CheckResult& result) {
   } catch (const Error&) {
     return std::nullopt;
   }
-  const auto is_broken = [&](const Constraint& c) {
-    return evaluate(c.condition.value(), dims) == 0;
-  };
+  const auto is_broken = [&](const Constraint& c) { return evaluate(c.expr.value(), dims) == 0; };
   return std::ranges::any_of(inference.constraints, is_broken) ? std::nullopt : std::optional(dims);
 }
 
@@ -113,10 +111,10 @@ Item identity(const CheckResult& result, const std::optional<Dims>& dims) {
 }
 
 Item gear_outputs(const CheckResult& result) {
-  if (result.gear_dims.size() < 2) return {"gear_outputs", "ok", "there are no gears"};
+  if (result.dims.size() < 2) return {"gear_outputs", "ok", "there are no gears"};
   const auto varies = [&](const TensorInfo& output) {
-    return std::ranges::any_of(result.gear_dims, [&](const Dims& gear) {
-      return shape_at(output, gear) != shape_at(output, result.gear_dims[0]);
+    return std::ranges::any_of(result.dims, [&](const Dims& gear) {
+      return shape_at(output, gear) != shape_at(output, result.dims[0]);
     });
   };
   const auto count = std::ranges::count_if(result.inference.outputs, varies);
@@ -184,8 +182,7 @@ void add_checklist(Json& object, const CheckResult& result) {
         {{"name", item.name}, {"status", item.status}, {"detail", item.detail}});
   object["smoke_test"] = smoke ? outputs_json(result, *smoke) : Json();
   object["gear_outputs"] = Json::array();
-  for (const Dims& gear : result.gear_dims)
-    object["gear_outputs"].push_back(outputs_json(result, gear));
+  for (const Dims& gear : result.dims) object["gear_outputs"].push_back(outputs_json(result, gear));
 }
 
 std::string checklist_text(const CheckResult& result, bool verbose) {
@@ -198,10 +195,9 @@ std::string checklist_text(const CheckResult& result, bool verbose) {
   for (const Item& item : items_of(result, smoke_size(result)))
     text +=
         fmt::format("  {:<16}  {:<9}  {}\n", spaced(item.name), spaced(item.status), item.detail);
-  if (!verbose || result.gear_dims.empty()) return text;
+  if (!verbose || result.dims.empty()) return text;
   text += "\nOutputs of each gear\n";
-  for (const Dims& gear : result.gear_dims)
-    text += "  " + outputs_text(result, gear, SIZE_MAX) + "\n";
+  for (const Dims& gear : result.dims) text += "  " + outputs_text(result, gear, SIZE_MAX) + "\n";
   return text;
 }
 

@@ -107,7 +107,7 @@ std::string to_json(const Diagnosis& diagnosis) {
     for (const Reading& reading : output.readings) readings.push_back(reading_json(reading));
     json["outputs"].push_back({{"name", output.name.empty() ? Json() : Json(output.name)},
                                {"expected", output.expected},
-                               {"received", or_null(output.received)},
+                               {"got", or_null(output.got)},
                                {"cause", to_string(output.cause)},
                                {"evidence", output.evidence},
                                {"readings", std::move(readings)}});

@@ -7,6 +7,11 @@
 #include "report/views.h"
 
 namespace shapewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+}  // namespace
 
 Explanation explain_or_throw(std::string_view code) {
   if (std::optional<Explanation> found = explain(code)) return *std::move(found);
@@ -22,20 +27,19 @@ Explanation explain_or_throw(std::string_view code) {
 }
 
 std::string to_json(const Explanation& explanation) {
-  using Json = nlohmann::ordered_json;
   return dump({{"schema", 1},
                {"code", explanation.code},
                {"source", explanation.source},
                {"name", explanation.name.empty() ? Json() : Json(explanation.name)},
                {"meaning", explanation.meaning},
-               {"next_step", explanation.next_step},
+               {"hint", explanation.hint},
                {"diagnostics", Json::array()}});
 }
 
 std::string to_text(const Explanation& explanation, bool /*verbose*/) {
   return fmt::format("{} ({})\n  {}.\n  Next: {}.\n", explanation.code,
                      explanation.name.empty() ? explanation.source : explanation.name,
-                     explanation.meaning, explanation.next_step);
+                     explanation.meaning, explanation.hint);
 }
 
 }  // namespace shapewright

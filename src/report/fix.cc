@@ -54,7 +54,7 @@ void advise_on_source(FixResult& result) {
 }  // namespace
 
 FixResult fix(const Model& model, const std::string& path, const FixOptions& options) {
-  const bool is_source = is_mindir(module_of(model)->bytes);
+  const bool is_source = model.is_mindir();
   if (path.empty() && !is_source) throw UsageError("fix needs a file to write: -o OUT.onnx");
   if (is_source &&
       (!options.avoid.empty() || !options.cut_at.empty() || options.float64_to_float32))

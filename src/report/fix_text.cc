@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/tally.h"
 #include "shapewright/fix.h"
 #include "target/atc_command.h"
 
@@ -15,7 +16,7 @@ namespace shapewright {
 namespace {
 
 // What keeps the short view on one screen.
-constexpr std::size_t kMostNamed = 3;
+constexpr std::size_t kMostNamedNodes = 3;
 
 // Lists of items under their headings, in the order first seen.
 class Groups {
@@ -52,7 +53,7 @@ std::string rewrites_text(const FixResult& result, bool verbose) {
     std::vector<std::string> counted;
     for (const auto& [kind, each] : kinds.groups)
       counted.push_back(each.size() == 1 ? kind : fmt::format("{} {}", kind, each.size()));
-    text += fmt::format("  {} {}\n", heading, list_some(counted, kMostNamed + 1));
+    text += fmt::format("  {} {}\n", heading, list_some(counted, kMostNamedNodes + 1));
   }
   return text;
 }
@@ -69,14 +70,8 @@ std::string comparison_text(const CheckResult& before, const CheckResult& after)
       return std::ranges::count(check.diagnostics, severity, &Diagnostic::severity);
     });
   }
-  constexpr auto kEngines = std::to_array<std::pair<Engine, std::string_view>>({
-      {Engine::kAiCore, "AI Core"},
-      {Engine::kAiCpu, "AI CPU"},
-      {Engine::kHost, "host"},
-      {Engine::kUnsupported, "unsupported"},
-      {Engine::kUnknown, "unknown"},
-  });
-  for (const auto& entry : kEngines) {
+  for (const auto& entry : kEngineLabels) {
+    if (entry.first == Engine::kFolded) continue;
     row(entry.second, [&](const CheckResult& check) {
       return std::ranges::count(check.placement, entry.first, &Placement::engine);
     });
@@ -97,7 +92,8 @@ std::string unfixed_text(const FixResult& result, bool verbose) {
   for (const auto& [heading, nodes] : problems.groups) {
     text += heading;
     if (!nodes[0].empty())
-      text += fmt::format("    at {}\n", list_some(nodes, verbose ? nodes.size() : kMostNamed));
+      text +=
+          fmt::format("    at {}\n", list_some(nodes, verbose ? nodes.size() : kMostNamedNodes));
   }
   return text;
 }
@@ -116,7 +112,7 @@ std::string to_text(const FixResult& result, bool verbose) {
     const bool is_listed = diagnostic.severity != Severity::kError &&
                            std::ranges::count(result.unfixed, diagnostic.code, &Unfixed::code) > 0;
     if (!verbose && is_listed) continue;
-    if (verbose || ++seen[diagnostic.code] <= kMostNamed) {
+    if (verbose || ++seen[diagnostic.code] <= kMostNamedNodes) {
       findings += to_text(diagnostic);
     } else {
       ++hidden;

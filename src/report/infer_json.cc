@@ -109,7 +109,7 @@ void add_sizes(Json& object, const InferResult& result) {
   for (const SymbolInfo& symbol : result.symbols) object["symbols"].push_back(json_of(symbol));
   object["constraints"] = Json::array();
   for (const Constraint& constraint : result.constraints) {
-    object["constraints"].push_back({{"expr", to_string(constraint.condition)},
+    object["constraints"].push_back({{"expr", to_string(constraint.expr)},
                                      {"node", constraint.node},
                                      {"kind", to_string(constraint.kind)}});
   }

@@ -92,7 +92,7 @@ Rows legal_rows(const InferResult& result) {
   std::vector<std::string> assumptions;
   for (const Constraint& constraint : result.constraints) {
     if (constraint.kind == ConstraintKind::kAssumption)
-      assumptions.push_back(to_short_string(constraint.condition));
+      assumptions.push_back(to_short_string(constraint.expr));
   }
   std::ranges::stable_sort(assumptions, {}, &std::string::size);
   if (!assumptions.empty()) {

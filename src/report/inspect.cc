@@ -9,6 +9,7 @@
 #include "inspect/compare.h"
 #include "inspect/readers.h"
 #include "inspect/terms.h"
+#include "report/model_access.h"
 
 namespace shapewright {
 namespace {

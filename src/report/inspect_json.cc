@@ -75,7 +75,7 @@ Json message_json(const LogMessage& message) {
   json["text"] = message.text;
   json["details"] = message.details;
   json["meaning"] = or_null(message.meaning);
-  json["next_step"] = or_null(message.next_step);
+  json["hint"] = or_null(message.hint);
   return json;
 }
 
@@ -102,7 +102,7 @@ Json score_json(const PlacementScore& score) {
   Json json;
   json["soc"] = score.target.soc;
   json["precision_mode"] = score.target.precision_mode;
-  json["cann"] = score.target.cann_version;
+  json["cann_version"] = score.target.cann_version;
   json["nodes"] = score.nodes;
   json["compared"] = score.compared;
   json["agreed"] = score.compared - std::ssize(score.misses);

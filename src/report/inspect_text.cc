@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "inspect/terms.h"
 #include "report/figures.h"
+#include "report/tally.h"
 #include "shapewright/inspect.h"
 
 namespace shapewright {
@@ -24,29 +25,14 @@ constexpr std::size_t kMostRows = 8;
 constexpr std::size_t kMostTypes = 5;
 constexpr std::size_t kMostPerCode = 5;
 
-// In the order of InspectedKind and Engine.
+// In the order of InspectedKind.
 constexpr auto kKinds = std::to_array<std::string_view>(
     {"an offline model (.om)", "an .air model", "a GE graph dump", "a MindSpore graph dump",
      "an ATC or CANN log", "an ATC precheck", "a profile", "an ONNX model", "a MindIR model"});
-constexpr auto kEngines = std::to_array<std::string_view>(
-    {"AI Core", "AI CPU", "host", "folded", "unsupported", "unknown"});
-
-using Counts = std::map<std::string_view, std::size_t>;
 
 std::string engine_text(Engine engine, const std::string& library = "") {
   if (engine == Engine::kUnknown && !library.empty()) return printable(library);
-  return std::string(kEngines.at(static_cast<std::size_t>(engine)));
-}
-
-// "Conv2D 53, Relu 49 and 2 more", the most frequent first.
-std::string counts_text(const Counts& counts, std::size_t most) {
-  std::vector<std::pair<std::string_view, std::size_t>> sorted(counts.begin(), counts.end());
-  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
-  std::vector<std::string> items;
-  for (const auto& [name, count] : sorted) {
-    if (!name.empty()) items.push_back(fmt::format("{} {}", printable(name), count));
-  }
-  return list_some(items, most);
+  return std::string(engine_label(engine));
 }
 
 // A heading and a row for each of `count` things; nothing if there are none.
@@ -229,25 +215,6 @@ std::string comparison_text(const InspectResult& result, bool verbose) {
          });
 }
 
-std::string diagnostics_text(const InspectResult& result, bool verbose) {
-  std::string text;
-  Counts seen;
-  Counts hidden;
-  std::string_view last_hint;
-  for (const Diagnostic& diagnostic : result.diagnostics) {
-    if (!verbose && ++seen[diagnostic.code] > kMostPerCode) {
-      ++hidden[diagnostic.code];
-      continue;
-    }
-    Diagnostic shown = diagnostic;
-    if (std::exchange(last_hint, diagnostic.hint) == diagnostic.hint) shown.hint.clear();
-    text += to_text(shown);
-  }
-  if (!hidden.empty())
-    text += fmt::format("More with --verbose: {}\n", counts_text(hidden, hidden.size()));
-  return text.empty() ? text : '\n' + text;
-}
-
 std::string details_text(const InspectResult& result) {
   const std::size_t ops = result.kind == InspectedKind::kProfile ? 0 : result.ops.size();
   return section("Every op", ops, true, [&](std::size_t i) { return op_text(result.ops[i]); }) +
@@ -265,7 +232,8 @@ std::string to_text(const InspectResult& result, bool verbose) {
   std::string text = heading_text(result) + interface_text(result, verbose) + engines_text(result) +
                      times_text(result, verbose) + conversions_text(result, verbose);
   if (verbose) text += details_text(result);
-  text += comparison_text(result, verbose) + diagnostics_text(result, verbose);
+  text += comparison_text(result, verbose) +
+          some_diagnostics_text(result.diagnostics, verbose, kMostPerCode, Hints::kOnce);
   if (result.build.command.empty()) return text;
   return text + "\nBuilt with\n  " + printable(result.build.command) + '\n';
 }

@@ -60,7 +60,7 @@ MemoryResult plan_table(const std::string& path, const InferOptions& sizes,
       !options.gears.empty()) {
     throw UsageError(quote(path) + " is a list of buffers; sizes, gears and a SoC are for a model");
   }
-  MemoryResult result = plan_memory(std::move(buffers), options.capacity);
+  MemoryResult result = plan_memory(std::move(buffers), options.memory_budget);
   result.diagnostics.insert(result.diagnostics.end(), notes.begin(), notes.end());
   return result;
 }

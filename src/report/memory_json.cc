@@ -9,13 +9,13 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 void add_model(Json& json, const ModelMemory& model) {
-  json["basis"] = "an estimate of what ATC will allocate: modelled, not measured";
+  json["basis"] = "modelled";
   json["soc"] = model.soc;
   json["precision_mode"] = model.precision_mode;
   json["dims"] = model.dims;
   json["example_symbols"] = model.example_symbols;
   json["any_size_arena"] = model.any_size_arena;
-  json["weights"] = model.weights;
+  json["weight_bytes"] = model.weight_bytes;
   json["peak_formula"] = model.peak_formula.empty() ? Json() : Json(model.peak_formula);
   json["unsized"] = model.unsized;
   Json& candidates = json["peak_candidates"] = Json::array();

@@ -150,7 +150,7 @@ std::string memory_text(const MemoryResult& result) {
                                          bytes_text(model.any_size_arena),
                                          gap_text(model.any_size_arena, result.peak_live)));
   }
-  text += line("weights", bytes_text(model.weights) + ", outside the arena");
+  text += line("weights", bytes_text(model.weight_bytes) + ", outside the arena");
   return text + gears_text(model);
 }
 

@@ -13,6 +13,7 @@
 #include "plan/gears/choose.h"
 #include "plan/runtime/planner.h"
 #include "report/check.h"
+#include "report/model_access.h"
 
 namespace shapewright {
 namespace {
@@ -58,6 +59,8 @@ Model Model::load(const std::string& path) { return Model(read_onnx_file(path));
 
 Model Model::from_bytes(std::string bytes) { return Model(read_onnx_bytes(std::move(bytes))); }
 
+bool Model::is_mindir() const { return shapewright::is_mindir(module_->bytes); }
+
 InferResult Model::infer(const InferOptions& options) const {
   return shapewright::infer(module_, options);
 }
@@ -86,7 +89,7 @@ PlanResult make_plan(const Model& model, const PlanOptions& given) {
     }
   }
   std::optional<GearResult> chosen;
-  if (options.traffic) chosen = model.gears(*options.traffic, options.choice, options.infer);
+  if (options.traffic) chosen = model.gears(*options.traffic, options.gear_options, options.infer);
   PlanResult result = plan_for(model.infer(options.infer), options, chosen);
   note_mindir(*module_of(model), result.diagnostics);
   return result;
@@ -100,7 +103,7 @@ std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& 
   if (!result.analysis || result.analysis->module != module_) {
     throw UsageError("the result is not one of this model");
   }
-  if (is_mindir(module_->bytes)) {
+  if (is_mindir()) {
     throw UsageError(
         "only an ONNX model can be written with its shapes, and this one is MindIR; `infer --json` "
         "prints them");

@@ -15,10 +15,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t kMostGears = 12;
+constexpr std::size_t kMostPlanGears = 12;
 
 PaddingResult padding_of(const Plan& plan) {
-  PaddingResult padding{.pad = plan.padded(), .assumptions = plan.data().assumptions};
+  PaddingResult padding{.pad = plan.pad(), .assumptions = data_of(plan).assumptions};
   for (const PlanInput& input : plan.inputs()) {
     if (input.fill) padding.fills[input.name] = *input.fill;
   }
@@ -38,7 +38,7 @@ std::string to_json(const PlanResult& result) {
     json["dims"] = Json::array();
     for (const PlanGear& gear : plan->gears()) json["dims"].push_back(gear.dims);
     json["atc_flags"] = plan->atc_flags();
-    if (!plan->padded().empty()) json["padding"] = json_of(padding_of(*plan));
+    if (!plan->pad().empty()) json["padding"] = json_of(padding_of(*plan));
   }
   json["diagnostics"] = Json::array();
   for (const Diagnostic& diagnostic : result.diagnostics)
@@ -51,13 +51,13 @@ std::string to_text(const PlanResult& result, bool verbose) {
   if (const std::optional<Plan>& plan = result.plan) {
     const std::vector<PlanGear>& gears = plan->gears();
     text = gears.empty() ? "No gears: every request is for a dynamic backend\n" : "Gears\n";
-    for (std::size_t g = 0; g < gears.size() && (verbose || g < kMostGears); ++g)
+    for (std::size_t g = 0; g < gears.size() && (verbose || g < kMostPlanGears); ++g)
       text += "  " +
               (gears[g].dims.empty() ? "the model's fixed shapes" : dims_text(gears[g].dims)) +
               "\n";
-    if (!verbose && gears.size() > kMostGears)
-      text += fmt::format("  and {} more (--verbose lists them)\n", gears.size() - kMostGears);
-    if (!plan->padded().empty()) text += padding_text(padding_of(*plan), verbose);
+    if (!verbose && gears.size() > kMostPlanGears)
+      text += fmt::format("  and {} more (--verbose lists them)\n", gears.size() - kMostPlanGears);
+    if (!plan->pad().empty()) text += padding_text(padding_of(*plan), verbose);
     if (!plan->atc_flags().empty())
       text += "Flags for atc\n  " + target::shell_line(plan->atc_flags()) + "\n";
     if (!result.diagnostics.empty()) text += '\n';

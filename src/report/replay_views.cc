@@ -52,7 +52,7 @@ Json strategy_json(const ReplayResult& result, const ReplayStrategy& strategy) {
                {"speed_up", or_null(speed_up(result, strategy))},
                {"p50_ms", strategy.p50_ms},
                {"p99_ms", strategy.p99_ms},
-               {"dims", strategy.gears}};
+               {"dims", strategy.dims}};
   json.update(Json::parse(to_json(strategy.statistics)));
   json.erase("schema");
   Json& requests = json["requests"] = Json::array();
@@ -82,9 +82,9 @@ std::string strategies_text(const ReplayResult& result) {
 
 std::string gears_text(const ReplayResult& result, const ReplayStrategy& geared, bool verbose) {
   TextRows gears{{"Gear", "requests", "ms in the backend"}};
-  for (std::size_t g = 0; g < geared.gears.size(); ++g) {
+  for (std::size_t g = 0; g < geared.dims.size(); ++g) {
     const auto is_served = [g](const ReplayedRequest& request) { return request.trace.gear == g; };
-    gears.push_back({dims_text(geared.gears[g]),
+    gears.push_back({dims_text(geared.dims[g]),
                      with_commas(std::ranges::count_if(geared.requests, is_served)),
                      fmt::format("{:.3f}", result.latencies[g].latency_ms)});
   }

@@ -69,7 +69,7 @@ std::string to_json(const TrafficReport& report) {
   for (const ShapeCount& shape : report.commonest)
     json["commonest"].push_back({{"sizes", shape.sizes}, {"count", shape.count}});
   for (const CacheHits& cache : report.caches) {
-    json["caches"].push_back({{"capacity", or_null(cache.capacity)},
+    json["caches"].push_back({{"cache_size", or_null(cache.cache_size)},
                               {"hits", cache.hits},
                               {"hit_ratio", cache.hit_ratio}});
   }

@@ -47,8 +47,9 @@ std::string commonest_table(const TrafficReport& report, std::size_t most) {
 std::string cache_table(const TrafficReport& report) {
   TextRows rows = {{"Cache keyed by exact shape (modelled)", "hits", "hit ratio"}};
   for (const CacheHits& cache : report.caches) {
-    rows.push_back({cache.capacity ? "LRU of " + counted(*cache.capacity, "shape") : "unbounded",
-                    with_commas(cache.hits), as_percent(cache.hit_ratio)});
+    rows.push_back(
+        {cache.cache_size ? "LRU of " + counted(*cache.cache_size, "shape") : "unbounded",
+         with_commas(cache.hits), as_percent(cache.hit_ratio)});
   }
   return figure_table(rows);
 }

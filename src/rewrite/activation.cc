@@ -139,7 +139,7 @@ void decompose_fused_activation(Patch& p) {
   p.give(0, x);
 }
 
-constexpr Decomposition kTable[] = {
+constexpr Decomposition kActivationRows[] = {
     {"",
      "Celu Elu Gelu HardSigmoid HardSwish IsNaN LeakyRelu Mish PRelu Reciprocal Selu Softplus "
      "Softsign Swish ThresholdedRelu Xor",
@@ -154,6 +154,6 @@ constexpr Decomposition kTable[] = {
 
 }  // namespace
 
-std::span<const Decomposition> activation_decompositions() { return kTable; }
+std::span<const Decomposition> activation_decompositions() { return kActivationRows; }
 
 }  // namespace shapewright::rewrite

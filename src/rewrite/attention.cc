@@ -265,7 +265,7 @@ void decompose_microsoft_rotary(Patch& p) {
   rotate(p, cos, p.op("Gather", {p.in(3), positions}), size);
 }
 
-constexpr Decomposition kTable[] = {
+constexpr Decomposition kAttentionRows[] = {
     {"", "Attention", decompose_standard},
     {"", "RotaryEmbedding", decompose_rotary},
     {kMicrosoft, "Attention", decompose_packed},
@@ -275,6 +275,6 @@ constexpr Decomposition kTable[] = {
 
 }  // namespace
 
-std::span<const Decomposition> attention_decompositions() { return kTable; }
+std::span<const Decomposition> attention_decompositions() { return kAttentionRows; }
 
 }  // namespace shapewright::rewrite

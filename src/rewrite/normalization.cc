@@ -125,7 +125,7 @@ void decompose_embedding(Patch& p) {
   p.give(1, p.cast(p.reduce("ReduceSum", ones, {1}, false), DType::kInt32));
 }
 
-constexpr Decomposition kTable[] = {
+constexpr Decomposition kNormalizationRows[] = {
     {"", "LayerNormalization RMSNormalization SimplifiedLayerNormalization", decompose_layer},
     {"", "InstanceNormalization", decompose_instance},
     {"", "GroupNormalization", decompose_group},
@@ -135,6 +135,6 @@ constexpr Decomposition kTable[] = {
 
 }  // namespace
 
-std::span<const Decomposition> normalization_decompositions() { return kTable; }
+std::span<const Decomposition> normalization_decompositions() { return kNormalizationRows; }
 
 }  // namespace shapewright::rewrite

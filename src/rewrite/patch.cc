@@ -34,7 +34,7 @@ void apply_in(Graph& graph, Draft& draft, const Survey& survey, std::int64_t ops
       is_patched = patch.finish();
     } catch (const Cannot& reason) {
       refuse(reason);
-    } catch (const OverflowError& reason) {
+    } catch (const SizeOverflowError& reason) {
       refuse(reason);
     }
     if (!is_patched) {

@@ -90,7 +90,7 @@ void decompose_integer_matmul(Patch& p) {
   p.give(0, p.op("MatMul", {operand(0), operand(1)}));
 }
 
-constexpr Decomposition kTable[] = {
+constexpr Decomposition kQuantizationRows[] = {
     {"", "QuantizeLinear", decompose_quantize},
     {"", "DequantizeLinear", decompose_dequantize},
     {"", "DynamicQuantizeLinear", decompose_dynamic},
@@ -101,6 +101,6 @@ constexpr Decomposition kTable[] = {
 
 }  // namespace
 
-std::span<const Decomposition> quantization_decompositions() { return kTable; }
+std::span<const Decomposition> quantization_decompositions() { return kQuantizationRows; }
 
 }  // namespace shapewright::rewrite

@@ -350,11 +350,11 @@ void list_all_axes(Patch& p) {
   p.detail = "a scale or size for every axis";
 }
 
-constexpr Decomposition kTable[] = {{"", "Resize", decompose_resize}};
+constexpr Decomposition kResizeRows[] = {{"", "Resize", decompose_resize}};
 
 }  // namespace
 
-std::span<const Decomposition> resize_decompositions() { return kTable; }
+std::span<const Decomposition> resize_decompositions() { return kResizeRows; }
 
 void replace_resize_attributes(Patch& p, std::string_view finding) {
   if (finding.find("nearest_mode=") != std::string_view::npos) {

@@ -7,6 +7,7 @@
 
 #include "base/dims_text.h"
 #include "base/text.h"
+#include "program/plan_data.h"
 #include "runtime/session_state.h"
 #include "tensor/view.h"
 
@@ -68,7 +69,7 @@ void Request::run(SessionState& session, std::span<const Input> inputs, Response
   ++session.served[static_cast<std::size_t>(trace_.path)];
   std::swap(response.outputs_, outputs_);
   response.trace_ = trace_;
-  if (!plan_ || &plan_->data() != &session.plan.data()) plan_ = session.plan;
+  if (!plan_ || &data_of(*plan_) != &data_of(session.plan)) plan_ = session.plan;
   release();
 }
 

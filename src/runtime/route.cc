@@ -78,7 +78,9 @@ TensorView logical_view(const Input& input) {
 }
 
 Router::Router(Plan plan, bool has_dynamic)
-    : plan_(std::move(plan)), has_dynamic_(has_dynamic), program_(plan_.data().listing) {}
+    : plan_(std::move(plan)),
+      has_dynamic_(has_dynamic),
+      program_(ProgramAccess::make(data_of(plan_).listing)) {}
 
 Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
   ++inferences_;
@@ -88,10 +90,10 @@ Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
   const Sizes sizes = program::sizes_in_order(plan_.symbols(), dims);
   const ShapeProgram::Violation* violation = program_.run(sizes);
   Route route;
-  read_shapes(plan_.data(), program_, route.inputs, route.outputs);
+  read_shapes(data_of(plan_), program_, route.inputs, route.outputs);
   check_dims(given, route);
   if (violation != nullptr) {
-    const std::vector<std::string>& legal = plan_.data().legal_sizes;
+    const std::vector<std::string>& legal = data_of(plan_).legal_sizes;
     throw UsageError(
         fmt::format("{} is not legal: {}{}{}", dims_text(dims), program::violation_text(*violation),
                     legal.empty() ? "" : "; the legal sizes are ", printable(list_some(legal, 4))));
@@ -110,7 +112,7 @@ Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
 Dims Router::find_sizes(const std::vector<Sizes>& shapes) {
   Dims dims;
   Sizes sizes(plan_.symbols().size());
-  for (const program::SymbolSource& source : plan_.data().sources) {
+  for (const program::SymbolSource& source : data_of(plan_).sources) {
     std::int64_t size = shapes[source.input][source.axis];
     if (source.step != 0) {
       program_.run(sizes);
@@ -128,7 +130,7 @@ void Router::check_dims(const std::vector<Sizes>& given, const Route& route) con
     const auto axis = static_cast<std::size_t>(got - given[i].begin());
     const std::string& formula = plan_.inputs()[i].shape[axis];
     const std::string found = fmt::format("{} is {}", axis_text(plan_, i, axis), *got);
-    for (const program::SymbolSource& source : plan_.data().sources) {
+    for (const program::SymbolSource& source : data_of(plan_).sources) {
       if (plan_.symbols()[source.symbol] != formula) continue;
       throw UsageError(fmt::format("the inputs disagree on {}: {} is {}, but {}",
                                    printable(formula), axis_text(plan_, source.input, source.axis),
@@ -142,10 +144,9 @@ void Router::check_dims(const std::vector<Sizes>& given, const Route& route) con
 bool Router::holds(const PlanGear& gear, const Dims& dims, const Route& route) const {
   for (const auto& [symbol, size] : dims) {
     const std::int64_t room = gear.dims.at(symbol);
-    if (size > room || (size < room && std::ranges::count(plan_.padded(), symbol) == 0))
-      return false;
+    if (size > room || (size < room && std::ranges::count(plan_.pad(), symbol) == 0)) return false;
   }
-  for (const auto& [a, b] : plan_.data().ties) {
+  for (const auto& [a, b] : data_of(plan_).ties) {
     if (dims.at(a) != dims.at(b) || gear.dims.at(a) != gear.dims.at(b)) return false;
   }
   // A dim need not grow with its symbols.
@@ -181,13 +182,13 @@ void Router::refuse_size(const Dims& dims) const {
     for (const PlanGear& gear : plan_.gears()) sizes.push_back(gear.dims.at(symbol));
     if (const std::int64_t top = std::ranges::max(sizes); size > top)
       throw refuse(fmt::format("the top gear has {}={}", symbol, top));
-    if (std::ranges::count(plan_.padded(), symbol) + std::ranges::count(sizes, size) == 0)
+    if (std::ranges::count(plan_.pad(), symbol) + std::ranges::count(sizes, size) == 0)
       throw refuse(fmt::format("the plan does not pad {}, and no gear has that size", symbol));
   }
-  for (const auto& [a, b] : plan_.data().ties) {
+  for (const auto& [a, b] : data_of(plan_).ties) {
     if (dims.at(a) != dims.at(b)) throw refuse(fmt::format("padding needs {} == {}", a, b));
   }
-  const bool pads_all = plan_.padded().size() == plan_.symbols().size();
+  const bool pads_all = plan_.pad().size() == plan_.symbols().size();
   throw refuse(std::string("each is too small in some size") +
                (pads_all ? "" : ", or differs in one that is not padded"));
 }

@@ -21,12 +21,12 @@ void check_padding(const Plan& plan) {
   if (first == plan.outputs().end()) return;
   const OutputPadding& padding = first->padding;
   std::string remedies;
-  for (const std::string& remedy : plan.data().remedies) remedies += printable(remedy) + "; or ";
+  for (const std::string& remedy : data_of(plan).remedies) remedies += printable(remedy) + "; or ";
   const auto others = std::ranges::count_if(plan.outputs(), is_inexact) - 1;
   throw UsageError(fmt::format(
       "padding {} is not proven exact for output {}{}: the verdict is {}{}, as {}; {}set "
       "allow_inexact (--allow-inexact) to accept that",
-      printable(list_some(plan.padded(), 4)), quote(first->name),
+      printable(list_some(plan.pad(), 4)), quote(first->name),
       others == 0 ? "" : fmt::format(" and {} more", others), to_string(padding.verdict),
       padding.node.empty() ? "" : " at node " + quote(padding.node), printable(padding.reason),
       remedies));

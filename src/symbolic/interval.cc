@@ -45,7 +45,7 @@ Interval rounded(Interval x) {
           x.hi > kExact ? kInt64Max : std::max(x.hi, -kExact)};
 }
 
-Interval extreme(std::span<const Interval> operands, bool largest) {
+Interval extreme_of(std::span<const Interval> operands, bool largest) {
   Interval result = operands[0];
   for (const Interval x : operands) {
     result = largest ? Interval{std::max(result.lo, x.lo), std::max(result.hi, x.hi)}
@@ -82,10 +82,10 @@ Interval range_after(Opcode op, std::span<const Interval> operands) {
       return quotient(operands[0], operands[1], false);
     case Opcode::kMin:
     case Opcode::kRealMin:
-      return extreme(operands, false);
+      return extreme_of(operands, false);
     case Opcode::kMax:
     case Opcode::kRealMax:
-      return extreme(operands, true);
+      return extreme_of(operands, true);
     case Opcode::kBroadcast: {
       Interval result = operands[0];
       for (const Interval x : operands) result = hull(result, x);

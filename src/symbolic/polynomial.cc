@@ -85,7 +85,7 @@ Expr make_atom(Opcode op, std::vector<Expr> args) {
   if (scope != nullptr) return scope->intern_atom(op, std::move(args))->expr;
   const std::int64_t result = program::apply(
       op, offset_of(args[0]), offset_of(args[args.size() > 1 ? 1 : 0]), offset_of(args.back()), 0);
-  if (result == program::kUndefined) throw OverflowError("a float step has no finite result");
+  if (result == program::kUndefined) throw SizeOverflowError("a float step has no finite result");
   return result;
 }
 

@@ -80,7 +80,7 @@ bool Facts::is_non_negative(Expr e) {
   bool proven = false;
   try {
     proven = search_non_negative(e, 0);
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     proven = false;
   }
   memo_.signs.emplace(e, proven);

@@ -16,9 +16,9 @@ Expr rebuild(Opcode op, std::span<const Expr> args) {
     case Opcode::kFloorDiv:
       return floor_div(args[0], args[1]);
     case Opcode::kMin:
-      return fold(min);
+      return fold(shapewright::min);
     case Opcode::kMax:
-      return fold(max);
+      return fold(shapewright::max);
     case Opcode::kBroadcast:
       return fold(broadcast);
     case Opcode::kSelect:

@@ -41,8 +41,8 @@ std::optional<std::int64_t> most_elements(const ModelView& model, const Shape& s
 }
 
 void add_sizes(const ModelView& model, const Shape& shape, AclOutput& output) {
-  output.dims.emplace();
-  for (const Expr dim : shape) output.dims->push_back(dim.constant().value_or(-1));
+  output.shape.emplace();
+  for (const Expr dim : shape) output.shape->push_back(dim.constant().value_or(-1));
   if (bit_width(output.dtype) == 0) return;
   try {
     const Expr bytes = bytes_of(element_count(shape), output.dtype);
@@ -51,7 +51,7 @@ void add_sizes(const ModelView& model, const Shape& shape, AclOutput& output) {
     if (const std::optional<std::int64_t> most = most_elements(model, shape)) {
       output.max_bytes = bytes_of(*most, output.dtype).constant();
     }
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     output.max_bytes.reset();
   }
 }

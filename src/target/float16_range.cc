@@ -48,9 +48,9 @@ double peak_of(std::int64_t count, At element_at) {
 
 bool is_wide_float(DType dtype) { return is_float(dtype) && dtype != DType::kFloat16; }
 
-class Checker {
+class RangeChecker {
  public:
-  Checker(const ModelView& model, const Target& target, const Sites& sites, Findings& findings)
+  RangeChecker(const ModelView& model, const Target& target, const Sites& sites, Findings& findings)
       : model_(model), target_(target), sites_(sites), findings_(findings) {}
 
   void check(const Site& site) {
@@ -193,7 +193,7 @@ class Checker {
 
 void check_float16_range(const ModelView& model, const Target& target, const Sites& sites,
                          Findings& findings) {
-  Checker checker(model, target, sites, findings);
+  RangeChecker checker(model, target, sites, findings);
   for (const Site& site : sites.nodes) checker.check(site);
   model.module().release_pages();
 }

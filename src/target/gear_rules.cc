@@ -224,7 +224,7 @@ class GearChecker {
       }
     } catch (const UsageError&) {
       errors_.push_back({.code = "illegal-size",
-                         .message = fmt::format("{}: it needs {}", gear, violation.condition),
+                         .message = fmt::format("{}: it needs {}", gear, violation.expr),
                          .hint = "change the gear, or the symbol's --range"});
     }
   }

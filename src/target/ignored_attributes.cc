@@ -32,9 +32,9 @@ constexpr auto kKeepCommonSign =
 constexpr auto kDropNoop = std::to_array<std::string_view>(
     {"ReduceL1", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd"});
 
-class Checker {
+class AttributeChecker {
  public:
-  Checker(const ModelView& model, Findings& findings)
+  AttributeChecker(const ModelView& model, Findings& findings)
       : model_(model), findings_(findings), never_negative_(model.module().value_names.size()) {}
 
   void check(const Site& site) {
@@ -117,7 +117,7 @@ class Checker {
   static bool is_multiple(Expr out, Expr in, std::int64_t factor) {
     try {
       return out == in * factor;
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       return false;
     }
   }
@@ -134,7 +134,7 @@ class Checker {
     const Shape both = model_.resolved({a, b});
     try {
       return facts_.proves(ge(both[0], both[1]));
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       return false;
     }
   }
@@ -257,7 +257,7 @@ class Checker {
 }  // namespace
 
 void check_ignored_attributes(const ModelView& model, const Sites& sites, Findings& findings) {
-  Checker checker(model, findings);
+  AttributeChecker checker(model, findings);
   for (const Site& site : sites.nodes) checker.check(site);
 }
 

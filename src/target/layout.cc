@@ -271,7 +271,7 @@ class Estimator {
       const auto& f = *filter;
       const auto stored = grouped_filter_shape({f[0], f[1], f[2], f[3]}, groups, c0);
       return stored ? std::optional(Shape(stored->begin(), stored->end())) : std::nullopt;
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       return std::nullopt;
     }
   }

@@ -70,8 +70,8 @@ std::optional<LiteConversion> lite_conversion(const CheckResult& result) {
       .command = {"converter_lite", "--fmk=MINDIR", "--modelFile=" + path, "--outputFile=" + stem,
                   "--saveType=MINDIR", "--optimize=ascend_oriented",
                   "--configFile=" + stem + ".ini"},
-      .config = result.gear_dims.size() > 1
-                    ? target::lite_config(target::build_for(inference, result.gear_dims))
+      .config = result.dims.size() > 1
+                    ? target::lite_config(target::build_for(inference, result.dims))
                     : plain_config(result.largest_gear ? *result.largest_gear : inference)};
   add_precision(lite.config, result.target.precision_mode);
   return lite;

@@ -75,9 +75,9 @@ CheckResult judge(InferResult inference, const Target& target, const Analysis& s
   }
 
   Layout layout = estimate_layout(model, sites);
-  result.outputs = describe_outputs(model, layout);
+  result.acl_outputs = describe_outputs(model, layout);
   // The longer names come from ATC's ONNX parser.
-  for (AclOutput& output : result.outputs) {
+  for (AclOutput& output : result.acl_outputs) {
     if (!is_onnx) output.acl_name = output.name;
   }
   result.placement = to_placements(std::move(sites), layout, shown);
@@ -121,7 +121,7 @@ CheckResult judge_geared(InferResult inference, const InferOptions& options,
     }
   }
   result.largest_gear = std::exchange(result.inference, std::move(inference));
-  result.gear_dims = std::move(gears);
+  result.dims = std::move(gears);
   return result;
 }
 

@@ -20,7 +20,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kNone = std::string_view::npos;
 
 struct Code {
   std::string_view text;
@@ -51,9 +50,9 @@ struct Header {
 // From the value of a key in a Python dict to the dict's end.
 std::string_view value_of(std::string_view dict, std::string_view key) {
   std::size_t at = dict.find(fmt::format("'{}'", key));
-  if (at == kNone) at = dict.find(fmt::format("\"{}\"", key));
-  if (at != kNone) at = dict.find(':', at);
-  if (at == kNone) throw Error(fmt::format("its header has no {}", key));
+  if (at == kNotFound) at = dict.find(fmt::format("\"{}\"", key));
+  if (at != kNotFound) at = dict.find(':', at);
+  if (at == kNotFound) throw Error(fmt::format("its header has no {}", key));
   return trim(dict.substr(at + 1));
 }
 
@@ -71,7 +70,7 @@ void read_dtype(std::string_view value, Header& header) {
 
 Sizes read_shape(std::string_view value) {
   const std::size_t end = value.find(')');
-  if (!value.starts_with('(') || end == kNone) throw Error("its shape is not a tuple");
+  if (!value.starts_with('(') || end == kNotFound) throw Error("its shape is not a tuple");
   std::vector<std::string_view> words = split(value.substr(1, end - 1), ',');
   if (!words.empty() && words.back().empty()) words.pop_back();
   Sizes shape;

@@ -14,7 +14,7 @@ namespace shapewright {
 
 /// Throws UsageError unless the dtype is whole bytes.
 std::int64_t element_size(DType dtype);
-/// Throws UsageError for a negative dim, and OverflowError.
+/// Throws UsageError for a negative dim, and SizeOverflowError.
 std::int64_t element_count(const Sizes& shape);
 /// Of dense elements. Throws what the two above throw.
 std::size_t byte_size(DType dtype, const Sizes& shape);

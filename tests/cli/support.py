@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import onnx.numpy_helper
 import onnx.parser
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SHAPEWRIGHT", ROOT / "build" / "bin" / "shapewright")).resolve()
@@ -77,6 +78,12 @@ def infer(model: Path, *flags: object, status: int | None = None) -> Run:
 def check(model: Path, *flags: object, soc: str = "Ascend310P3", status: int | None = None) -> Run:
     """Runs `check MODEL --soc SOC --json`."""
     return run("check", model, "--soc", soc, "--json", *flags, status=status)
+
+
+def skip_without_onnxruntime(done: Run) -> None:
+    if "has no ONNX Runtime" in done.stderr:
+        assert not os.environ.get("SHAPEWRIGHT_NEEDS_ONNXRUNTIME"), done.stderr
+        pytest.skip("the build has no ONNX Runtime")
 
 
 def seeds(default: str) -> range:

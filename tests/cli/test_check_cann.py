@@ -52,7 +52,11 @@ def test_the_install_replaces_the_tables(model_file: ModelFile, install: Path, l
     result = check(model_file(MODEL), "--cann", install / level, status=0)
     assert [engine for engine, _ in placed(result)] == ["ai_core", "ai_cpu"]
     assert result.codes() == ["ai-cpu"]
-    assert result.json["target"]["cann"] == result.json["placement"][0]["cann"] == "9.9.T1"
+    assert (
+        result.json["target"]["cann_version"]
+        == result.json["placement"][0]["cann_version"]
+        == "9.9.T1"
+    )
 
 
 def test_split_stores_are_merged(model_file: ModelFile, install: Path) -> None:

@@ -19,8 +19,8 @@ def engines(result: Run) -> list[str]:
     return [p["engine"] for p in result.json["placement"]]
 
 
-def conversions(result: Run, when: str = "per_run") -> list[tuple[object, ...]]:
-    return [(c["tensor"], c["from"], c["to"], c["shape"]) for c in result.json["transdata"][when]]
+def conversions(result: Run, when: str = "conversions") -> list[tuple[object, ...]]:
+    return [(c["tensor"], c["from"], c["to"], c["shape"]) for c in result.json[when]]
 
 
 def test_size_arithmetic_is_on_the_host_or_folded(model_file: ModelFile) -> None:
@@ -56,7 +56,7 @@ def test_rewritten_operators_raise_no_alarm(model_file: ModelFile) -> None:
         assert result.codes() == []
         assert set(engines(result)) == {"ai_core", "folded"}
         assert result.json["placement"][0]["confidence"] == "medium"
-        assert {p["cann"] for p in result.json["placement"]} == {"8.1.RC1"}
+        assert {p["cann_version"] for p in result.json["placement"]} == {"8.1.RC1"}
 
 
 def test_the_precision_mode_moves_pooling(model_file: ModelFile) -> None:
@@ -95,7 +95,7 @@ def test_a_blocked_format_spreads_both_ways(model_file: ModelFile) -> None:
         ("x", "NCHW", "NC1HWC0", [2, 1, 8, 8, 16]),
         ("y", "NC1HWC0", "NCHW", [2, 21, 6, 6]),
     ]
-    assert conversions(result, "weights") == [("w", "NCHW", "FRACTAL_Z", [9, 2, 16, 16])]
+    assert conversions(result, "weight_conversions") == [("w", "NCHW", "FRACTAL_Z", [9, 2, 16, 16])]
     assert result.json["acl_outputs"] == [
         {
             "name": "y",
@@ -108,7 +108,7 @@ def test_a_blocked_format_spreads_both_ways(model_file: ModelFile) -> None:
         }
     ]
     single = check(model, "--precision-mode", "must_keep_origin_dtype", soc="Ascend910B3")
-    assert conversions(single, "weights")[0][3] == [9, 2, 16, 8]
+    assert conversions(single, "weight_conversions")[0][3] == [9, 2, 16, 8]
 
 
 def test_matmul_needs_fractals_only_on_older_socs(model_file: ModelFile) -> None:
@@ -130,7 +130,7 @@ def test_ranges_come_from_the_flags_and_from_the_model(model_file: ModelFile) ->
     assert free["acl_outputs"][0]["max_bytes"] is None
     bounded = check(model, "--range", "batch=2..8", status=0).json
     assert "--input_shape=x:2~8,1~512;fixed:2" in bounded["atc"]
-    assert bounded["acl_outputs"][0]["dims"] == [-1, -1]
+    assert bounded["acl_outputs"][0]["shape"] == [-1, -1]
     assert bounded["acl_outputs"][0]["max_bytes"] == 8 * 512 * 4
     assert check(model, "--dims", "batch=1,seq=513", status=1).json["atc"] is None
 

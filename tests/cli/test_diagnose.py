@@ -191,7 +191,7 @@ def test_the_data_shows_a_padded_input_a_swap_or_nothing(tmp_path):
     padded = diagnose("", *files("reference", a), *files("data", np.pad(a, (0, 3))))
     assert padded["outputs"][0]["readings"][0]["numpy"] == "y[:5, :7]"
     swapped = diagnose("", *files("reference", a, b), *files("data", b, a))
-    assert [output["received"] for output in swapped["outputs"]] == [1, 0]
+    assert [output["got"] for output in swapped["outputs"]] == [1, 0]
     ones = np.ones((1, 4, 4, 4))
     assert diagnose("", *files("reference", ones), *files("data", ones))["cause"] == "ambiguous"
 
@@ -266,7 +266,7 @@ def test_explain(typed, source, words):
     result = run("explain", typed, "--json", status=0).json
     assert result["source"] == source
     assert words in result["meaning"]
-    assert result["next_step"] in run("explain", typed).stdout
+    assert result["hint"] in run("explain", typed).stdout
 
 
 def test_an_unknown_code():

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 
-from support import BINARY, EXAMPLE, parse_model, run
+from support import BINARY, EXAMPLE, parse_model, run, skip_without_onnxruntime
 
 SOC = ("--soc", "Ascend310P3")
 RAW = ("--format", "ND", "--dtype", "float32", "--shape", "64")
@@ -21,6 +21,7 @@ WRITERS = {
     "plan": ("plan", EXAMPLE, "-o"),
     "restore": ("restore", "raw.bin", *RAW, "-o"),
     "pdist": ("pdist", "points.npy", "-o"),
+    "replay": ("replay", "relu.onnx", "--gears", "n=4,8", "--trace"),
 }
 
 
@@ -32,6 +33,7 @@ def inputs(tmp_path):
     weights = {"w": np.ones(512, np.float32)}
     model = parse_model("g (float[512] x) => (float[512] y) { y = Add(x, w) }", weights=weights)
     onnx.save(model, tmp_path / "external.onnx", save_as_external_data=True, location="weights")
+    onnx.save(parse_model("g (float[n] x) => (float[n] y) { y = Relu(x) }"), tmp_path / "relu.onnx")
     return tmp_path
 
 
@@ -49,25 +51,36 @@ def has_unnamed_files(folder):
 
 # At the size limit a write fails, as on a full disk, or else SIGXFSZ ends the process at once, as
 # Ctrl-C would, but always in the middle of the file.
-@pytest.mark.parametrize("is_killed", [False, True], ids=["full", "killed"])
-@pytest.mark.parametrize("writer", WRITERS)
-def test_the_earlier_files_stay_and_no_other_appears(inputs, writer, is_killed):
-    if is_killed and not has_unnamed_files(inputs):
-        pytest.skip("this file system keeps a killed process's temporary file")
-    command = [*WRITERS[writer], "out/result"]
-    run(*command, cwd=inputs, status=0)
-    for path in (inputs / "out").iterdir():
-        path.write_text("old")
-    before = contents(inputs / "out")
-
+def cut_short(command, folder, is_killed):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL if is_killed else signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     done = subprocess.run(
-        [BINARY, *command], cwd=inputs, preexec_fn=limit, capture_output=True, check=False
+        [BINARY, *command], cwd=folder, preexec_fn=limit, capture_output=True, check=False
     )
     assert done.returncode == (-signal.SIGXFSZ if is_killed else 2)
     assert is_killed or b"cannot write" in done.stderr
+
+
+@pytest.mark.parametrize("is_killed", [False, True], ids=["full", "killed"])
+@pytest.mark.parametrize("writer", WRITERS)
+def test_the_earlier_files_stay_and_no_other_appears(inputs, writer, is_killed):
+    if is_killed and not has_unnamed_files(inputs):
+        pytest.skip("this file system keeps a killed process's temporary file")
+    command = [*WRITERS[writer], "out/result"]
+    first = run(*command, cwd=inputs)
+    skip_without_onnxruntime(first)
+    assert first.status == 0, first.stderr
+    for path in (inputs / "out").iterdir():
+        path.write_text("old")
+    before = contents(inputs / "out")
+
+    cut_short(command, inputs, is_killed)
     assert contents(inputs / "out") == before
+
+
+def test_half_an_operator_is_not_left_behind(tmp_path):
+    cut_short(["op", "new", "my_add"], tmp_path, is_killed=False)
+    assert contents(tmp_path) == {}

@@ -40,7 +40,7 @@ def test_each_form_of_the_fallback_warning(tmp_path: Path, line: str) -> None:
     assert [(m["line"], m["count"]) for m in result["messages"]] == [(5, 2), (6, 1)]
     first = result["diagnostics"][0]
     assert (first["code"], first["severity"], first["node"]) == ("W11001", "warning", names[0])
-    assert run("explain", "W11001", "--json").json["next_step"] in first["hint"]
+    assert run("explain", "W11001", "--json").json["hint"] in first["hint"]
 
 
 @pytest.mark.parametrize(

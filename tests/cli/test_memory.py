@@ -148,13 +148,13 @@ def test_a_row_of_totals_is_no_buffer() -> None:
     assert of_table(table + "total,3,10,8\n")["arena"] == 12
 
 
-def test_capacity() -> None:
-    assert "takes bytes" in memory(EXAMPLE, "--capacity", -1, status=2).stderr
-    assert of_table(CLEAN, "--capacity", "1KiB")["arena"] == 12
-    assert of_table(CLEAN, "--capacity", 12)["arena"] == 12
-    done = memory("-", "--capacity", 11, stdin=CLEAN.encode(), status=1)
-    assert done.codes() == ["over-capacity"]
-    assert memory(EXAMPLE, "--capacity", 1000, status=1).codes("error") == ["over-capacity"]
+def test_memory_budget() -> None:
+    assert "takes bytes" in memory(EXAMPLE, "--memory-budget", -1, status=2).stderr
+    assert of_table(CLEAN, "--memory-budget", "1KiB")["arena"] == 12
+    assert of_table(CLEAN, "--memory-budget", 12)["arena"] == 12
+    done = memory("-", "--memory-budget", 11, stdin=CLEAN.encode(), status=1)
+    assert done.codes() == ["over-budget"]
+    assert memory(EXAMPLE, "--memory-budget", 1000, status=1).codes("error") == ["over-budget"]
 
 
 def test_a_bad_gear_names_its_flag() -> None:
@@ -185,7 +185,7 @@ def test_buffers_are_sized_as_on_the_device(convolution: Path) -> None:
         ("y", allocated(pixels * 20 * 4)),
     ]
     assert holder(result, "y")["id"] == "c"
-    assert result["weights"] == allocated(2 * 16 * 16 * 2)
+    assert result["weight_bytes"] == allocated(2 * 16 * 16 * 2)
     assert (result["soc"], result["precision_mode"]) == ("Ascend310P3", "force_fp16")
 
 

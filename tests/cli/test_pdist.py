@@ -59,9 +59,9 @@ def test_bfloat16_as_numpy_saves_it(tmp_path: Path) -> None:
 
 def test_rows_and_normalisations(tmp_path: Path) -> None:
     d = reference(X)
-    weights = pdist(tmp_path, X, "--normalize", "softmax", "--scale", "-2", "--rows", "1:3")
+    weights = pdist(tmp_path, X, "--normalization", "softmax", "--scale", "-2", "--rows", "1:3")
     np.testing.assert_allclose(weights, (np.exp(-2 * d) / np.exp(-2 * d).sum())[22:63], rtol=1e-5)
-    normed = pdist(tmp_path, X, "--normalize", "layer-norm", "--epsilon", "0")
+    normed = pdist(tmp_path, X, "--normalization", "layer-norm", "--epsilon", "0")
     np.testing.assert_allclose(normed, (d - d.mean()) / d.std(), atol=1e-5)
 
 
@@ -105,8 +105,8 @@ def saved(x: np.ndarray, save=np.save) -> bytes:
         (saved(X), ["-p", "two"], "-p takes a number"),
         (saved(X), ["--rows", "5"], "--rows takes a range"),
         (saved(X), ["--rows", "5:99"], "not a range within"),
-        (saved(X), ["--scale", "2"], "needs --normalize softmax"),
-        (saved(X), ["--normalize", "max"], "softmax, layer_norm or none"),
+        (saved(X), ["--scale", "2"], "needs --normalization softmax"),
+        (saved(X), ["--normalization", "max"], "softmax, layer_norm or none"),
         (saved(X), ["--dtype", "int8"], "gives float32"),
         (saved(X[0]), [], "not [5]"),
         (saved(X.astype(int)), [], "not int64"),

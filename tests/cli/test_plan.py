@@ -1,13 +1,12 @@
 """The plan and replay commands."""
 
 import json
-import os
 
 import numpy as np
 import pytest
 
 import session_models
-from support import EXAMPLE, ROOT, parse_model, run
+from support import EXAMPLE, ROOT, parse_model, run, skip_without_onnxruntime
 
 ECHO_GEARS = "n=1,h=4,w=4;n=2,h=8,w=8;n=2,h=4,w=32;n=4,h=16,w=16"
 
@@ -100,9 +99,7 @@ def replay(model_file, tmp_path):
     def go(model, lengths, *flags, status=0):
         (tmp_path / "traffic.csv").write_text("\n".join(map(str, lengths)))
         result = run("replay", model_file(model), tmp_path / "traffic.csv", "--json", *flags)
-        if "has no ONNX Runtime" in result.stderr:
-            assert not os.environ.get("SHAPEWRIGHT_NEEDS_ONNXRUNTIME"), result.stderr
-            pytest.skip("the build has no ONNX Runtime")
+        skip_without_onnxruntime(result)
         assert result.status == status, result.stderr + result.stdout
         return result
 

@@ -96,7 +96,16 @@ def test_random_logs_match_plain_python(seed):
     gears = [tuple(rng.randint(1, 45) for _ in range(rank)) for _ in range(5)]
     names = ",".join("abc"[:rank])
     text = f"{names},n,took\n" + "".join(f"{','.join(map(str, (*s, n, t)))}\n" for s, n, t in rows)
-    flags = ["--columns", names, "--latency", "took", "--thresholds", "15,30", "--cache", "1,5,200"]
+    flags = [
+        "--columns",
+        names,
+        "--latency",
+        "took",
+        "--thresholds",
+        "15,30",
+        "--cache-size",
+        "1,5,200",
+    ]
     flags += ["--boundaries", ",".join("x".join(map(str, gear)) for gear in gears)]
     flags += ["--batch-size", batch, *(["--count", "n"] if counted else [])]
     result = run("traffic", "-", "--json", *flags, stdin=text.encode(), status=0).json
@@ -150,7 +159,9 @@ def test_a_row_without_a_latency_still_counts_and_is_reported():
 
 def test_the_text_gives_the_figures_and_claims_no_cause():
     log = "长度,latency_ms\n1000,5\n3000,9\n1000,4\n".encode()
-    text = run("traffic", "-", "--columns", "seq=长度", "--cache", "1", stdin=log, status=0).stdout
+    text = run(
+        "traffic", "-", "--columns", "seq=长度", "--cache-size", "1", stdin=log, status=0
+    ).stdout
     words = " ".join(text.split())
     assert words.startswith("3 requests with 2 distinct shapes in standard input")
     assert "seq (长度) 1,000 1,000 3,000 3,000" in words
@@ -168,7 +179,7 @@ def test_the_text_gives_the_figures_and_claims_no_cause():
         (["--boundaries", "0,8"], "not positive"),
         (["--boundaries", "8,,9"], "whole numbers"),
         (["--boundaries", "8x8"], "has 2 dims"),
-        (["--cache", "0"], "1 shape or more"),
+        (["--cache-size", "0"], "1 shape or more"),
         (["--batch-size", "0"], "1 or more"),
         (["--count", "1", "--no-count"], "not both"),
         (["--columns", "a,a"], "twice"),

@@ -26,10 +26,12 @@ def test_on_a_cluster():
 
         weights = np.exp(-WANTED)
         scattered = dask.array.from_array(X, chunks=(50, 4))
-        softmax = shapewright.dask.pdist(scattered, normalize="softmax", scale=-1, chunk_size=999)
+        softmax = shapewright.dask.pdist(
+            scattered, normalization="softmax", scale=-1, chunk_size=999
+        )
         np.testing.assert_allclose(softmax.compute(), weights / weights.sum(), rtol=1e-5)
 
-        normal = shapewright.dask.pdist(X, normalize="layer_norm", epsilon=0, chunk_size=1)
+        normal = shapewright.dask.pdist(X, normalization="layer_norm", epsilon=0, chunk_size=1)
         wanted = (WANTED - WANTED.mean()) / WANTED.std()
         np.testing.assert_allclose(normal.compute(), wanted, atol=1e-5)
 

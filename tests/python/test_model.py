@@ -44,14 +44,14 @@ QUESTIONS = {
     f"padding {EXAMPLE} --pad height,width": lambda: MODEL.padding(["height", "width"]),
     f"inspect {EXAMPLE} --soc {SOC}": lambda: sw.inspect(EXAMPLE, soc=SOC),
     f"padding {EXAMPLE} --pad batch=8": lambda: MODEL.padding({"batch": 8}),
-    f"memory {EXAMPLE} --dims batch=1,width=64 --gears height=32,64 --capacity 1kB": (
+    f"memory {EXAMPLE} --dims batch=1,width=64 --gears height=32,64 --memory-budget 1kB": (
         lambda: MODEL.memory(
-            dims="batch=1,width=64", gears=[{"height": 32}, {"height": 64}], capacity="1kB"
+            dims="batch=1,width=64", gears=[{"height": 32}, {"height": 64}], memory_budget="1kB"
         )
     ),
-    f"traffic {TRAFFIC} --columns height --boundaries 256,512 --thresholds 300,600 --cache 4": (
+    f"traffic {TRAFFIC} --columns height --boundaries 64,512 --thresholds 300,600 --cache-size 4": (
         lambda: sw.describe_traffic(
-            TRAFFIC, columns="height", boundaries=[256, 512], thresholds=(300, 600), cache=4
+            TRAFFIC, columns="height", boundaries=[64, 512], thresholds=(300, 600), cache_size=4
         )
     ),
 }
@@ -166,7 +166,7 @@ def test_rule_calls_are_reported():
         (lambda: MODEL.check(SOC, k=3), ValueError, "need traffic"),
         (lambda: MODEL.check(SOC, fills={"image": 1}), ValueError, "need gears"),
         (lambda: MODEL.padding([]), ValueError, "pad"),
-        (lambda: MODEL.memory(capacity=-5), ValueError, "capacity"),
+        (lambda: MODEL.memory(memory_budget=-5), ValueError, "memory_budget"),
         (lambda: MODEL.save("m.onnx", None), TypeError, "infer"),
         (lambda: MODEL.infer().compile().shapes({"batch": 1}), ValueError, "height"),
         (lambda: sw.choose_gears({"a": [1], "b": [1, 2]}), ValueError, "length"),

@@ -86,9 +86,9 @@ def test_row_ranges_make_up_the_whole():
 def test_normalisations():
     d = distances(X)
     weights = np.exp(-0.5 * d)
-    softmax = sw.pdist(X, normalize="softmax", scale=-0.5)
+    softmax = sw.pdist(X, normalization="softmax", scale=-0.5)
     np.testing.assert_allclose(softmax, weights / weights.sum(), rtol=1e-5)
-    normal = sw.pdist(X, normalize="layer_norm", epsilon=0.25)
+    normal = sw.pdist(X, normalization="layer_norm", epsilon=0.25)
     np.testing.assert_allclose(normal, (d - d.mean()) / np.sqrt(d.var() + 0.25), atol=1e-5)
 
 

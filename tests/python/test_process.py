@@ -13,7 +13,9 @@ import shapewright as sw
 from processes import IS_SANITIZED, python
 
 # Hours of work, so that it can end only by being stopped.
-ENDLESS = "sw.pdist(np.random.rand(200_000, 64).astype('f'), 1.7, rows=(0, 1), normalize='softmax')"
+ENDLESS = (
+    "sw.pdist(np.random.rand(200_000, 64).astype('f'), 1.7, rows=(0, 1), normalization='softmax')"
+)
 
 
 def test_ctrl_c_is_heard_during_the_search_for_gears():

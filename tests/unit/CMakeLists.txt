@@ -10,6 +10,9 @@ target_compile_definitions(sw_test_echo PRIVATE
   SHAPEWRIGHT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 target_link_libraries(sw_test_echo PUBLIC shapewright::runtime)
 
+# These define macros for the headers that they include.
+file(GLOB alone emulator_host/kernels.cc ascendc_ops/pdist_tiles_test.cc)
+
 # One program from the sources in a folder.
 function(sw_test name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
@@ -17,6 +20,7 @@ function(sw_test name)
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE .)
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  sw_batch(${name}_test ${alone})
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 

@@ -11,6 +11,7 @@
 
 #include "shapewright/dtype.h"
 #include "shapewright/error.h"
+#include "shapewright/op_test.h"
 #include "shapewright/progress.h"
 #include "shapewright/tensor.h"
 
@@ -142,27 +143,6 @@ struct Tiled : Answer {
   std::string tiling_data;
 };
 
-/// Modelled. The fields are those of shapewright::emulator::Timing.
-struct Timing {
-  double total_us = 0;
-  double scalar_us = 0;
-  double vector_us = 0;
-  double copy_in_us = 0;
-  double copy_out_us = 0;
-  double bubbles_us = 0;
-  double vector_utilization = 0;
-  double buffer_occupancy = 0;
-  double buffer_touched = 0;
-  double overlap = 0;
-  double imbalance = 0;
-  double buffer_bandwidth_use = 0;
-  double memory_bandwidth_use = 0;
-  std::uint64_t bytes_read = 0;
-  std::uint64_t bytes_written = 0;
-  std::vector<double> core_us;
-  std::vector<std::string> guessed_calls;
-};
-
 struct Ran : Tiled {
   /// The kernel that the call needs is missing, or does not compile.
   bool lacks_kernel = false;
@@ -170,7 +150,7 @@ struct Ran : Tiled {
   bool finished = false;
   /// One for each of `outputs`, if it finished and was not run for timing only.
   std::vector<Tensor> tensors;
-  std::optional<Timing> timing;
+  std::optional<OpTimeline> timing;
   /// In Chrome's trace format.
   std::string trace;
 };

@@ -13,11 +13,10 @@
 namespace shapewright::custom {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::string_view kOurs = "shapewright: ";
 constexpr std::size_t kMostErrors = 10;
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNone; }
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNotFound; }
 
 struct Located {
   std::string_view file;
@@ -27,9 +26,9 @@ struct Located {
 
 // "FILE:LINE:COLUMN: rest", where the column may be missing.
 std::optional<Located> locate(std::string_view text) {
-  for (std::size_t colon = text.find(':'); colon != kNone; colon = text.find(':', colon + 1)) {
+  for (std::size_t colon = text.find(':'); colon != kNotFound; colon = text.find(':', colon + 1)) {
     const std::size_t end = text.find_first_not_of("0123456789", colon + 1);
-    if (end == colon + 1 || end == kNone || (text[end] != ':' && text[end] != ',')) continue;
+    if (end == colon + 1 || end == kNotFound || (text[end] != ':' && text[end] != ',')) continue;
     const std::size_t rest = std::min(text.find_first_not_of("0123456789:, ", end), text.size());
     const auto line = parse_integer(text.substr(colon + 1, end - colon - 1));
     return Located{text.substr(0, colon), static_cast<int>(line.value_or(0)), text.substr(rest)};
@@ -144,7 +143,7 @@ std::optional<Diagnostic> explain(const Message& message) {
   }
   Diagnostic error{.code = "build-error", .message = std::string(text)};
   if (contains(text, "No such file") || contains(text, "file not found")) {
-    error.hint = "give its folder with --include; the emulator has only some of CANN's headers";
+    error.hint = "give its folder with --include-dir; the emulator has only some of CANN's headers";
   } else if (contains(text, "no matching") && contains(text, "shapewright_call")) {
     error.message = "the entry's template parameters do not fit the tiling keys";
     error.hint = "declare one key in ASCENDC_TPL_ARGS_DECL for each parameter, in order";

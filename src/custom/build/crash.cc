@@ -13,8 +13,6 @@
 namespace shapewright::custom {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
-
 std::string_view line_from(std::string_view text, std::size_t at) {
   return text.substr(at, text.find('\n', at) - at);
 }
@@ -22,7 +20,7 @@ std::string_view line_from(std::string_view text, std::size_t at) {
 // What follows the last `mark`, to the end of its line.
 std::optional<std::string_view> after(std::string_view text, std::string_view mark) {
   const std::size_t at = text.rfind(mark);
-  if (at == kNone) return std::nullopt;
+  if (at == kNotFound) return std::nullopt;
   return trim(line_from(text, at + mark.size()));
 }
 
@@ -30,7 +28,7 @@ std::optional<std::string_view> after(std::string_view text, std::string_view ma
 void blame(std::string_view stack, const Cache& cache, wire::Finding& finding) {
   Words libraries;
   std::map<std::string, Words> addresses;
-  for (std::size_t at = stack.find(wire::kFrameMark); at != kNone;
+  for (std::size_t at = stack.find(wire::kFrameMark); at != kNotFound;
        at = stack.find(wire::kFrameMark, at + 1)) {
     const std::string_view frame = line_from(stack, at + wire::kFrameMark.size());
     const std::string library(frame.substr(frame.find(' ') + 1));
@@ -95,7 +93,7 @@ wire::Finding explain_death(const Ending& ending, std::string& output, wire::Ver
                             const Cache& cache) {
   const std::string cause(after(output, wire::kDeathMark).value_or(""));
   wire::Finding finding{.code = "crash"};
-  if (const std::size_t at = output.find(wire::kDeathMark); at != kNone) {
+  if (const std::size_t at = output.find(wire::kDeathMark); at != kNotFound) {
     blame(std::string_view(output).substr(at), cache, finding);
     output.erase(at);
   }

@@ -31,8 +31,6 @@ constexpr std::string_view kCaller =
     "extern \"C\" __attribute__((visibility(\"default\"))) void {symbol}("
     "unsigned char* const* given) {{ shapewright_call(&::{entry}, given); }}\n";
 
-constexpr std::size_t kNone = std::string_view::npos;
-
 // The name or number after `at`, past any brackets and comparison.
 std::string_view word_after(std::string_view code, std::size_t at) {
   const std::size_t start = std::min(code.find_first_not_of(" \t(=!", at), code.size());
@@ -104,7 +102,8 @@ std::vector<std::uint64_t> KernelSource::compile_time_keys() const {
   const std::string_view code = included_.code;
   std::set<std::uint64_t> keys;
   for (const std::string_view test : {"TILING_KEY_IS", "TILING_KEY_VAR"}) {
-    for (std::size_t at = find_word(code, test); at != kNone; at = find_word(code, test, at + 1)) {
+    for (std::size_t at = find_word(code, test); at != kNotFound;
+         at = find_word(code, test, at + 1)) {
       if (const auto key = value_of(word_after(code, at + test.size()), code)) keys.insert(*key);
     }
   }

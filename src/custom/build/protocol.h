@@ -164,7 +164,7 @@ struct Variant {
   }
 };
 
-/// Each side has a Timing of its own, with these members.
+/// The members that the emulator's Timing and the library's OpTimeline share.
 auto timing_fields(auto& s) {
   return std::tie(s.total_us, s.scalar_us, s.vector_us, s.copy_in_us, s.copy_out_us, s.bubbles_us,
                   s.vector_utilization, s.buffer_occupancy, s.buffer_touched, s.overlap,

@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::string_view kSpaces = " \t\r\n";
 
 bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -45,9 +44,9 @@ std::size_t call_end(std::string_view code, std::size_t open) {
   int depth = 0;
   for (std::size_t at = open; at < code.size(); ++at) {
     depth += static_cast<int>(code[at] == '(') - static_cast<int>(code[at] == ')');
-    if (depth == 0) return at == open ? kNone : at + 1;
+    if (depth == 0) return at == open ? kNotFound : at + 1;
   }
-  return kNone;
+  return kNotFound;
 }
 
 }  // namespace
@@ -58,7 +57,7 @@ std::string without_comments(std::string_view text) {
     const std::string_view two = text.substr(at, 2);
     if (two == "//" || two == "/*") {
       const std::size_t close = text.find(two == "//" ? "\n" : "*/", at + 2);
-      const std::size_t end = close == kNone ? text.size() : close + (two == "//" ? 0 : 2);
+      const std::size_t end = close == kNotFound ? text.size() : close + (two == "//" ? 0 : 2);
       for (; at < end; ++at) code[at] = text[at] == '\n' ? '\n' : ' ';
     } else {
       at = is_quote(text[at]) ? literal_end(text, at) : at + 1;
@@ -68,27 +67,27 @@ std::string without_comments(std::string_view text) {
 }
 
 std::size_t find_word(std::string_view code, std::string_view word, std::size_t from) {
-  for (std::size_t at = code.find(word, from); at != kNone; at = code.find(word, at + 1)) {
+  for (std::size_t at = code.find(word, from); at != kNotFound; at = code.find(word, at + 1)) {
     const std::size_t end = at + word.size();
     if ((at == 0 || !in_word(code[at - 1])) && (end == code.size() || !in_word(code[end])))
       return at;
   }
-  return kNone;
+  return kNotFound;
 }
 
 bool has_word(std::string_view code, std::string_view word) {
-  return find_word(code, word) != kNone;
+  return find_word(code, word) != kNotFound;
 }
 
 std::vector<Entry> entries_in(std::string_view code) {
   std::vector<Entry> entries;
-  for (std::size_t at = find_word(code, "__global__"); at != kNone;
+  for (std::size_t at = find_word(code, "__global__"); at != kNotFound;
        at = find_word(code, "__global__", at + 1)) {
     const std::size_t type = find_word(code, "void", at);
-    if (type == kNone || code.find_first_of(";{#", at) < type) continue;
+    if (type == kNotFound || code.find_first_of(";{#", at) < type) continue;
     const std::size_t open = code.find('(', type);
     const std::size_t close = code.find(')', open);
-    if (close == kNone) continue;
+    if (close == kNotFound) continue;
     const std::size_t end = code.find_last_not_of(kSpaces, open - 1) + 1;
     std::size_t start = end;
     while (start > type && in_word(code[start - 1])) --start;
@@ -112,9 +111,9 @@ std::string without_launches(std::string_view text) {
        at = is_quote(code[at]) ? literal_end(code, at) : at + 1) {
     if (code.compare(at, 3, "<<<") != 0) continue;
     const std::size_t close = code.find(">>>", at);
-    if (close == kNone || code.find(';', at) < close) continue;
+    if (close == kNotFound || code.find(';', at) < close) continue;
     const std::size_t end = call_end(code, code.find_first_not_of(kSpaces, close + 3));
-    if (end == kNone) continue;
+    if (end == kNotFound) continue;
     for (std::size_t next = name_start(code, at); next < end; ++next) {
       // A backslash may continue a macro.
       if (text[next] != '\n' && text[next] != '\r' && text[next] != '\\') rest[next] = ' ';

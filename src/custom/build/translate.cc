@@ -114,9 +114,9 @@ std::vector<Tensor> tensors_of(const wire::Reply& reply) {
   return tensors;
 }
 
-std::optional<Timing> timing_of(const wire::Reply& reply) {
+std::optional<OpTimeline> timing_of(const wire::Reply& reply) {
   if (reply.timing.empty()) return std::nullopt;
-  Timing timing;
+  OpTimeline timing;
   wire::Reader(reply.timing).get_all(wire::timing_fields(timing));
   return timing;
 }

@@ -14,6 +14,6 @@ wire::Request request_for(wire::Verb verb, const wire::Operator& op, const Call&
 std::vector<Operand> outputs_of(const wire::Reply& reply, const wire::Operator& op);
 /// Empty unless every output came with its data.
 std::vector<Tensor> tensors_of(const wire::Reply& reply);
-std::optional<Timing> timing_of(const wire::Reply& reply);
+std::optional<OpTimeline> timing_of(const wire::Reply& reply);
 
 }  // namespace shapewright::custom

@@ -201,7 +201,7 @@ std::optional<Expr> fit_curve(Expr x, std::span<const Row> rows) {
     try {
       const std::optional<Expr> formula = fit(x, *curve);
       if (formula && first_miss(*formula, rows) == nullptr) return formula;
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       continue;
     }
   }

@@ -144,7 +144,7 @@ std::optional<Expr> fit_formula(std::span<const Expr> variables, const Point& ba
       }
     }
     return fit_separable(variables, needed, base, rows);
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return std::nullopt;
   }
 }

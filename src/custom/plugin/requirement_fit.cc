@@ -149,7 +149,7 @@ std::optional<std::vector<Condition>> fit_requirements(const Sampler& sampler) {
       if (std::erase_if(unexplained, [&](const Point* point) { return holds(*point) == 0; }) > 0)
         chosen.push_back(condition);
     }
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return std::nullopt;
   }
   if (!unexplained.empty()) return std::nullopt;

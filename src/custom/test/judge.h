@@ -20,7 +20,7 @@ struct Verdict {
   /// It took all the time that it was allowed.
   bool timed_out = false;
   bool lacks_kernel = false;
-  std::optional<Timing> timing;
+  std::optional<OpTimeline> timing;
   std::int64_t workspace_bytes = 0;
   std::string trace;
 };

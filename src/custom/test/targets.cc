@@ -23,7 +23,7 @@ std::vector<DType> all_of(const Combination& combination) {
 }
 
 template <class Item>
-std::string names_of(const std::vector<Item>& items) {
+std::string listed_names(const std::vector<Item>& items) {
   std::vector<std::string> names;
   names.reserve(items.size());
   for (const Item& item : items) names.push_back(item.name);
@@ -49,7 +49,7 @@ std::vector<Chip> named_chips(const std::vector<std::string>& names,
         std::ranges::find_if(chips, [&](const Chip& each) { return to_lower(each.name) == full; });
     if (chip == chips.end()) {
       throw UsageError(
-          fmt::format("the emulator has no chip {}; it has {}", quote(name), names_of(chips)));
+          fmt::format("the emulator has no chip {}; it has {}", quote(name), listed_names(chips)));
     }
     if (std::ranges::count(found, chip->name, &Chip::name) == 0) found.push_back(*chip);
   }
@@ -108,7 +108,7 @@ void keep_named(const std::vector<std::string>& names, const Description& op,
     const std::vector<Combination> found = named_combinations(name, all);
     if (found.empty()) {
       throw UsageError(
-          fmt::format("{} does not take {}; it takes {}", op.type, name, names_of(all)));
+          fmt::format("{} does not take {}; it takes {}", op.type, name, listed_names(all)));
     }
     for (const Combination& combination : found) wanted.push_back(combination.name);
   }

@@ -29,29 +29,12 @@ OpTimeline make_timeline(const Case& test, const Verdict& verdict, const std::st
     file.write(verdict.trace);
     file.commit();
   }
-  const Timing timing = verdict.timing.value_or(Timing());
-  OpCase of = describe(test);
-  of.status = verdict.status;
-  return {.of = of,
-          .total_us = timing.total_us,
-          .scalar_us = timing.scalar_us,
-          .vector_us = timing.vector_us,
-          .copy_in_us = timing.copy_in_us,
-          .copy_out_us = timing.copy_out_us,
-          .bubbles_us = timing.bubbles_us,
-          .vector_utilization = timing.vector_utilization,
-          .buffer_occupancy = timing.buffer_occupancy,
-          .buffer_touched = timing.buffer_touched,
-          .overlap = timing.overlap,
-          .imbalance = timing.imbalance,
-          .buffer_bandwidth_use = timing.buffer_bandwidth_use,
-          .memory_bandwidth_use = timing.memory_bandwidth_use,
-          .bytes_read = timing.bytes_read,
-          .bytes_written = timing.bytes_written,
-          .workspace_bytes = verdict.workspace_bytes,
-          .core_us = timing.core_us,
-          .guessed_calls = timing.guessed_calls,
-          .trace = trace_path};
+  OpTimeline timeline = verdict.timing.value_or(OpTimeline());
+  timeline.of = describe(test);
+  timeline.of.status = verdict.status;
+  timeline.workspace_bytes = verdict.workspace_bytes;
+  timeline.trace = trace_path;
+  return timeline;
 }
 
 }  // namespace shapewright::custom::test

@@ -64,10 +64,10 @@ bool is_kept_on_port(std::string_view name) {
 }
 
 template <class Message>
-class Walk {
+class ModelWalk {
  public:
   /// `tables` are the model's attributes, which decode those of its ops and ports.
-  Walk(const Source& source, const Attributes& tables)
+  ModelWalk(const Source& source, const Attributes& tables)
       : source_(&source),
         allowance_(source),
         names_(tables.find("attr_name_enum")),
@@ -287,8 +287,8 @@ Model read_model_def(Source& source, std::string_view bytes, std::string_view wh
   try {
     // The tables follow the graphs that need them.
     const BinaryMessage message(bytes, source);
-    const Model outline = Walk<BinaryMessage>(source, {}).model(message, false);
-    return Walk<BinaryMessage>(source, outline.attributes).model(message, true);
+    const Model outline = ModelWalk<BinaryMessage>(source, {}).model(message, false);
+    return ModelWalk<BinaryMessage>(source, outline.attributes).model(message, true);
   } catch (const onnx::WireError& error) {
     const std::ptrdiff_t offset = error.position - std::to_address(source.bytes().begin());
     if (error.is_cut_short && bytes.size() == source.bytes().size()) {
@@ -316,7 +316,7 @@ bool is_proto_dump(std::string_view text) {
 Model read_proto_dump(Source& source) {
   const auto read = [&](const Attributes& tables) {
     TextCursor cursor(source.text(), &source);
-    return Walk<TextMessage>(source, tables).model(TextMessage(TextFields(cursor)), true);
+    return ModelWalk<TextMessage>(source, tables).model(TextMessage(TextFields(cursor)), true);
   };
   try {
     // Text cannot be skipped cheaply, and few dumps are compressed: only those are read twice.

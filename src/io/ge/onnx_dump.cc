@@ -70,9 +70,9 @@ std::optional<PortAttribute> port_attribute(std::string_view name) {
   return PortAttribute{is_input, fact, static_cast<std::size_t>(index)};
 }
 
-class Walk {
+class DumpWalk {
  public:
-  explicit Walk(const Source& source) : allowance_(source) {}
+  explicit DumpWalk(const Source& source) : allowance_(source) {}
 
   Model model(TextFields fields) {
     while (fields.next()) {
@@ -181,7 +181,7 @@ bool is_onnx_dump(std::string_view text) {
 Model read_onnx_dump(Source& source) {
   TextCursor cursor(source.text(), &source);
   try {
-    return Walk(source).model(TextFields(cursor));
+    return DumpWalk(source).model(TextFields(cursor));
   } catch (const SyntaxError& error) {
     refuse(source, error, "a GE dump");
   }

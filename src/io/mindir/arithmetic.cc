@@ -180,7 +180,7 @@ Item sort(Builder& out, const Call& call, Detail) {
       {int_attribute("axis", axis), int_attribute("largest", call.integer(2, "descending", 0))}));
 }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kArithmeticRows = std::to_array<Translation>({
     {"Abs", unary, "Abs"},
     {"ACos AcosExt", unary, "Acos"},
     {"Asin AsinExt", unary, "Asin"},
@@ -259,6 +259,6 @@ constexpr auto kRows = std::to_array<Translation>({
 
 }  // namespace
 
-std::span<const Translation> arithmetic_translations() { return kRows; }
+std::span<const Translation> arithmetic_translations() { return kArithmeticRows; }
 
 }  // namespace shapewright::mindir

@@ -59,7 +59,7 @@ Item grid(Builder& out, const Call& call, Detail) {
   return Item::group(std::move(lines));
 }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kGeneratorsRows = std::to_array<Translation>({
     {"Zeros ZerosLike ZerosLikeExt", fill, "0"},
     {"Ones OnesLike OnesLikeExt", fill, "1"},
     {"FillV2 FillScalar FillTensor FullLike", fill},
@@ -71,6 +71,6 @@ constexpr auto kRows = std::to_array<Translation>({
 
 }  // namespace
 
-std::span<const Translation> generator_translations() { return kRows; }
+std::span<const Translation> generator_translations() { return kGeneratorsRows; }
 
 }  // namespace shapewright::mindir

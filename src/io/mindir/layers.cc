@@ -8,7 +8,6 @@ namespace shapewright::mindir {
 namespace {
 
 using Detail = std::string_view;
-constexpr std::size_t kNamed = Call::kNamed;
 
 Item gelu(Builder& out, const Call& call, Detail) {
   const bool is_exact = call.op == "GeluExt" && call.choice(1, "", {"none", "tanh"}) == 0;
@@ -74,7 +73,7 @@ Item dense(Builder& out, const Call& call, Detail) {
 
 Item einsum(Builder& out, const Call& call, Detail) {
   const bool is_ext = call.op.ends_with("Ext");
-  const Item& equation = call.at(is_ext ? 0 : kNamed, "equation");
+  const Item& equation = call.at(is_ext ? 0 : Call::kNamed, "equation");
   expect(equation.kind == Item::Kind::kText);
   return out.node("Einsum", leaves_of(call.at(is_ext ? 1 : 0)),
                   {text_attribute("equation", equation.text)});
@@ -134,9 +133,10 @@ Item l2_normalize(Builder& out, const Call& call, Detail) {
 
 // All weights lie in one flat tensor, in an order that depends on the device.
 Item lstm(Builder& out, const Call& call, Detail) {
-  expect(call.integer(kNamed, "num_layers", 1) == 1 && call.integer(kNamed, "proj_size", 0) == 0);
+  expect(call.integer(Call::kNamed, "num_layers", 1) == 1 &&
+         call.integer(Call::kNamed, "proj_size", 0) == 0);
   const std::int64_t hidden = integer_of(call.named("hidden_size"));
-  const std::int64_t directions = call.flag(kNamed, "bidirectional") ? 2 : 1;
+  const std::int64_t directions = call.flag(Call::kNamed, "bidirectional") ? 2 : 1;
   const auto weights = [&](const Ints& dims) {
     const Item zero = out.cast(Item::of(0), call.at(0).dtype);
     return out.helper("mindspore::Opaque",
@@ -159,7 +159,7 @@ Item lstm(Builder& out, const Call& call, Detail) {
   return Item::group(results);
 }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kLayersRows = std::to_array<Translation>({
     {"GeLU Gelu GeluExt", gelu},
     {"FastGeLU FastGelu", fast_gelu},
     {"HSigmoid", hard_sigmoid},
@@ -189,6 +189,6 @@ Item per_channel(Builder& out, const Item& x, const Item& parameter) {
   return out.unsqueeze(out.cast(parameter, x.dtype), counting(1, rank_of(x) - 1));
 }
 
-std::span<const Translation> layer_translations() { return kRows; }
+std::span<const Translation> layer_translations() { return kLayersRows; }
 
 }  // namespace shapewright::mindir

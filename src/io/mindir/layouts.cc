@@ -10,7 +10,6 @@ namespace shapewright::mindir {
 namespace {
 
 using Detail = std::string_view;
-constexpr std::size_t kNamed = Call::kNamed;
 
 std::int64_t from_front(std::int64_t axis, const Item& x) {
   const std::int64_t rank = rank_of(x);
@@ -58,7 +57,7 @@ Item transpose_pair(Builder& out, const Call& call, Detail) {
 
 Item join(Builder& out, const Call& call, Detail how) {
   const bool is_tuple = call.at(0).is_tuple();
-  const std::int64_t axis = call.integer(is_tuple ? 1 : kNamed, "axis", 0);
+  const std::int64_t axis = call.integer(is_tuple ? 1 : Call::kNamed, "axis", 0);
   Items pieces = is_tuple ? leaves_of(call.at(0)) : call.inputs;
   expect(!pieces.empty() && (is_tuple || !call.named("axis").is_none()));
   for (Item& piece : pieces) {
@@ -280,10 +279,11 @@ Item triangle(Builder& out, const Call& call, Detail half) {
 Item pad(Builder& out, const Call& call, Detail mode) {
   if (mode.empty()) {
     constexpr auto kModes = std::to_array<Detail>({"constant", "reflect", "edge", "wrap"});
-    mode = kModes.at(call.choice(kNamed, "mode", {"constant", "reflect", "edge", "circular"}));
+    mode =
+        kModes.at(call.choice(Call::kNamed, "mode", {"constant", "reflect", "edge", "circular"}));
   }
   const Items pairs = out.elements(call.at(1, "paddings"));
-  expect(pairs.size() % 2 == 0 && call.flag(kNamed, "paddings_contiguous", true));
+  expect(pairs.size() % 2 == 0 && call.flag(Call::kNamed, "paddings_contiguous", true));
   const bool is_from_front = call.op == "Pad" || call.op == "MirrorPad";
   const std::size_t count = pairs.size() / 2;
   Items amounts(pairs.size());
@@ -296,7 +296,7 @@ Item pad(Builder& out, const Call& call, Detail mode) {
                   {text_attribute("mode", mode)});
 }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kLayoutsRows = std::to_array<Translation>({
     {"Identity identity TensorMove Contiguous Clone StopGradient", plain, "Identity"},
     {"Roll", plain, "mindspore::Opaque"},
     {"NonZero", plain, "NonZero"},
@@ -342,6 +342,6 @@ Item swap_axes(Builder& out, const Item& x, std::int64_t a, std::int64_t b, bool
                                is_helper)[0];
 }
 
-std::span<const Translation> layout_translations() { return kRows; }
+std::span<const Translation> layout_translations() { return kLayoutsRows; }
 
 }  // namespace shapewright::mindir

@@ -15,13 +15,6 @@
 namespace shapewright {
 namespace {
 
-struct Storage {
-  explicit Storage(MappedFile opened) : file(std::move(opened)) {}
-
-  MappedFile file;
-  Arena arena;
-};
-
 bool is_cut_short(std::string_view bytes) {
   try {
     for (onnx::Fields field(bytes); field.next();) {
@@ -84,7 +77,7 @@ bool is_encrypted_mindir(std::string_view bytes) {
 }
 
 std::shared_ptr<const Module> read_mindir(MappedFile file, const std::string& path) {
-  const auto storage = std::make_shared<Storage>(std::move(file));
+  const auto storage = std::make_shared<FileStorage>(std::move(file));
   auto module = std::make_shared<Module>();
   module->path = path;
   module->bytes = storage->file.bytes();

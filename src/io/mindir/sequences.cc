@@ -49,7 +49,7 @@ Item concatenate(Builder&, const Call& call, Detail how) {
   return Item::group(std::move(items));
 }
 
-Item slice(Builder&, const Call& call, Detail) {
+Item slice_sequence(Builder&, const Call& call, Detail) {
   const Items items = items_of(call.at(0));
   const std::int64_t count = std::ssize(items);
   const auto position = [&](std::size_t argument, std::int64_t absent) {
@@ -149,14 +149,14 @@ Item is_same(Builder& out, const Call& call, Detail sense) {
 // These ask about the shape at run time, when all of it is known.
 Item never(Builder&, const Call&, Detail) { return Item::of_bool(false); }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kSequencesRows = std::to_array<Translation>({
     {"Load Depend Return ListToTuple TupleToList mutable", first},
     {"MakeTuple make_tuple MakeList make_list RealMakeTuple", make_tuple},
     {"TupleGetItem tuple_getitem ListGetItem list_getitem RealTupleGetItem", get_item},
     {"tuple_setitem list_setitem", set_item},
     {"SequenceAdd", concatenate},
     {"ListAppend", concatenate, "append"},
-    {"SequenceSlice", slice},
+    {"SequenceSlice", slice_sequence},
     {"sequence_len Rank", length},
     {"Shape", shape},
     {"TensorShape DynamicShape", measure, "Shape"},
@@ -173,6 +173,6 @@ constexpr auto kRows = std::to_array<Translation>({
 
 }  // namespace
 
-std::span<const Translation> sequence_translations() { return kRows; }
+std::span<const Translation> sequence_translations() { return kSequencesRows; }
 
 }  // namespace shapewright::mindir

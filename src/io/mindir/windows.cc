@@ -10,7 +10,6 @@ namespace shapewright::mindir {
 namespace {
 
 using Detail = std::string_view;
-constexpr std::size_t kNamed = Call::kNamed;
 
 // In the order of MindSpore's own numbers.
 enum class PadMode : std::uint8_t { kPad, kSame, kValid };
@@ -58,18 +57,18 @@ const Item& either(const Call& call, std::string_view first, std::string_view se
 }
 
 Attributes convolution_steps(const Call& call, std::size_t axes) {
-  call.expect_channels_first(kNamed);
+  call.expect_channels_first(Call::kNamed);
   return {ints_attribute("strides", per_axis(either(call, "strides", "stride"), axes, 1)),
           ints_attribute("dilations", per_axis(either(call, "dilations", "dilation"), axes, 1)),
-          int_attribute("group", call.integer(kNamed, "group", 1))};
+          int_attribute("group", call.integer(Call::kNamed, "group", 1))};
 }
 
 Item convolution(Builder& out, const Call& call, Detail op) {
   const std::size_t axes = spatial_axes(call.at(1));
   Attributes attributes = convolution_steps(call, axes);
-  attributes.push_back(padding(call, pad_mode(call, kNamed), axes));
+  attributes.push_back(padding(call, pad_mode(call, Call::kNamed), axes));
   if (op == "ConvTranspose") {
-    expect(pad_mode(call, kNamed) == PadMode::kPad);
+    expect(pad_mode(call, Call::kNamed) == PadMode::kPad);
     attributes.push_back(
         ints_attribute("output_padding", per_axis(call.named("output_padding"), axes, 0)));
   }
@@ -83,7 +82,7 @@ Item sized_transposed_convolution(Builder& out, const Call& call, Detail) {
   const Items sizes = out.elements(call.at(2));
   expect(rank_of(x) == 4 && rank_of(weights) == 4 && sizes.size() == 4);
   Attributes attributes = convolution_steps(call, 2);
-  const PadMode mode = pad_mode(call, kNamed);
+  const PadMode mode = pad_mode(call, Call::kNamed);
   Ints pads = mode == PadMode::kPad ? explicit_pads(call, 2) : Ints(4);
   bool fits = true;
   for (std::size_t k = 0; k < 2; ++k) {
@@ -134,11 +133,11 @@ Item mint_convolution(Builder& out, const Call& call, Detail) {
 
 Item pool(Builder& out, const Call& call, Detail op) {
   call.expect_channels_first(4);
-  expect(call.integer(kNamed, "divisor_override", 0) == 0);
+  expect(call.integer(Call::kNamed, "divisor_override", 0) == 0);
   const std::size_t axes = spatial_axes(call.at(0));
   const PadMode mode = pad_mode(call, 3);
-  const bool counts_pads = mode == PadMode::kPad && call.flag(kNamed, "count_include_pad");
-  const bool rounds_up = mode == PadMode::kPad && call.integer(kNamed, "ceil_mode", 0) == 1;
+  const bool counts_pads = mode == PadMode::kPad && call.flag(Call::kNamed, "count_include_pad");
+  const bool rounds_up = mode == PadMode::kPad && call.integer(Call::kNamed, "ceil_mode", 0) == 1;
   const Item& kernel =
       call.named("ksize").is_none() ? call.at(1, "kernel_size") : call.named("ksize");
   return out.node(op, {call.at(0)},
@@ -190,7 +189,7 @@ Item resampled(Builder& out, const Item& x, const Item& scales, const Item& size
 }
 
 Item resize(Builder& out, const Call& call, Detail mode) {
-  call.expect_channels_first(kNamed);
+  call.expect_channels_first(Call::kNamed);
   Detail grid = call.flag(3, "half_pixel_centers") ? "half_pixel" : "asymmetric";
   if (call.flag(2, "align_corners")) grid = "align_corners";
   return resampled(out, call.at(0), Item(), out.vector(call.at(1, "size")), mode, grid);
@@ -234,7 +233,7 @@ Item move_blocks(Builder& out, const Call& call, Detail op) {
   return out.node(op, {call.at(0)}, std::move(attributes));
 }
 
-constexpr auto kRows = std::to_array<Translation>({
+constexpr auto kWindowsRows = std::to_array<Translation>({
     {"Conv2D Conv3D", convolution, "Conv"},
     {"Conv3DTranspose", convolution, "ConvTranspose"},
     {"Conv2DTranspose Conv2DBackpropInput", sized_transposed_convolution},
@@ -263,6 +262,6 @@ constexpr auto kRows = std::to_array<Translation>({
 
 }  // namespace
 
-std::span<const Translation> window_translations() { return kRows; }
+std::span<const Translation> window_translations() { return kWindowsRows; }
 
 }  // namespace shapewright::mindir

@@ -22,13 +22,6 @@ namespace shapewright {
 namespace onnx {
 namespace {
 
-struct Storage {
-  explicit Storage(MappedFile opened) : file(std::move(opened)) {}
-
-  MappedFile file;
-  Arena arena;
-};
-
 // Every ONNX writer starts with the IR version, a small number.
 bool starts_like_a_model(std::string_view bytes) {
   constexpr char kIrVersionKey = 0x08;
@@ -129,7 +122,7 @@ std::optional<std::string> fill(Module& module, Arena& arena) {
 std::shared_ptr<const Module> read(MappedFile file, const std::string& path) {
   if (is_mindir(file.bytes()) || is_encrypted_mindir(file.bytes()))
     return read_mindir(std::move(file), path);
-  const auto storage = std::make_shared<Storage>(std::move(file));
+  const auto storage = std::make_shared<FileStorage>(std::move(file));
   auto module = std::make_shared<Module>();
   module->path = path;
   module->bytes = storage->file.bytes();

@@ -34,7 +34,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"<!doctype html", "an HTML page; download the raw file instead of the page about it"},
 });
 
-constexpr std::size_t kSampleBytes = 4096;
+constexpr std::size_t kGuessBytes = 4096;
 
 }  // namespace
 
@@ -83,7 +83,7 @@ const char* wide_encoding(std::string_view head) {
   if (head.starts_with("\xff\xfe")) return "UTF-16LE";
   if (head.starts_with("\xfe\xff")) return "UTF-16BE";
   // Without a mark: digits and separators leave every other byte zero.
-  head = head.substr(0, kSampleBytes);
+  head = head.substr(0, kGuessBytes);
   std::array<std::size_t, 2> zeros = {};
   for (std::size_t i = 0; i < head.size(); ++i) zeros[i % 2] += head[i] == 0 ? 1 : 0;
   const auto [fewer, more] = std::minmax(zeros[0], zeros[1]);
@@ -96,7 +96,7 @@ std::optional<std::string_view> describe_binary(std::string_view head) {
     if (head.starts_with(signature.magic)) return signature.description;
   }
   if (wide_encoding(head) != nullptr) return std::nullopt;
-  head = head.substr(0, kSampleBytes);
+  head = head.substr(0, kGuessBytes);
   // Text may hold the odd control character, in a colour code or as padding.
   const auto controls = static_cast<std::size_t>(std::ranges::count_if(head, [](char c) {
     return static_cast<unsigned char>(c) < ' ' && (c < '\t' || c > '\r') && c != '\x1b';

@@ -16,11 +16,10 @@ namespace {
 
 constexpr int kMaxDepth = 100;
 constexpr std::size_t kMaxColumns = 4096;
-constexpr std::size_t kNone = std::string_view::npos;
 
 // Python writes names that are not ASCII as \u escapes.
 std::string unescape(std::string_view raw) {
-  if (raw.find('\\') == kNone) return std::string(raw);
+  if (raw.find('\\') == kNotFound) return std::string(raw);
   std::string text;
   std::string units;
   Decoder decoder("UTF-16BE");
@@ -62,7 +61,7 @@ class JsonRows final : public RowSource {
     row.line = line_ = lines_->number();
     places_.assign(columns.size(), {});
     member_ = 0;
-    read_object(kNone, 0);
+    read_object(kNotFound, 0);
     row.cells.resize(places_.size());
     for (std::size_t i = 0; i < places_.size(); ++i)
       row.cells[i] = text_.substr(places_[i].begin, places_[i].size);
@@ -75,9 +74,9 @@ class JsonRows final : public RowSource {
     std::size_t size = 0;
   };
   struct Member {
-    std::size_t parent = kNone;
+    std::size_t parent = kNotFound;
     std::string key;
-    std::size_t column = kNone;
+    std::size_t column = kNotFound;
   };
 
   bool find_object() {
@@ -144,12 +143,12 @@ class JsonRows final : public RowSource {
     while (!take('}')) {
       if (peek() != '"') fail_expecting("a key in double quotes");
       const Place key = read_string();
-      const bool wanted = depth == 0 || parent != kNone;
+      const bool wanted = depth == 0 || parent != kNotFound;
       const std::size_t column =
-          wanted ? column_of(parent, text_.substr(key.begin, key.size)) : kNone;
+          wanted ? column_of(parent, text_.substr(key.begin, key.size)) : kNotFound;
       if (!take(':')) fail_expecting("a colon");
       const Place value = read_value(column, depth + 1);
-      if (column != kNone) places_[column] = value;
+      if (column != kNotFound) places_[column] = value;
       if (!take(',') && peek() != '}') fail_expecting("a comma or }");
     }
   }
@@ -163,7 +162,7 @@ class JsonRows final : public RowSource {
       read_object(column, depth);
     } else if (take('[')) {
       while (!take(']')) {
-        read_value(kNone, depth + 1);
+        read_value(kNotFound, depth + 1);
         if (!take(',') && peek() != ']') fail_expecting("a comma or ]");
       }
     } else {
@@ -198,9 +197,9 @@ class JsonRows final : public RowSource {
   }
 
   std::size_t look_up(std::size_t parent, std::string_view key) {
-    const std::string name = (parent == kNone ? "" : columns[parent] + ".") + unescape(key);
+    const std::string name = (parent == kNotFound ? "" : columns[parent] + ".") + unescape(key);
     if (const auto found = index_.find(name); found != index_.end()) return found->second;
-    if (!learning_ || columns.size() == kMaxColumns) return kNone;
+    if (!learning_ || columns.size() == kMaxColumns) return kNotFound;
     columns.push_back(name);
     places_.emplace_back();
     return index_[name] = columns.size() - 1;
@@ -231,7 +230,7 @@ bool starts_with_object(LineReader& lines) {
         line->substr(std::min(line->find_first_not_of("[ \t"), line->size()));
     if (text.starts_with('{')) return true;
     if (is_comment(text) || text.starts_with("//")) continue;
-    if (looks_like_value(text) || text.find_first_of(",;\t{") != kNone) break;
+    if (looks_like_value(text) || text.find_first_of(",;\t{") != kNotFound) break;
   }
   return false;
 }

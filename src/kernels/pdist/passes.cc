@@ -56,7 +56,8 @@ class Passes final : public PdistPasses {
         const PdistStatistics part = run_block(pass, blocks[index], buffer_of(worker));
         if (pass.gathered != nullptr) parts[index] = part;
       });
-      for (const PdistStatistics& part : parts) *pass.gathered = merge(*pass.gathered, part);
+      for (const PdistStatistics& part : parts)
+        *pass.gathered = merge_statistics(*pass.gathered, part);
     }
   }
 
@@ -115,7 +116,7 @@ class Passes final : public PdistPasses {
       T* distances = is_direct ? buffer.destination(r, skipped)
                                : buffer.distances + r * buffer.stride + skipped;
       if (pass.gathered != nullptr)
-        part = merge(part, normalizer_.gather(distances, count, *pass.gathered));
+        part = merge_statistics(part, normalizer_.gather(distances, count, *pass.gathered));
       if (pass.applied != nullptr)
         normalizer_.apply(distances, count, *pass.applied, options_.epsilon);
       const std::int64_t offset = (offsets[static_cast<std::size_t>(r)] + skipped) * size;

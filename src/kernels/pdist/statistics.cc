@@ -41,7 +41,7 @@ void merge_moments(PdistStatistics& both, const PdistStatistics& other) {
 
 }  // namespace
 
-PdistStatistics merge(const PdistStatistics& a, const PdistStatistics& b) {
+PdistStatistics merge_statistics(const PdistStatistics& a, const PdistStatistics& b) {
   if (a.count == 0 || b.count == 0) return b.count == 0 ? a : b;
   if (a.normalization != b.normalization || a.scale != b.scale)
     throw UsageError("statistics for different normalisations or scales cannot be merged");

@@ -388,7 +388,7 @@ void pad_group_query_attention(Context& pad) {
   follow_letters(pad, "b~, b~, b~, b~, b~, b~, , , , b~, b~ -> b~, b~, b~");
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kAttentionRows = std::to_array<OpRow>({
     {"Attention", 1,
      "input:T weights:T bias?:T mask_index?:int32 past?:T attention_bias?:T"
      " past_sequence_length?:int32 -> output:T present?:T",
@@ -451,6 +451,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> microsoft_ops::attention() { return kRows; }
+std::span<const OpRow> microsoft_ops::attention() { return kAttentionRows; }
 
 }  // namespace shapewright

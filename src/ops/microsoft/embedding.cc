@@ -110,7 +110,7 @@ void pad_rotary_embedding(Context& pad) {
   follow_letters(pad, x + (pad.op.shape(1).size() == 2 ? ", bs -> " : " -> ") + x);
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kEmbeddingRows = std::to_array<OpRow>({
     {"EmbedLayerNormalization", 1,
      "input_ids:int32 segment_ids?:int32 word_embedding:T position_embedding:T"
      " segment_embedding?:T gamma:T beta:T mask?:int32 position_ids?:int32"
@@ -135,6 +135,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> microsoft_ops::embedding() { return kRows; }
+std::span<const OpRow> microsoft_ops::embedding() { return kEmbeddingRows; }
 
 }  // namespace shapewright

@@ -162,7 +162,7 @@ void infer_unfold_tensor(OpContext& op) {
 
 constexpr std::string_view kConv = "X:T W:T B?:T Z?:T -> Y:T";
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kFusedRows = std::to_array<OpRow>({
     {"Gelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
     {"QuickGelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
     {"BiasGelu", 1, "A:T B:T -> C:T", infer_biased_activation, finite_function},
@@ -202,6 +202,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> microsoft_ops::fused() { return kRows; }
+std::span<const OpRow> microsoft_ops::fused() { return kFusedRows; }
 
 }  // namespace shapewright

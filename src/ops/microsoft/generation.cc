@@ -52,7 +52,7 @@ constexpr std::string_view kBeamSearch =
     "input_ids max_length:int32 min_length?:int32 num_beams:int32 num_return_sequences:int32"
     " options* -> sequences:int32 scores*";
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kGenerationRows = std::to_array<OpRow>({
     {"GreedySearch", 1, "input_ids:int32 max_length:int32 options* -> sequences:int32",
      infer_greedy_search},
     {"Sampling", 1, "input_ids:int32 max_length:int32 options* -> sequences:int32 logits?:float32",
@@ -64,6 +64,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> microsoft_ops::generation() { return kRows; }
+std::span<const OpRow> microsoft_ops::generation() { return kGenerationRows; }
 
 }  // namespace shapewright

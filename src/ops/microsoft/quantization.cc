@@ -154,7 +154,7 @@ void pad_gather_block_quantized(Context& pad) {
   follow_letters(pad, ", * -> *_");
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kQuantizationRows = std::to_array<OpRow>({
     {"QuantizeLinear", 1, "x:T y_scale:T y_zero_point?:Q -> y:Q", infer_quantize_linear,
      pad_quantize_linear},
     {"DequantizeLinear", 1, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear,
@@ -201,6 +201,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> microsoft_ops::quantization() { return kRows; }
+std::span<const OpRow> microsoft_ops::quantization() { return kQuantizationRows; }
 
 }  // namespace shapewright

@@ -158,7 +158,7 @@ void infer_tensor_scatter(OpContext& op) {
   op.set_shape(0, cache);
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kAttentionRows = std::to_array<OpRow>({
     {"Attention", 23,
      "Q:T K:T V:U attn_mask? past_key?:T past_value?:U"
      " -> Y:T present_key?:T present_value?:U qk_matmul_output?:T",
@@ -200,6 +200,6 @@ Expr cached_length(OpContext& op, std::size_t i, const Heads& heads) {
   return length;
 }
 
-std::span<const OpRow> onnx_ops::attention() { return kRows; }
+std::span<const OpRow> onnx_ops::attention() { return kAttentionRows; }
 
 }  // namespace shapewright

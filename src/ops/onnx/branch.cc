@@ -80,7 +80,7 @@ void infer_optional_get_element(OpContext& op) {
   op.output(0) = maybe ? maybe->content : op.input(0);
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kBranchRows = std::to_array<OpRow>({
     {"If", 1, "cond:bool -> outputs*", infer_if, pad_if},
     {"Optional", 15, "input? -> output", infer_optional},
     {"OptionalGetElement", 15, "input -> output", infer_optional_get_element},
@@ -89,6 +89,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::branch() { return kRows; }
+std::span<const OpRow> onnx_ops::branch() { return kBranchRows; }
 
 }  // namespace shapewright

@@ -40,7 +40,7 @@ bool fold(OpContext& op, std::size_t count, const Function& element) {
     std::optional<Expr> result;
     try {
       result = element(operands);
-    } catch (const OverflowError&) {
+    } catch (const SizeOverflowError&) {
       // Values, unlike sizes, may wrap around; they are then no longer followed.
       return true;
     }
@@ -128,7 +128,7 @@ void follow_pattern(OpContext& op, Binary what) {
     } else if (!combine_ramps(op, what)) {
       combine_extremes(op, what, *a, *b);
     }
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return;
   }
   drop_pattern_unless_it_fits(op);
@@ -306,7 +306,7 @@ constexpr std::string_view kVariadic = "data:T more*:T -> result:T";
 constexpr std::string_view kCompare = "A:T B:T -> C:bool";
 constexpr std::string_view kLogic = "A:bool B:bool -> C:bool";
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kElementwiseRows = std::to_array<OpRow>({
     {"Abs", 6, kUnary, unary<Unary::kAbs>, pad_unary<Unary::kAbs>},
     {"Acos", 7, kUnary, same_shape, wild_function},
     {"Acosh", 9, kUnary, same_shape, wild_function},
@@ -387,6 +387,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::elementwise() { return kRows; }
+std::span<const OpRow> onnx_ops::elementwise() { return kElementwiseRows; }
 
 }  // namespace shapewright

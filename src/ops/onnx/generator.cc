@@ -209,7 +209,7 @@ void pad_eye_like(Context& pad) {
   pad.set(0, varying(flat(pad.runs, pad.shape(0), {0, 1, false, 0, true})));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kGeneratorRows = std::to_array<OpRow>({
     {"Bernoulli", 15, "input -> output", infer_random_like, by_chance},
     {"Constant", 1, "-> output", infer_constant},
     {"ConstantOfShape", 9, "input:int64 -> output", infer_constant_of_shape, pad_constant_of_shape},
@@ -227,6 +227,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::generator() { return kRows; }
+std::span<const OpRow> onnx_ops::generator() { return kGeneratorRows; }
 
 }  // namespace shapewright

@@ -285,7 +285,7 @@ void infer_image_decoder(OpContext& op) {
                    op.data_dim("image_width", std::nullopt), channels});
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kImageRows = std::to_array<OpRow>({
     {"AffineGrid", 20, "theta:T size:int64 -> grid:T", infer_affine_grid},
     {"GridSample", 16, "X:T grid -> Y:T", infer_grid_sample, "b~, b*_ -> b_*"},
     {"ImageDecoder", 20, "encoded_stream:uint8 -> image:uint8", infer_image_decoder},
@@ -299,6 +299,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::image() { return kRows; }
+std::span<const OpRow> onnx_ops::image() { return kImageRows; }
 
 }  // namespace shapewright

@@ -329,7 +329,7 @@ void pad_scatter_elements(Context& pad) {
   pad.set(0, combine(pad, shape, operands));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kIndexingRows = std::to_array<OpRow>({
     {"Gather", 1, "data:T indices -> output:T", infer_gather, pad_gather},
     {"GatherElements", 11, "data:T indices -> output:T", infer_gather_elements,
      pad_gather_elements},
@@ -344,6 +344,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::indexing() { return kRows; }
+std::span<const OpRow> onnx_ops::indexing() { return kIndexingRows; }
 
 }  // namespace shapewright

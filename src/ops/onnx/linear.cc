@@ -131,7 +131,7 @@ void pad_matmul(Context& pad) {
   pad.set(0, multiply(pad, pad.shape(0), pad.input(0), pad.input(1)));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kLinearRows = std::to_array<OpRow>({
     {"Det", 11, "X:T -> Y:T", infer_det, "*__ -> *"},
     {"Einsum", 12, "input:T more*:T -> output:T", infer_einsum, pad_einsum},
     {"Gemm", 7, "A:T B:T C?:T -> Y:T", infer_gemm, pad_gemm},
@@ -177,6 +177,6 @@ void pad_gemm(padding::Context& pad) {
           }));
 }
 
-std::span<const OpRow> onnx_ops::linear() { return kRows; }
+std::span<const OpRow> onnx_ops::linear() { return kLinearRows; }
 
 }  // namespace shapewright

@@ -267,7 +267,7 @@ void pad_scan(Context& pad) {
 
 void infer_batched_scan(OpContext& op) { scan(op, 1, true); }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kLoopRows = std::to_array<OpRow>({
     {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop,
      pad_loop},
     {"Scan", 8, "sequence_lens?:int64 inputs* -> outputs*", infer_batched_scan},
@@ -276,6 +276,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::loop() { return kRows; }
+std::span<const OpRow> onnx_ops::loop() { return kLoopRows; }
 
 }  // namespace shapewright

@@ -160,7 +160,7 @@ void pad_dropout(Context& pad) {
   pad.set(0, pad.input(0));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kNormalizationRows = std::to_array<OpRow>({
     {"BatchNormalization", 1,
      "X:T scale:T B:T mean:T var:T -> Y:T mean?:T var?:T saved_mean?:T saved_var?:T",
      infer_batch_normalization, pad_batch_normalization},
@@ -207,6 +207,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::normalization() { return kRows; }
+std::span<const OpRow> onnx_ops::normalization() { return kNormalizationRows; }
 
 }  // namespace shapewright

@@ -99,7 +99,7 @@ void pad_qlinear_matmul(Context& pad) { follow_quantized_matmul(pad, 0, 3); }
 
 void pad_matmul_integer(Context& pad) { follow_quantized_matmul(pad, 0, 1); }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kQuantizationRows = std::to_array<OpRow>({
     {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>, "* -> *"},
     {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>, "* -> *"},
     {"QuantizeLinear", 10, "x y_scale y_zero_point?:Q -> y:Q", infer_quantize_linear,
@@ -200,6 +200,6 @@ void follow_quantized_matmul(padding::Context& pad, std::size_t a, std::size_t b
   pad.set(0, varying(multiply(pad, pad.shape(0), numbers(a), numbers(b))));
 }
 
-std::span<const OpRow> onnx_ops::quantization() { return kRows; }
+std::span<const OpRow> onnx_ops::quantization() { return kQuantizationRows; }
 
 }  // namespace shapewright

@@ -186,7 +186,7 @@ void pad_trilu(Context& pad) {
                      Fresh::kRepeated));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kRearrangeRows = std::to_array<OpRow>({
     {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space, pad_depth_to_space},
     {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand, pad_expand},
     {"ReverseSequence", 10, "input:T sequence_lens:int64 -> Y:T", infer_reverse_sequence,
@@ -199,6 +199,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::rearrange() { return kRows; }
+std::span<const OpRow> onnx_ops::rearrange() { return kRearrangeRows; }
 
 }  // namespace shapewright

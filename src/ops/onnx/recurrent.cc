@@ -28,7 +28,7 @@ void infer_layer(OpContext& op) {
 constexpr std::string_view kOneState =
     "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T -> Y?:T Y_h?:T";
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kRecurrentRows = std::to_array<OpRow>({
     {"RNN", 1, kOneState, infer_layer<1>, pad_recurrent},
     {"GRU", 1, kOneState, infer_layer<3>, pad_recurrent},
     {"LSTM", 1,
@@ -120,6 +120,6 @@ void pad_recurrent(padding::Context& pad) {
     pad.attempt(o, [&] { return output(o, is_batch_first ? 0 : 1, kOwn); });
 }
 
-std::span<const OpRow> onnx_ops::recurrent() { return kRows; }
+std::span<const OpRow> onnx_ops::recurrent() { return kRecurrentRows; }
 
 }  // namespace shapewright

@@ -97,13 +97,13 @@ void reduce_values(OpContext& op, Binary what) {
       const auto sum = fit(op, op.dtype(0), pattern->extremes.min * element_count(op.shape(0)));
       if (sum) op.set_elements(0, {*sum});
     }
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     op.output(0).elements.reset();
   }
 }
 
 template <Binary kWhat>
-void fold(OpContext& op) {
+void fold_reduction(OpContext& op) {
   reduce_values(op, kWhat);
 }
 
@@ -143,7 +143,7 @@ void infer_cum_sum(OpContext& op) {
       }
       op.set_elements(0, std::move(sums));
     }
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     op.output(0).elements.reset();
   }
 }
@@ -187,7 +187,7 @@ void pad_cumulative(Context& pad) {
 constexpr std::string_view kByAttribute = "data:T -> reduced:T";
 constexpr std::string_view kByInput = "data:T axes?:int64 -> reduced:T";
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kReductionRows = std::to_array<OpRow>({
     {"ArgMax", 1, "data -> reduced:int64", infer_arg_extreme, pad_arg_extreme<Reduction::kArgMax>},
     {"ArgMin", 1, "data -> reduced:int64", infer_arg_extreme, pad_arg_extreme<Reduction::kArgMin>},
     {"CumProd", 26, "x:T axis -> y:T", infer_cumulative, pad_cumulative<Reduction::kProduct>},
@@ -200,22 +200,22 @@ constexpr auto kRows = std::to_array<OpRow>({
     {"ReduceLogSum", 18, kByInput, infer_reduce, pad_reduce<Reduction::kLogSum>},
     {"ReduceLogSumExp", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kLogSumExp>},
     {"ReduceLogSumExp", 18, kByInput, infer_reduce, pad_reduce<Reduction::kLogSumExp>},
-    {"ReduceMax", 1, kByAttribute, fold<Binary::kMax>, pad_reduce<Reduction::kMax>},
-    {"ReduceMax", 18, kByInput, fold<Binary::kMax>, pad_reduce<Reduction::kMax>},
+    {"ReduceMax", 1, kByAttribute, fold_reduction<Binary::kMax>, pad_reduce<Reduction::kMax>},
+    {"ReduceMax", 18, kByInput, fold_reduction<Binary::kMax>, pad_reduce<Reduction::kMax>},
     {"ReduceMean", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kMean>},
     {"ReduceMean", 18, kByInput, infer_reduce, pad_reduce<Reduction::kMean>},
-    {"ReduceMin", 1, kByAttribute, fold<Binary::kMin>, pad_reduce<Reduction::kMin>},
-    {"ReduceMin", 18, kByInput, fold<Binary::kMin>, pad_reduce<Reduction::kMin>},
-    {"ReduceProd", 1, kByAttribute, fold<Binary::kMul>, pad_reduce<Reduction::kProduct>},
-    {"ReduceProd", 18, kByInput, fold<Binary::kMul>, pad_reduce<Reduction::kProduct>},
-    {"ReduceSum", 1, kByAttribute, fold<Binary::kAdd>, pad_reduce<Reduction::kSum>},
-    {"ReduceSum", 13, kByInput, fold<Binary::kAdd>, pad_reduce<Reduction::kSum>},
+    {"ReduceMin", 1, kByAttribute, fold_reduction<Binary::kMin>, pad_reduce<Reduction::kMin>},
+    {"ReduceMin", 18, kByInput, fold_reduction<Binary::kMin>, pad_reduce<Reduction::kMin>},
+    {"ReduceProd", 1, kByAttribute, fold_reduction<Binary::kMul>, pad_reduce<Reduction::kProduct>},
+    {"ReduceProd", 18, kByInput, fold_reduction<Binary::kMul>, pad_reduce<Reduction::kProduct>},
+    {"ReduceSum", 1, kByAttribute, fold_reduction<Binary::kAdd>, pad_reduce<Reduction::kSum>},
+    {"ReduceSum", 13, kByInput, fold_reduction<Binary::kAdd>, pad_reduce<Reduction::kSum>},
     {"ReduceSumSquare", 1, kByAttribute, infer_reduce, pad_reduce<Reduction::kNorm>},
     {"ReduceSumSquare", 18, kByInput, infer_reduce, pad_reduce<Reduction::kNorm>},
 });
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::reduction() { return kRows; }
+std::span<const OpRow> onnx_ops::reduction() { return kReductionRows; }
 
 }  // namespace shapewright

@@ -194,7 +194,7 @@ void pad_identity(Context& pad) {
   pad.set(0, *state_of(pad.op.input(0)));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kReshapeRows = std::to_array<OpRow>({
     {"Flatten", 1, "input:T -> output:T", infer_flatten, pad_reshape},
     {"Identity", 1, "input:T -> output:T", infer_identity, pad_identity},
     {"Reshape", 5, "data:T shape:int64 -> reshaped:T", infer_reshape, pad_reshape},
@@ -226,6 +226,6 @@ bool has_unknown_axes(OpContext& op, std::size_t input) {
          });
 }
 
-std::span<const OpRow> onnx_ops::reshape() { return kRows; }
+std::span<const OpRow> onnx_ops::reshape() { return kReshapeRows; }
 
 }  // namespace shapewright

@@ -124,7 +124,7 @@ void pad_top_k(Context& pad) {
   });
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kSelectionRows = std::to_array<OpRow>({
     {"Compress", 9, "input:T condition:bool -> output:T", infer_compress},
     {"NonMaxSuppression", 10,
      "boxes scores max_output_boxes_per_class?:int64 iou_threshold? score_threshold? -> "
@@ -138,6 +138,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::selection() { return kRows; }
+std::span<const OpRow> onnx_ops::selection() { return kSelectionRows; }
 
 }  // namespace shapewright

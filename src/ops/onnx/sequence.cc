@@ -268,7 +268,7 @@ void infer_map(OpContext& op) {
   } else {
     Branch branch = op.host().ledger().explore(ge(length, 1), [&] { run(0); });
     std::erase_if(branch.constraints,
-                  [&](const Constraint& c) { return locals.occur_in(c.condition.value()); });
+                  [&](const Constraint& c) { return locals.occur_in(c.expr.value()); });
     op.host().ledger().adopt(branch, ge(length, 1));
   }
   for (std::size_t o = 0; o < results.size(); ++o) {
@@ -322,7 +322,7 @@ void pad_concat_from_sequence(Context& pad) {
   pad.set(0, fitted(pad, std::move(items), shape));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kSequenceRows = std::to_array<OpRow>({
     {"ConcatFromSequence", 11, "input_sequence:T -> concat_result:T", infer_concat_from_sequence,
      pad_concat_from_sequence},
     {"SequenceAt", 11, "input_sequence:T position -> tensor:T", infer_at, pad_at},
@@ -341,6 +341,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::sequence() { return kRows; }
+std::span<const OpRow> onnx_ops::sequence() { return kSequenceRows; }
 
 }  // namespace shapewright

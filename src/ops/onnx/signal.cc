@@ -100,7 +100,7 @@ void pad_stft(Context& pad) {
   pad.set(0, combine(pad, y, {{&frames, {0, 1}}}));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kSignalRows = std::to_array<OpRow>({
     {"DFT", 17, "input:T dft_length? -> output:T", infer_dft, pad_dft},
     {"DFT", 20, "input:T dft_length? axis?:int64 -> output:T", infer_dft, pad_dft},
     {"STFT", 17, "signal:T frame_step:I window?:T frame_length?:I -> output:T", infer_stft,
@@ -115,6 +115,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::signal() { return kRows; }
+std::span<const OpRow> onnx_ops::signal() { return kSignalRows; }
 
 }  // namespace shapewright

@@ -381,7 +381,7 @@ void pad_center_crop_pad(Context& pad) {
   pad.set(0, combine(pad, pad.shape(0), {operand}));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kSlicingRows = std::to_array<OpRow>({
     {"CenterCropPad", 18, "input_data:T shape -> output_data:T", infer_center_crop_pad,
      pad_center_crop_pad},
     {"Concat", 4, "input:T more*:T -> concat_result:T", infer_concat, pad_concat},
@@ -414,6 +414,6 @@ Shape concat_shape(OpContext& op, std::span<const Shape> shapes, std::size_t axi
   return result;
 }
 
-std::span<const OpRow> onnx_ops::slicing() { return kRows; }
+std::span<const OpRow> onnx_ops::slicing() { return kSlicingRows; }
 
 }  // namespace shapewright

@@ -45,7 +45,7 @@ void infer_tf_idf_vectorizer(OpContext& op) {
   op.set_shape(0, std::move(y));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kTextRows = std::to_array<OpRow>({
     {"StringConcat", 20, "X:string Y:string -> Z:string", infer_string_concat},
     {"StringSplit", 20, "X:string -> Y:string Z:int64", infer_string_split},
     {"StringNormalizer", 10, "X:string -> Y:string", infer_string_normalizer},
@@ -55,6 +55,6 @@ constexpr auto kRows = std::to_array<OpRow>({
 
 }  // namespace
 
-std::span<const OpRow> onnx_ops::text() { return kRows; }
+std::span<const OpRow> onnx_ops::text() { return kTextRows; }
 
 }  // namespace shapewright

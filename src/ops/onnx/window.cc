@@ -283,7 +283,7 @@ void pad_global_pool(Context& pad) {
           with_unit_axes(reduce(pad, pad.input(0), is_pooled, kWhat), is_pooled, is_pooled.size()));
 }
 
-constexpr auto kRows = std::to_array<OpRow>({
+constexpr auto kWindowRows = std::to_array<OpRow>({
     {"AveragePool", 7, "X:T -> Y:T", infer_pool, pad_average_pool},
     {"Col2Im", 18, "input:T image_shape:int64 block_shape:int64 -> output:T", infer_col2im,
      "b~ -> b~"},
@@ -329,6 +329,6 @@ void follow_conv(padding::Context& pad, std::size_t weights) {
                    reaches_of(pad, slice_of(pad.op.shape(weights), 2), nullptr), mixed));
 }
 
-std::span<const OpRow> onnx_ops::window() { return kRows; }
+std::span<const OpRow> onnx_ops::window() { return kWindowRows; }
 
 }  // namespace shapewright

@@ -82,7 +82,7 @@ State either_item(Context& pad, const State& a, const State& b) {
 }
 
 std::vector<Value> settle(Context& pad, std::size_t first_input, std::size_t count,
-                          const Body& body) {
+                          const LoopBody& body) {
   std::vector<Value> carried;
   for (std::size_t c = 0; c < count; ++c) {
     Value& initial = pad.op.input(first_input + c);

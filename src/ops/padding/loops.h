@@ -22,12 +22,12 @@ State no_items();
 State either_item(Context& pad, const State& a, const State& b);
 
 /// Takes the carried values and gives those of the next trip, followed by its rows.
-using Body = std::function<std::vector<Value>(std::vector<Value>)>;
+using LoopBody = std::function<std::vector<Value>(std::vector<Value>)>;
 
 /// Runs `body` until the states of the carried values hold on every trip. They are the node's
 /// inputs from `first_input` on, and its first `count` outputs. Gives the last trip's results.
 std::vector<Value> settle(Context& pad, std::size_t first_input, std::size_t count,
-                          const Body& body);
+                          const LoopBody& body);
 
 /// One row for each trip, along a new axis. A row may be anything on the trips that padding adds.
 State stacked(Context& pad, const State& row, std::size_t axis, const Shape& shape);

@@ -68,7 +68,7 @@ class Binder {
     std::vector<Tie> at_least;
     for (const Constraint& constraint : inference.constraints) {
       if (constraint.kind != ConstraintKind::kRequirement) continue;
-      find_ties(constraint.condition.value(), ties_, at_least);
+      find_ties(constraint.expr.value(), ties_, at_least);
     }
     ties_.insert(ties_.end(), at_least.begin(), at_least.end());
     binding_.columns.resize(columns.size());

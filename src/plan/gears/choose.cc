@@ -116,7 +116,7 @@ class Chooser {
             {.code = "illegal-size",
              .node = violation->node,
              .message =
-                 fmt::format("the gear {} breaks: {}", fmt::join(sizes, ","), violation->condition),
+                 fmt::format("the gear {} breaks: {}", fmt::join(sizes, ","), violation->expr),
              .hint = "limit the gears with --max-size"});
       }
     }

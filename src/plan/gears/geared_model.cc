@@ -41,9 +41,9 @@ GearedModel::GearedModel(const InferResult& inference, std::span<const TrafficCo
   }
   // Assumptions count too: beyond them, nothing says that the model runs.
   for (const Constraint& constraint : inference.constraints) {
-    if (symbolic::origin_of(constraint.condition.value()) != symbolic::Origin::kInput) continue;
+    if (symbolic::origin_of(constraint.expr.value()) != symbolic::Origin::kInput) continue;
     try {
-      add_condition(symbolic::as_condition(binding_.bound(constraint.condition.value())), limits,
+      add_condition(symbolic::as_condition(binding_.bound(constraint.expr.value())), limits,
                     others);
     } catch (const symbolic::DivisionByZero&) {
       add_condition(false, limits, others);

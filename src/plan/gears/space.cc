@@ -126,7 +126,7 @@ std::optional<std::int64_t> Space::arena(std::span<const std::int64_t> sizes) {
   if (!parts_.memory) return std::nullopt;
   try {
     return parts_.memory->any_size_arena(parts_.model->dims(sizes));
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return kInt64Max;
   }
 }

@@ -10,12 +10,13 @@ namespace shapewright::gears {
 namespace {
 
 std::int64_t fitting(std::optional<std::int64_t> value) {
-  if (!value) throw OverflowError("the elements of a shape overflow 64 bits");
+  if (!value) throw SizeOverflowError("the elements of a shape overflow 64 bits");
   return *value;
 }
 
 std::int64_t fitting(Total total) {
-  if (total > kInt64Max) throw OverflowError("the total of the padded elements overflows 64 bits");
+  if (total > kInt64Max)
+    throw SizeOverflowError("the total of the padded elements overflows 64 bits");
   return static_cast<std::int64_t>(total);
 }
 
@@ -140,7 +141,7 @@ std::optional<GearTrial> try_gears(const Workload& workload, std::string name, s
   try {
     const GearScore score = workload.score(gears);
     return GearTrial{std::move(name), k, std::move(gears), score};
-  } catch (const OverflowError&) {
+  } catch (const SizeOverflowError&) {
     return std::nullopt;
   }
 }

@@ -24,7 +24,7 @@ class Workload {
     std::optional<std::int64_t> own_cost;
   };
 
-  /// Both arguments must outlive it. Throws OverflowError.
+  /// Both arguments must outlive it. Throws SizeOverflowError.
   Workload(const Traffic& traffic, Space& space, Part part = Part::kWhole);
 
   /// In ascending order of sizes.
@@ -35,7 +35,7 @@ class Workload {
   Found fit(SearchOptions options) const;
   /// For each item, the cheapest gear that holds it, or `gears.size()`. Every gear has a cost.
   std::vector<std::size_t> route(std::span<const Gear> gears) const;
-  /// Throws OverflowError.
+  /// Throws SizeOverflowError.
   GearScore score(std::span<const Gear> gears) const;
   /// Of some items, if they all go to `gear`; null for none.
   GearScore score(const Gear* gear, std::span<const std::size_t> items) const;

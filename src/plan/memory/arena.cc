@@ -76,7 +76,7 @@ class Packer {
       total = checked_add(total, checked_add(blocks_[b].size, blocks_[b].alignment));
       unit_ = std::gcd(unit_, blocks_[b].size);
     }
-    if (total > kMostBytes) throw OverflowError("the buffers add up to more than 2^61 bytes");
+    if (total > kMostBytes) throw SizeOverflowError("the buffers add up to more than 2^61 bytes");
     is_aligned_ = std::ranges::all_of(
         occupying, [&](std::size_t b) { return unit_ % blocks_[b].alignment == 0; });
     if (!is_aligned_) unit_ = 1;

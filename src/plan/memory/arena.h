@@ -23,8 +23,8 @@ struct Effort {
   std::int64_t enough = 0;
 };
 
-/// Packs greedily, and searches for better only while that misses the bound. Throws OverflowError
-/// if the sizes add up to nearly 64 bits.
+/// Packs greedily, and searches for better only while that misses the bound. Throws
+/// SizeOverflowError if the sizes add up to nearly 64 bits.
 Arena pack(std::span<const Block> blocks, Effort effort);
 
 }  // namespace shapewright::memory

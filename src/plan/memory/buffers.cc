@@ -13,7 +13,7 @@
 namespace shapewright {
 namespace {
 
-constexpr std::int64_t kSearchSteps = 1'000'000'000;
+constexpr std::int64_t kTableSearchSteps = 1'000'000'000;
 
 void check_buffers(const std::vector<Buffer>& buffers) {
   std::unordered_set<std::string_view> ids;
@@ -30,24 +30,24 @@ void check_buffers(const std::vector<Buffer>& buffers) {
 
 }  // namespace
 
-void memory::check_capacity(MemoryResult& result, std::int64_t bound,
-                            std::optional<std::int64_t> capacity) {
-  if (capacity.value_or(0) < 0) throw UsageError("the capacity must not be negative");
-  if (!capacity || result.arena <= *capacity) return;
+void memory::check_budget(MemoryResult& result, std::int64_t bound,
+                          std::optional<std::int64_t> memory_budget) {
+  if (memory_budget.value_or(0) < 0) throw UsageError("the budget must not be negative");
+  if (!memory_budget || result.arena <= *memory_budget) return;
   result.diagnostics.insert(
       result.diagnostics.begin(),
-      {"over-capacity", Severity::kError, "",
-       fmt::format("the arena takes {} bytes, and the capacity is {}", result.arena, *capacity),
-       bound > *capacity ? fmt::format("no layout takes less than {} bytes", bound)
-                         : "a layout that fits may exist, but the search found none"});
+      {"over-budget", Severity::kError, "",
+       fmt::format("the arena takes {} bytes, and the budget is {}", result.arena, *memory_budget),
+       bound > *memory_budget ? fmt::format("no layout takes less than {} bytes", bound)
+                              : "a layout that fits may exist, but the search found none"});
 }
 
-MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> capacity) {
+MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t> memory_budget) {
   check_buffers(buffers);
   std::vector<memory::Block> blocks;
   for (const Buffer& buffer : buffers)
     blocks.push_back({buffer.lower, buffer.upper, buffer.size, buffer.alignment});
-  const memory::Arena arena = memory::pack(blocks, {kSearchSteps, capacity.value_or(0)});
+  const memory::Arena arena = memory::pack(blocks, {kTableSearchSteps, memory_budget.value_or(0)});
   for (std::size_t b = 0; b < buffers.size(); ++b) buffers[b].offset = arena.offsets[b];
   memory::validate(buffers, arena.height);
 
@@ -55,7 +55,7 @@ MemoryResult plan_memory(std::vector<Buffer> buffers, std::optional<std::int64_t
                       .peak_live = arena.peak_live,
                       .optimal = arena.height == arena.bound,
                       .buffers = std::move(buffers)};
-  memory::check_capacity(result, arena.bound, capacity);
+  memory::check_budget(result, arena.bound, memory_budget);
   return result;
 }
 

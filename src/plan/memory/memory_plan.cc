@@ -174,7 +174,7 @@ const memory::Stacking& MemoryPlan::State::stacking() const {
     for (const Sizes& sizes : samples) {
       try {
         sampled.push_back(blocks_at(sizes));
-      } catch (const OverflowError&) {
+      } catch (const SizeOverflowError&) {
         continue;
       }
     }
@@ -219,7 +219,7 @@ void MemoryPlan::State::describe(MemoryResult& result) const {
   ModelMemory& model = *result.model;
   model.soc = options.soc;
   model.precision_mode = options.precision_mode;
-  model.weights = timeline.weights;
+  model.weight_bytes = timeline.weights;
   model.below = stacking().below();
   for (const memory::Slot& slot : timeline.slots) model.contents.push_back(slot.contents);
 
@@ -292,8 +292,8 @@ MemoryResult MemoryPlan::estimate(const Dims& dims) const {
   for (const std::string& symbol : state.picker.symbols()) {
     if (!asked[largest].contains(symbol)) result.model->example_symbols.push_back(symbol);
   }
-  memory::check_capacity(result, result.optimal ? result.arena : result.peak_live,
-                         state.options.capacity);
+  memory::check_budget(result, result.optimal ? result.arena : result.peak_live,
+                       state.options.memory_budget);
   return result;
 }
 

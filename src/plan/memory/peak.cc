@@ -90,7 +90,7 @@ std::vector<LiveBytes> undominated(const std::vector<LiveBytes>& crests,
 
   symbolic::Facts facts;
   for (const Constraint& constraint : inference.constraints) {
-    if (constraint.kind != ConstraintKind::kRunTime) facts.learn(constraint.condition);
+    if (constraint.kind != ConstraintKind::kRunTime) facts.learn(constraint.expr);
   }
   std::int64_t proofs = kMostProofs;
   drop_dominated(sampled, [&](Expr larger, Expr smaller) {

@@ -66,8 +66,8 @@ SizePicker::SizePicker(const InferResult& inference) {
     if (symbol.range.has_hi()) add(le(symbol.expr, symbol.range.hi), "", false);
   }
   for (const Constraint& constraint : inference.constraints) {
-    if (symbolic::origin_of(constraint.condition.value()) == symbolic::Origin::kInput)
-      add(constraint.condition, constraint.node, constraint.kind == ConstraintKind::kAssumption);
+    if (symbolic::origin_of(constraint.expr.value()) == symbolic::Origin::kInput)
+      add(constraint.expr, constraint.node, constraint.kind == ConstraintKind::kAssumption);
   }
   formulas.insert(formulas.end(), differences.begin(), differences.end());
   program_ = compile(formulas, inference);

@@ -47,7 +47,7 @@ class Planner {
       take_chosen(*chosen);
     } else if (!options_.gears.empty()) {
       take_listed();
-    } else if (!options_.choice.current.empty()) {
+    } else if (!options_.gear_options.current.empty()) {
       take_flags();
     } else if (plan_.symbols.empty()) {
       build_.dims.emplace_back();
@@ -112,7 +112,7 @@ class Planner {
   }
 
   void take_flags() {
-    const auto list = target::read_gear_flags(options_.choice.current, diagnostics_);
+    const auto list = target::read_gear_flags(options_.gear_options.current, diagnostics_);
     if (!list) return;
     auto checked = target::check_gears(*list, inference_, sizes_, diagnostics_);
     if (!checked) return;
@@ -123,7 +123,7 @@ class Planner {
   Sizes sizes_of(const Dims& gear) const { return program::sizes_in_order(plan_.symbols, gear); }
 
   void check_legal() {
-    ShapeProgram program(plan_.listing);
+    ShapeProgram program = ProgramAccess::make(plan_.listing);
     for (const Dims& gear : build_.dims) {
       const ShapeProgram::Violation* violation = program.run(sizes_of(gear));
       if (violation == nullptr) continue;
@@ -296,7 +296,7 @@ class Planner {
 
 PlanResult plan_for(const InferResult& inference, const PlanOptions& options,
                     const std::optional<GearResult>& chosen) {
-  if (!options.gears.empty() && (options.traffic || !options.choice.current.empty()))
+  if (!options.gears.empty() && (options.traffic || !options.gear_options.current.empty()))
     throw UsageError("give the gears in one way: as a list, as traffic, or as ATC's flag");
   if (has_errors(inference.diagnostics)) return {std::nullopt, inference.diagnostics};
   return Planner(inference, options).run(chosen);

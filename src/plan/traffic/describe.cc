@@ -85,7 +85,7 @@ void check_options(const TrafficReportOptions& options) {
         fmt::format("the thresholds must be positive and increasing, not {},{}", low, high));
   }
   if (options.batch_size < 1) throw UsageError("the batch size must be 1 or more");
-  if (std::ranges::any_of(options.cache, [](std::int64_t capacity) { return capacity < 1; }))
+  if (std::ranges::any_of(options.cache_size, [](std::int64_t capacity) { return capacity < 1; }))
     throw UsageError("a cache must hold 1 shape or more");
 }
 
@@ -104,7 +104,7 @@ std::vector<ShapeCount> follow_log(RequestReader& reader, const TrafficReportOpt
   ShapeIndex index(reader.sizes().size());
   Tally tally;
   BatchPadding batches(options.batch_size, reader.sizes().size());
-  std::vector<LruCache> caches(options.cache.begin(), options.cache.end());
+  std::vector<LruCache> caches(options.cache_size.begin(), options.cache_size.end());
   std::vector<std::int64_t> misses(caches.size());
   std::optional<Latencies> latencies = open_latencies(reader, options.latency);
   std::optional<std::size_t> last_path;
@@ -135,7 +135,7 @@ std::vector<ShapeCount> follow_log(RequestReader& reader, const TrafficReportOpt
         {capacity, hits, static_cast<double>(hits) / static_cast<double>(report.requests)});
   };
   add_cache(std::nullopt, report.distinct_shapes);
-  for (std::size_t i = 0; i < caches.size(); ++i) add_cache(options.cache[i], misses[i]);
+  for (std::size_t i = 0; i < caches.size(); ++i) add_cache(options.cache_size[i], misses[i]);
   report.diagnostics = reader.notes();
   if (latencies) latencies->finish(report);
 
@@ -193,7 +193,7 @@ void judge_boundaries(TrafficReport& report) {
 
 TrafficReport describe_traffic(const std::string& path, const TrafficReportOptions& options) {
   check_options(options);
-  RequestReader reader(path, options.traffic, options.latency);
+  RequestReader reader(path, options.traffic_options, options.latency);
   TrafficReport report = {
       .source = reader.table().name(),
       .batch_size = options.batch_size,

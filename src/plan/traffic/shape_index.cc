@@ -11,7 +11,7 @@ std::size_t ShapeIndex::number(std::span<const std::int64_t> shape) {
   std::uint32_t& slot = slot_of(shape);
   if (slot != 0) return slot - 1;
   if (size_ == std::numeric_limits<std::uint32_t>::max())
-    throw OverflowError("there are too many distinct shapes");
+    throw SizeOverflowError("there are too many distinct shapes");
   sizes_.insert(sizes_.end(), shape.begin(), shape.end());
   slot = static_cast<std::uint32_t>(++size_);
   if (2 * size_ > slots_.size()) {

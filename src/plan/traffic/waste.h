@@ -6,7 +6,7 @@
 
 #include "shapewright/traffic_report.h"
 
-// Elements that padding adds. Every call may throw OverflowError.
+// Elements that padding adds. Every call may throw SizeOverflowError.
 
 namespace shapewright {
 

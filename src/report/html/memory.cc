@@ -65,7 +65,7 @@ Html gear_table(const ModelMemory& model) {
 Section memory_section(const MemoryResult& memory) {
   const ModelMemory& model = *memory.model;
   Html body = compose("<p>The tensors share an arena of {}, and the weights take {} more.",
-                      bytes_text(memory.arena), bytes_text(model.weights));
+                      bytes_text(memory.arena), bytes_text(model.weight_bytes));
   if (!model.example_symbols.empty())
     body += compose("  That is at example sizes; <code>--dims</code> sets others.");
   if (!model.unsized.empty())

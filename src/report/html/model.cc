@@ -98,7 +98,7 @@ Html legal_rules(const InferResult& result) {
     if (constraint.kind != ConstraintKind::kAssumption) continue;
     items +=
         compose(R"(<li><code>{}</code> <span class="muted">the formulas assume it</span></li>)",
-                to_short_string(constraint.condition));
+                to_short_string(constraint.expr));
   }
   return items.empty() ? items : compose(R"(<h3>Legal sizes</h3><ul class="short">{}</ul>)", items);
 }

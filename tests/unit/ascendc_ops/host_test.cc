@@ -14,19 +14,19 @@
 namespace shapewright::emulator {
 namespace {
 
-Call add(const Dims& x, const Dims& y, const std::string& align = "right") {
+Call add(const Sizes& x, const Sizes& y, const std::string& align = "right") {
   return {.op = "BroadcastAdd",
           .inputs = {{"x", "float32", x}, {"y", "float32", y}},
           .attributes = {{"align", align}}};
 }
 
-Call pdist(const Dims& x) { return {.op = "PdistCustom", .inputs = {{"x", "float16", x}}}; }
+Call pdist(const Sizes& x) { return {.op = "PdistCustom", .inputs = {{"x", "float16", x}}}; }
 
 bool failed(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, &Finding::is_error);
 }
 
-Dims inferred(const Call& call) {
+Sizes inferred(const Call& call) {
   const Inference inference = infer(call);
   EXPECT_TRUE(inference.findings.empty()) << inference.findings.front().message;
   EXPECT_EQ(inference.outputs.at(0).dtype, call.inputs[0].dtype);
@@ -34,12 +34,12 @@ Dims inferred(const Call& call) {
 }
 
 TEST(BroadcastAddHost, InfersWithUnknownDimsAndRanks) {
-  EXPECT_EQ(inferred(add({2, 0}, {3, 1, 1})), (Dims{3, 2, 0}));
-  EXPECT_EQ(inferred(add({-1, -1, -1, -1}, {1, 5, 0, -1})), (Dims{-1, 5, 0, -1}));
-  EXPECT_EQ(inferred(add({-2}, {3})), Dims{-2});
-  EXPECT_EQ(inferred(add({}, {})), Dims{});
-  EXPECT_EQ(inferred(add({1, 1, 1, 1}, {7}, "left")), (Dims{7, 1, 1, 1}));
-  EXPECT_EQ(inferred(add({1, 1, 1, 1}, {7}, "centre")), (Dims{1, 1, 7, 1}));
+  EXPECT_EQ(inferred(add({2, 0}, {3, 1, 1})), (Sizes{3, 2, 0}));
+  EXPECT_EQ(inferred(add({-1, -1, -1, -1}, {1, 5, 0, -1})), (Sizes{-1, 5, 0, -1}));
+  EXPECT_EQ(inferred(add({-2}, {3})), Sizes{-2});
+  EXPECT_EQ(inferred(add({}, {})), Sizes{});
+  EXPECT_EQ(inferred(add({1, 1, 1, 1}, {7}, "left")), (Sizes{7, 1, 1, 1}));
+  EXPECT_EQ(inferred(add({1, 1, 1, 1}, {7}, "centre")), (Sizes{1, 1, 7, 1}));
   EXPECT_TRUE(failed(infer(add({2, 0}, {3})).findings));
 }
 
@@ -59,12 +59,12 @@ TEST(BroadcastAddHost, ARangeIsTheHullOfTheSizesThatBroadcast) {
       const RangeInference z = infer_ranges(add({-1}, {-1}), {x, y});
       ASSERT_EQ(failed(z.findings), sizes.empty());
       if (sizes.empty()) continue;
-      EXPECT_EQ(z.outputs.at(0).min, Dims{*sizes.begin()});
-      EXPECT_EQ(z.outputs.at(0).max, Dims{*sizes.rbegin()});
+      EXPECT_EQ(z.outputs.at(0).min, Sizes{*sizes.begin()});
+      EXPECT_EQ(z.outputs.at(0).max, Sizes{*sizes.rbegin()});
     }
   }
   const RangeInference open = infer_ranges(add({-1}, {-1}), {{{1}, {8}}, {{2}, {-1}}});
-  EXPECT_EQ(open.outputs.at(0).max, Dims{-1});
+  EXPECT_EQ(open.outputs.at(0).max, Sizes{-1});
 }
 
 TEST(BroadcastAddHost, TilingChecksTheCallersOutputAndFactors) {
@@ -85,23 +85,23 @@ TEST(BroadcastAddHost, TilingChecksTheCallersOutputAndFactors) {
 }
 
 TEST(PdistHost, InfersWithUnknownDimsAndRanks) {
-  EXPECT_EQ(inferred(pdist({5, -1})), Dims{10});
-  EXPECT_EQ(inferred(pdist({0, 3})), Dims{0});
-  EXPECT_EQ(inferred(pdist({-1, 3})), Dims{-1});
-  EXPECT_EQ(inferred(pdist({-2})), Dims{-1});
-  EXPECT_EQ(inferred(pdist({46'342, 1})), Dims{1'073'767'311});
-  EXPECT_EQ(inferred(pdist({100'000, 1})), Dims{4'999'950'000});
+  EXPECT_EQ(inferred(pdist({5, -1})), Sizes{10});
+  EXPECT_EQ(inferred(pdist({0, 3})), Sizes{0});
+  EXPECT_EQ(inferred(pdist({-1, 3})), Sizes{-1});
+  EXPECT_EQ(inferred(pdist({-2})), Sizes{-1});
+  EXPECT_EQ(inferred(pdist({46'342, 1})), Sizes{1'073'767'311});
+  EXPECT_EQ(inferred(pdist({100'000, 1})), Sizes{4'999'950'000});
   EXPECT_TRUE(failed(infer(pdist({5})).findings));
   EXPECT_TRUE(failed(infer(pdist({std::int64_t{1} << 40, 1})).findings));
 }
 
 TEST(PdistHost, RangesFollowTheRows) {
   RangeInference y = infer_ranges(pdist({-1, 8}), {{{3, 8}, {100, 8}}});
-  EXPECT_EQ(y.outputs.at(0).min, Dims{3});
-  EXPECT_EQ(y.outputs.at(0).max, Dims{4950});
+  EXPECT_EQ(y.outputs.at(0).min, Sizes{3});
+  EXPECT_EQ(y.outputs.at(0).max, Sizes{4950});
   y = infer_ranges(pdist({-1, 8}), {{{1, 8}, {-1, 8}}});
-  EXPECT_EQ(y.outputs.at(0).min, Dims{0});
-  EXPECT_EQ(y.outputs.at(0).max, Dims{-1});
+  EXPECT_EQ(y.outputs.at(0).min, Sizes{0});
+  EXPECT_EQ(y.outputs.at(0).max, Sizes{-1});
 }
 
 TEST(PdistHost, TilingChecksTheCallersOutputAndAttributes) {

@@ -61,7 +61,7 @@ TEST_P(CompilerOutput, NamesACallThatIsLacking) {
 TEST_P(CompilerOutput, LeavesTheUsersOwnSlipsAsTheyAre) {
   for (const char* line : {"int a = lenght;", "struct Mine {} mine; mine.Process();", "int a = ;"})
     EXPECT_EQ(said_of(line).code, "build-error") << line;
-  EXPECT_THAT(said_of("#include \"lib/matmul.h\"").hint, HasSubstr("--include"));
+  EXPECT_THAT(said_of("#include \"lib/matmul.h\"").hint, HasSubstr("--include-dir"));
 }
 
 TEST_P(CompilerOutput, BlamesTheUsersLineForWhatHappensInOurs) {

@@ -94,7 +94,7 @@ TEST(Call, AMalformedOneIsRefused) {
   const Tensor x = {"x", "float32", {2}};
   const auto why = [](const Call& call) { return refusal([&] { infer(call); }); };
   const auto with = [&](const std::vector<Tensor>& inputs) {
-    return why({"Conv2DCustom", inputs, {{"pads", Dims{1}}}});
+    return why({"Conv2DCustom", inputs, {{"pads", Sizes{1}}}});
   };
   EXPECT_EQ(with({x}), "no refusal");
   EXPECT_THAT(with({}), HasSubstr("needs the input x"));
@@ -102,7 +102,7 @@ TEST(Call, AMalformedOneIsRefused) {
   EXPECT_THAT(with({x, {"w", "float32", {2}}}), HasSubstr("no input w; it has x, axes, bias"));
   EXPECT_THAT(with({{"x", "real", {2}}}), HasSubstr("not a dtype"));
   EXPECT_THAT(with({{"x", "float32", {2, -2}}}), HasSubstr("not valid"));
-  EXPECT_THAT(with({{"x", "float32", Dims(26, 1)}}), HasSubstr("not valid"));
+  EXPECT_THAT(with({{"x", "float32", Sizes(26, 1)}}), HasSubstr("not valid"));
   EXPECT_THAT(with({{"x", "float32", {2}, std::make_shared<GlobalMemory>(4)}}),
               HasSubstr("4 bytes"));
   EXPECT_THAT(why({"Absent", {}}), HasSubstr("no operator"));

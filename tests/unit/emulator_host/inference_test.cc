@@ -41,7 +41,7 @@ OP_ADD(Probe);
 
 IMPL_OP_INFERSHAPE(Undefined).InferShape(Ops::Base::InferShape4Broadcast);
 
-Call probe(const Dims& shape = {2, 3}) { return {"Probe", {{"x", "float32", shape}}}; }
+Call probe(const Sizes& shape = {2, 3}) { return {"Probe", {{"x", "float32", shape}}}; }
 
 /// Infers with `body` as InferShape.
 Inference with(const std::function<void(InferShapeContext&, gert::Shape&)>& body,
@@ -56,7 +56,7 @@ Inference with(const std::function<void(InferShapeContext&, gert::Shape&)>& body
 void copy_shape(InferShapeContext& context, gert::Shape& y) { y = *context.GetInputShape(0); }
 
 TEST(InferShape, UnknownsAndEmptinessPassThrough) {
-  for (const Dims& shape : {Dims{}, {0, 3}, {-1, 4}, {-2}}) {
+  for (const Sizes& shape : {Sizes{}, {0, 3}, {-1, 4}, {-2}}) {
     const Inference result = with(copy_shape, probe(shape));
     EXPECT_THAT(result.findings, IsEmpty());
     EXPECT_EQ(result.outputs[0].shape, shape);
@@ -155,7 +155,7 @@ TEST(InferShape, ValuesAreNullUnlessKnownAndMustBeDeclared) {
 }
 
 TEST(InferShape, BroadcastingNeedsNoDefinition) {
-  const auto of = [](const Dims& a, const Dims& b) {
+  const auto of = [](const Sizes& a, const Sizes& b) {
     return infer({"Undefined", {{"", "int8", a}, {"", "int8", b}}});
   };
   EXPECT_THAT(of({5, 1, -1, -1, 1}, {0, 4, 1, -1}).outputs[0].shape, ElementsAre(5, 0, 4, -1, -1));

@@ -345,7 +345,7 @@ TEST(PdistHost, MergesTheStatisticsOfParts) {
     for (const RowRange rows : split_pairs(60, 1)) {
       options.rows = rows;
       EXPECT_THROW(pdist(x, {.normalization = kind, .scale = -2, .statistics = all}), UsageError);
-      all = merge(all, pdist_statistics(x, options));
+      all = merge_statistics(all, pdist_statistics(x, options));
     }
     EXPECT_TRUE(
         is_near(pdist(x, {.normalization = kind, .scale = -2, .statistics = all}), whole, 1e-13));

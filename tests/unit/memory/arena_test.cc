@@ -176,7 +176,7 @@ TEST(PlanMemory, RefusesBuffersThatMakeNoSense) {
   EXPECT_THROW(plan_memory(Buffers{{"a", 1, 0, 1}}), UsageError);
   EXPECT_THROW(plan_memory(Buffers{{"a", 0, 1, 1, 0}}), UsageError);
   EXPECT_THROW(plan_memory(Buffers{{"a", 0, 1, 1}, {"a", 1, 2, 1}}), UsageError);
-  EXPECT_THROW(plan_memory(Buffers{{"a", 0, 1, INT64_MAX}}), OverflowError);
+  EXPECT_THROW(plan_memory(Buffers{{"a", 0, 1, INT64_MAX}}), SizeOverflowError);
   EXPECT_EQ(plan_memory(Buffers{{"a", INT64_MIN, INT64_MAX, 3}, {"b", -5, -4, 2}}).arena, 5);
 }
 

@@ -40,7 +40,7 @@ TEST(MemoryPlan, RefusesSizesThatItCannotUse) {
   const MemoryPlan plan = outer_product();
   EXPECT_THROW(plan.peak_live({{"rows", 1}}), UsageError);
   EXPECT_THROW(plan.peak_live({{"rows", 1}, {"columns", 1}, {"depth", 1}}), UsageError);
-  EXPECT_THROW(plan.peak_live({{"rows", 1LL << 40}, {"columns", 1LL << 40}}), OverflowError);
+  EXPECT_THROW(plan.peak_live({{"rows", 1LL << 40}, {"columns", 1LL << 40}}), SizeOverflowError);
   EXPECT_THROW(MemoryPlan{InferResult()}, UsageError);
 }
 

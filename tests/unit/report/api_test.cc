@@ -138,7 +138,7 @@ TEST(ShapeProgram, RefusesSizesThatItWasNotMadeFor) {
   ShapeProgram program = compile(model.infer());
   const ShapeProgram::Violation* empty = program.run(std::array<std::int64_t, 2>{0, 5});
   ASSERT_NE(empty, nullptr);
-  EXPECT_EQ(empty->condition, "a >= 1");
+  EXPECT_EQ(empty->expr, "a >= 1");
   EXPECT_NE(program.run(std::array<std::int64_t, 2>{1LL << 40, 1LL << 40}), nullptr);
   EXPECT_THROW(program.run(std::array<std::int64_t, 1>{1}), UsageError);
   EXPECT_THROW(program.tensor_index("missing"), UsageError);

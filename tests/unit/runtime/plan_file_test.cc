@@ -27,7 +27,7 @@ void expect_refused(const std::string& bytes, const char* words) {
 TEST(PlanFile, VersionOneOpensWhole) {
   const Plan plan = Plan::from_bytes(echo_plan().to_bytes());
   EXPECT_EQ(plan.symbols(), (std::vector<std::string>{"n", "h", "w"}));
-  EXPECT_EQ(plan.padded().size(), 3);
+  EXPECT_EQ(plan.pad().size(), 3);
   EXPECT_EQ(plan.inputs()[1].fill, 7);
   EXPECT_EQ(plan.outputs()[2].padding.verdict, PaddingVerdict::kExact);
   EXPECT_EQ(plan.gears()[2].dims, (Dims{{"n", 2}, {"h", 4}, {"w", 32}}));

@@ -85,7 +85,7 @@ TEST_F(Algebra, ProvesWhatHoldsAndNothingElse) {
 }
 
 TEST_F(Algebra, OverflowAndDivisionByZeroAreReported) {
-  EXPECT_THROW(h * kInt64Max * 2, OverflowError);
+  EXPECT_THROW(h * kInt64Max * 2, SizeOverflowError);
   EXPECT_THROW(floor_div(h, 0), Error);
   EXPECT_EQ(evaluate(h * w, {{"h", kInt64Max}, {"w", 2}}), std::nullopt);
   EXPECT_EQ(evaluate(floor_div(h, n), {{"h", 4}, {"n", 0}}), std::nullopt);

@@ -41,7 +41,7 @@ TEST(Format, KeepsOuterAxesAndMovesDepthFirst) {
 TEST(Format, RefusesAWrongRankAndOverflow) {
   EXPECT_FALSE(storage_shape(Format::kNc1hwc0, Sizes{1, 2, 3}, 16));
   EXPECT_FALSE(storage_shape(Format::kFractalNz, Sizes{}, 16));
-  EXPECT_THROW(storage_shape(Format::kFractalZ, Sizes{1, 1, kInt64Max, 2}, 16), OverflowError);
+  EXPECT_THROW(storage_shape(Format::kFractalZ, Sizes{1, 1, kInt64Max, 2}, 16), SizeOverflowError);
 }
 
 TEST(Format, OneGroupIsThePlainFilter) {

@@ -31,7 +31,7 @@ struct Numbers {
     for (const From number : numbers) add(number);
   }
   void add(const std::string&) { is_exact = false; }
-  void add(const std::vector<Dims>& lists) {
+  void add(const std::vector<Sizes>& lists) {
     is_list = true;
     is_exact = lists.empty();
   }
@@ -76,8 +76,8 @@ StoredAttribute::StoredAttribute(const Attribute& declared, const AttributeValue
   const bool is_list = type_.starts_with("list_");
   if (type_ == "list_list_int") {
     stored_as_ = {Reading::kLists, 0, true};
-    if (const auto* lists = std::get_if<std::vector<Dims>>(&value)) {
-      for (const Dims& list : *lists) add_row(list);
+    if (const auto* lists = std::get_if<std::vector<Sizes>>(&value)) {
+      for (const Sizes& list : *lists) add_row(list);
     } else if (!numbers_for<int64_t>(declared, value, true).empty()) {
       refuse_value(declared);
     }

@@ -95,16 +95,16 @@ std::string kernel_type(int dtype) {
   return row != nullptr ? row->kernel_type : "";
 }
 
-bool is_valid(const Dims& shape) {
-  return shape == Dims{ge::UNKNOWN_DIM_NUM} ||
+bool is_valid(const Sizes& shape) {
+  return shape == Sizes{ge::UNKNOWN_DIM_NUM} ||
          std::all_of(shape.begin(), shape.end(), [](int64_t dim) { return dim >= -1; });
 }
 
-bool is_known(const Dims& shape) {
+bool is_known(const Sizes& shape) {
   return std::all_of(shape.begin(), shape.end(), [](int64_t dim) { return dim >= 0; });
 }
 
-std::optional<size_t> byte_size(const Dims& shape, std::string_view dtype) {
+std::optional<size_t> byte_size(const Sizes& shape, std::string_view dtype) {
   if (!is_known(shape)) return std::nullopt;
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return 0;
   auto bytes = static_cast<int64_t>(dtype_bytes(dtype));

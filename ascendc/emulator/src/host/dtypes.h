@@ -17,9 +17,9 @@ std::string name_of_dtype(int dtype);
 std::string kernel_type(int dtype);
 
 /// Known or not.
-bool is_valid(const Dims& shape);
-bool is_known(const Dims& shape);
+bool is_valid(const Sizes& shape);
+bool is_known(const Sizes& shape);
 /// Empty if the shape is not known, or the size overflows.
-std::optional<size_t> byte_size(const Dims& shape, std::string_view dtype);
+std::optional<size_t> byte_size(const Sizes& shape, std::string_view dtype);
 
 }  // namespace shapewright::emulator::host

@@ -10,7 +10,7 @@ namespace {
 
 using Candidates = std::vector<const Combination*>;
 
-bool has_unknown_rank(const Dims& shape) { return shape == Dims{ge::UNKNOWN_DIM_NUM}; }
+bool has_unknown_rank(const Sizes& shape) { return shape == Sizes{ge::UNKNOWN_DIM_NUM}; }
 
 bool is_sized(const Slot& slot) { return is_known(slot.tensor.shape); }
 
@@ -114,10 +114,10 @@ void infer_dtypes(Node& node) {
 }
 
 /// What a callback left in `shape`. Empty, with a finding, if it is unusable.
-std::optional<Dims> read_result(Node& node, const Slot& output, const gert::Shape& shape,
-                                const std::string& callback, Site site) {
+std::optional<Sizes> read_result(Node& node, const Slot& output, const gert::Shape& shape,
+                                 const std::string& callback, Site site) {
   const std::string& name = output.tensor.name;
-  Dims dims = dims_of(shape);
+  Sizes dims = dims_of(shape);
   const bool is_unset = ShapeHistory::is_unset(shape);
   if (const Site* lost = ShapeHistory::lost_dim(shape)) {
     node.findings.push_back(error("shape-misuse", *lost,
@@ -147,8 +147,8 @@ std::optional<Dims> read_result(Node& node, const Slot& output, const gert::Shap
 }
 
 /// Adds what inference knows to what the caller gave.
-void merge_shape(Node& node, Slot& output, const Dims& inferred, Site site) {
-  Dims& given = output.tensor.shape;
+void merge_shape(Node& node, Slot& output, const Sizes& inferred, Site site) {
+  Sizes& given = output.tensor.shape;
   if (has_unknown_rank(given)) given = inferred;
   if (has_unknown_rank(inferred)) return;
   const auto agree = [](int64_t a, int64_t b) { return a == b || a < 0 || b < 0; };
@@ -201,7 +201,7 @@ bool is_range(const ShapeRange& range) {
 /// One for each output, with the shape {-2} at both ends where nothing is known.
 std::vector<ShapeRange> call_infer_range(Node& node, const std::vector<ShapeRange>& inputs) {
   const auto& callback = node.op.callbacks.infer_range;
-  const Dims unknown = {ge::UNKNOWN_DIM_NUM};
+  const Sizes unknown = {ge::UNKNOWN_DIM_NUM};
   std::vector<ShapeRange> ranges(node.outputs.size(), {unknown, unknown});
   node.show_tensors(false);
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -220,8 +220,8 @@ std::vector<ShapeRange> call_infer_range(Node& node, const std::vector<ShapeRang
       return read_result(node, output, end != nullptr ? *end : ShapeHistory::unset(), name,
                          callback.site);
     };
-    const std::optional<Dims> least = read(output.shape_range.GetMin());
-    const std::optional<Dims> most = least ? read(output.shape_range.GetMax()) : std::nullopt;
+    const std::optional<Sizes> least = read(output.shape_range.GetMin());
+    const std::optional<Sizes> most = least ? read(output.shape_range.GetMax()) : std::nullopt;
     if (!most) continue;
     ranges[i] = {*least, *most};
     if (is_range(ranges[i])) continue;

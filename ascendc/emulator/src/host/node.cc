@@ -19,7 +19,7 @@ const Soc* soc_named(const std::string& name) {
 
 void check_tensor(const Tensor& tensor) {
   dtype_named(tensor.dtype);
-  const Dims& shape = tensor.shape;
+  const Sizes& shape = tensor.shape;
   if (shape.size() > gert::Shape::kMaxDimNum || !is_valid(shape)) {
     throw std::invalid_argument("the shape " + to_text(shape) + " of " + tensor.name +
                                 " is not valid: a shape is [-2], or up to 25 dims of -1 or more");

@@ -105,7 +105,7 @@ std::string join(const std::vector<std::string>& parts, const char* separator) {
   return text;
 }
 
-std::string to_text(const Dims& dims) {
+std::string to_text(const Sizes& dims) {
   std::vector<std::string> parts;
   for (const int64_t dim : dims) parts.push_back(std::to_string(dim));
   return "[" + join(parts) + "]";

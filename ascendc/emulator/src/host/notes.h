@@ -26,6 +26,6 @@ bool run_callback(const char* name, Site registered_at, const char* failure_code
 
 std::string join(const std::vector<std::string>& parts, const char* separator = ", ");
 /// "[2, 3]"
-std::string to_text(const Dims& dims);
+std::string to_text(const Sizes& dims);
 
 }  // namespace shapewright::emulator::host

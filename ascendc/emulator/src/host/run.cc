@@ -199,7 +199,7 @@ Finding missing_kernel(const Node& node, const Variant& variant) {
 
 namespace shapewright::emulator {
 
-Tensor make_tensor(std::string name, std::string dtype, Dims shape, const void* data,
+Tensor make_tensor(std::string name, std::string dtype, Sizes shape, const void* data,
                    size_t bytes) {
   host::dtype_named(dtype);
   if (dtype_bytes(dtype) == 0 || host::byte_size(shape, dtype) != bytes) {

@@ -7,13 +7,13 @@
 
 namespace shapewright::emulator::host {
 
-Dims dims_of(const gert::Shape& shape) {
-  Dims dims(shape.GetDimNum());
+Sizes dims_of(const gert::Shape& shape) {
+  Sizes dims(shape.GetDimNum());
   for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = shape[axis];
   return dims;
 }
 
-gert::Shape shape_of(const Dims& dims) {
+gert::Shape shape_of(const Sizes& dims) {
   gert::Shape shape;
   for (const int64_t dim : dims) shape.AppendDim(dim);
   return shape;

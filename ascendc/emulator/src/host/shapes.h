@@ -5,8 +5,8 @@
 
 namespace shapewright::emulator::host {
 
-Dims dims_of(const gert::Shape& shape);
-gert::Shape shape_of(const Dims& dims);
+Sizes dims_of(const gert::Shape& shape);
+gert::Shape shape_of(const Sizes& dims);
 
 /// What a shape remembers of how it was filled in.
 struct ShapeHistory {

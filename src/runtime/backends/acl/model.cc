@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "program/plan_data.h"
 #include "runtime/backends/acl/binding.h"
 #include "runtime/backends/acl/dataset.h"
 #include "runtime/backends/acl/description.h"
@@ -98,7 +99,8 @@ class Model final : public Backend {
 
   const Binding& binding_for(const Plan& plan, bool is_geared) {
     for (const Bound& bound : bindings_) {
-      if (&bound.plan.data() == &plan.data() && bound.is_geared == is_geared) return bound.binding;
+      if (&data_of(bound.plan) == &data_of(plan) && bound.is_geared == is_geared)
+        return bound.binding;
     }
     bindings_.push_front({plan, is_geared, bind_plan(model_, plan, is_geared, api_.subject())});
     if (bindings_.size() > kMostBindings) bindings_.pop_back();

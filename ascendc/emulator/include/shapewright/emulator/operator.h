@@ -20,7 +20,7 @@
 namespace shapewright::emulator {
 
 /// For inference, -1 is an unknown dim and {-2} an unknown rank.
-using Dims = std::vector<std::int64_t>;
+using Sizes = std::vector<std::int64_t>;
 
 /// Dtypes go by name: "float16", "float32", "float64", "bfloat16", "int32", "bool" and so on.
 /// The size of an element, or 0 for a dtype that is not emulated.
@@ -29,7 +29,7 @@ std::size_t dtype_bytes(std::string_view dtype);
 struct Tensor {
   std::string name;   ///< Of the input or output.
   std::string dtype;  ///< Empty if not known.
-  Dims shape;
+  Sizes shape;
   /// Inference and tiling need it only for an input whose values they read.
   std::shared_ptr<GlobalMemory> memory = nullptr;
 
@@ -42,11 +42,11 @@ struct Tensor {
 };
 
 /// Copies `data`, which must be as long as the shape and dtype say.
-Tensor make_tensor(std::string name, std::string dtype, Dims shape, const void* data,
+Tensor make_tensor(std::string name, std::string dtype, Sizes shape, const void* data,
                    std::size_t bytes);
 
 template <typename T>
-Tensor make_tensor(const std::string& name, const std::string& dtype, const Dims& shape,
+Tensor make_tensor(const std::string& name, const std::string& dtype, const Sizes& shape,
                    const std::vector<T>& values) {
   return make_tensor(name, dtype, shape, values.data(), values.size() * sizeof(T));
 }
@@ -54,7 +54,7 @@ Tensor make_tensor(const std::string& name, const std::string& dtype, const Dims
 /// Converted to the declared type where nothing is lost, as from 2 to 2.0.
 using AttributeValue =
     std::variant<bool, std::int64_t, double, std::string, std::vector<bool>,
-                 std::vector<std::int64_t>, std::vector<double>, std::vector<Dims>>;
+                 std::vector<std::int64_t>, std::vector<double>, std::vector<Sizes>>;
 
 enum class Presence : std::uint8_t { kRequired, kOptional, kDynamic };
 
@@ -124,8 +124,8 @@ struct Inference {
 Inference infer(const Call& call);
 
 struct ShapeRange {
-  Dims min;
-  Dims max;  ///< -1 is no limit.
+  Sizes min;
+  Sizes max;  ///< -1 is no limit.
 };
 
 struct RangeInference {

@@ -36,7 +36,7 @@ bool read_integers(const gert::Tensor* tensor, std::vector<int64_t>& values, Sit
 
 ge::graphStatus reduce_shape(const gert::Shape& input, const std::vector<int64_t>& axes,
                              bool keeps_dims, gert::Shape& output) {
-  const Dims dims = dims_of(input);
+  const Sizes dims = dims_of(input);
   if (Ops::Base::IsUnknownRank(input)) {
     output = input;
     return ge::GRAPH_SUCCESS;

@@ -34,7 +34,7 @@ def replay(build: Path, model: Path, symbol: str, lengths: list[int], *flags: st
 
 
 def agreement(name: str, result: Any) -> Target:
-    worst = max(float(output["difference"]) for output in result["verify"]["outputs"].values())
+    worst = max(float(output["difference"]) for output in result["differences"].values())
     return Target(f"{name}: difference from unpadded, in millionths", worst * 1e6, 10)
 
 

@@ -26,12 +26,14 @@ OpTestOptions options_of(const OpTestFlags& flags) {
   OpTestOptions options = flags.options;
   for (const std::string& shapes : flags.input_shapes) options.input_shape += shapes + ";";
   for (const std::string& dims : flags.dims) parse_dims(dims, options.dims);
-  for (const std::string& typed : flags.attributes) {
+  options.only = trim(to_half_width(options.only));
+  for (const std::string& given : flags.attributes) {
+    const std::string typed = to_half_width(given);
     const std::size_t equals = typed.find('=');
     if (equals == std::string::npos)
       throw UsageError("--attr takes NAME=VALUE, such as p=2, not " + quote(typed));
     const std::string name(trim(std::string_view(typed).substr(0, equals)));
-    if (!options.attributes.emplace(name, typed.substr(equals + 1)).second)
+    if (!options.attributes.emplace(name, trim(std::string_view(typed).substr(equals + 1))).second)
       throw UsageError("--attr gives " + quote(name) + " twice; a description can list values");
   }
   options.seed = flags.seed.value_or(0);

@@ -18,6 +18,9 @@ namespace shapewright {
 /// ONNX align to the right.
 enum class Align : std::uint8_t { kRight, kLeft, kCenter };
 
+// Not part of the interface.
+namespace internal {
+
 /// The number of unit axes put in front of a shape to raise it to `full_rank`; the rest go behind.
 /// Centring puts an odd one out in front.
 constexpr std::size_t leading_axes(Align align, std::size_t rank, std::size_t full_rank) {
@@ -44,25 +47,27 @@ constexpr std::optional<std::array<std::int64_t, std::max(RankA, RankB)>> broadc
   return result;
 }
 
+}  // namespace internal
+
 template <std::int64_t... Sizes>
   requires((Sizes >= 0) && ...)
 struct StaticShape {
   static constexpr std::size_t kRank = sizeof...(Sizes);
-  static constexpr std::array<std::int64_t, kRank> kDims = {Sizes...};
+  static constexpr std::array<std::int64_t, kRank> kShape = {Sizes...};
   /// The number of elements. It does not compile if it overflows.
   static constexpr std::int64_t kCount = (std::int64_t{1} * ... * Sizes);
 };
 
 /// Whether two StaticShapes broadcast together.
 template <class A, class B, Align Alignment = Align::kRight>
-concept Broadcastable = broadcast_dims(A::kDims, B::kDims, Alignment).has_value();
+concept Broadcastable = internal::broadcast_dims(A::kShape, B::kShape, Alignment).has_value();
 
 /// The StaticShape of a broadcast. It does not compile if the two shapes clash.
 template <Align Alignment = Align::kRight, class A, class B>
   requires Broadcastable<A, B, Alignment>
 constexpr auto broadcast_shapes(A /*a*/, B /*b*/) {
   return []<std::size_t... Axes>(std::index_sequence<Axes...>) {
-    return StaticShape<(*broadcast_dims(A::kDims, B::kDims, Alignment))[Axes]...>();
+    return StaticShape<(*internal::broadcast_dims(A::kShape, B::kShape, Alignment))[Axes]...>();
   }(std::make_index_sequence<std::max(A::kRank, B::kRank)>());
 }
 

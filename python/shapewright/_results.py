@@ -18,6 +18,8 @@ class TensorInfo(Record):
 
 
 class SymbolInfo(Record):
+    """A size that varies: of an input, data-dependent, or defined by a formula."""
+
     name: str
     kind: str
     min: int | None
@@ -29,12 +31,16 @@ class SymbolInfo(Record):
 
 
 class Constraint(Record):
+    """What a node requires of the sizes, or what its formulas assume."""
+
     expr: str
     node: str
     kind: str
 
 
 class LegalSizes(Record):
+    """The requirements on one symbol, solved, or one relation between several."""
+
     symbols: list[str]
     text: str
     nodes: list[str]
@@ -44,17 +50,21 @@ class LegalSizes(Record):
 
 
 class Placement(Record):
+    """Where one node is expected to run."""
+
     node: str
     op: str
     engine: str
     confidence: str
-    cann: str
+    cann_version: str
     kernel: str | None
     format: str | None
     reason: str
 
 
 class OutputPadding(Record):
+    """What padding does to one output."""
+
     verdict: str
     node: str | None
     reason: str
@@ -62,6 +72,8 @@ class OutputPadding(Record):
 
 
 class Buffer(Record):
+    """A block of the arena that is live on [lower, upper)."""
+
     id: str
     lower: int
     upper: int
@@ -231,7 +243,8 @@ class ReplayResult(Result):
     columns: list[dict[str, str]]
     strategies: dict[str, dict[str, Any]]
     latencies: list[dict[str, Any]]
-    verify: dict[str, Any] | None
+    verified_against: str | None
+    differences: dict[str, dict[str, Any]]
 
     def __init__(self, answer: Any, trace: str, latency_table: str) -> None:
         super().__init__(answer)
@@ -251,6 +264,8 @@ class ReplayResult(Result):
 
 
 class Rewrite(Record):
+    """One change to the model."""
+
     rule: str
     node: str | None
     op: str | None

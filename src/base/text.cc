@@ -97,6 +97,8 @@ std::string to_half_width(std::string_view text) {
       result += ' ';
     } else if (c.value == 0x3001) {
       result += ',';
+    } else if (c.value == 0x3010 || c.value == 0x3011) {
+      result += c.value == 0x3010 ? '[' : ']';
     } else if (c.value == 0x3002) {
       result += '.';
     } else {

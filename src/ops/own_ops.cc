@@ -26,7 +26,7 @@ void infer_broadcast_add(InferContext& op) {
   }
   const std::size_t rank = std::max(op.shape(0).size(), op.shape(1).size());
   const auto aligned = [&](Shape shape) {
-    shape.insert(shape.begin(), leading_axes(align, shape.size(), rank), 1);
+    shape.insert(shape.begin(), internal::leading_axes(align, shape.size(), rank), 1);
     shape.resize(rank, 1);
     return shape;
   };

@@ -26,7 +26,7 @@ std::string to_json(const OpBuild& build) {
   return dump({{"schema", 1},
                {"kernels", array_of(build.kernels, kernels_view)},
                {"compiled", build.compiled},
-               {"output", or_null(build.output)},
+               {"folder", or_null(build.output)},
                {"diagnostics", array_of(build.diagnostics, diagnostic_view)}});
 }
 

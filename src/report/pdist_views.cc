@@ -10,7 +10,7 @@ namespace shapewright {
 
 std::string to_json(const PdistFile& file) {
   return dump({{"schema", 1},
-               {"output", file.path},
+               {"path", file.path},
                {"dtype", to_string(file.dtype)},
                {"count", file.count},
                {"diagnostics", nlohmann::ordered_json::array()}});

@@ -110,16 +110,16 @@ std::string to_json(const ReplayResult& result) {
                {"refused", result.refused},
                {"columns", Json::array()},
                {"latencies", Json::array()},
-               {"verify", nullptr},
+               {"verified_against", or_null(result.verified_against)},
+               {"differences", Json::object()},
                {"diagnostics", Json::array()},
                {"strategies", Json::object()}};
   for (const TrafficColumn& column : result.columns)
     json["columns"].push_back({{"symbol", column.symbol}, {"column", column.column}});
   for (const GearLatency& gear : result.latencies)
     json["latencies"].push_back({{"sizes", gear.sizes}, {"latency_ms", gear.latency_ms}});
-  if (!result.verified_against.empty()) json["verify"]["against"] = result.verified_against;
   for (const OutputDifference& output : result.differences) {
-    json["verify"]["outputs"][output.name] = {
+    json["differences"][output.name] = {
         {"difference", std::isinf(output.difference) ? Json("inf") : Json(output.difference)},
         {"request", output.request}};
   }

@@ -139,6 +139,8 @@ ValueId find_tensor(const Module& module, const std::string& name) {
       names.emplace_back(module.name_of(id));
     }
   }
+  if (trim(name) != name) return find_tensor(module, std::string(trim(name)));
+  if (to_half_width(name) != name) return find_tensor(module, to_half_width(name));
   std::string message = "--cut-at: no node of the main graph makes a tensor " + quote(name);
   const auto node = std::ranges::find(module.graph.nodes, name, &Node::name);
   if (node != module.graph.nodes.end() && !node->outputs.empty() && node->outputs[0] != kNoValue) {
@@ -211,7 +213,8 @@ void cut_at(Draft& draft, const Survey& survey, std::span<const std::string> nam
     type.dims.emplace(static_cast<std::size_t>(*rank));
     outputs.push_back({id, std::move(type)});
     std::erase_if(graph.claims, [&](const Declaration& claim) { return claim.value == id; });
-    log.push_back({.rule = "cut", .detail = name + " is an output"});
+    log.push_back(
+        {.rule = "cut", .detail = std::string(draft.module.name_of(id)) + " is an output"});
   }
   graph.outputs = std::move(outputs);
   std::vector<bool> needed(draft.module.value_names.size());

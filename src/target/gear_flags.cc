@@ -21,13 +21,6 @@ std::optional<Diagnostic> check_spelling(GearMode mode, std::string_view text) {
     return invalid_gears(fmt::format("{} takes plain sizes, not a range with ~", flag),
                          "list each gear; a range belongs in --input_shape, with no gear flag");
   }
-  if (to_half_width(text) != text) {
-    return invalid_gears(fmt::format("{} has full-width characters", flag),
-                         fmt::format("write {}", quote(to_half_width(text))));
-  }
-  if (mode != GearMode::kImage && text.find_first_of(" \t") != std::string_view::npos) {
-    return invalid_gears(fmt::format("ATC takes no spaces in {}", flag), "remove them");
-  }
   if (mode == GearMode::kBatch && text.find(';') != std::string_view::npos) {
     return invalid_gears(fmt::format("{} separates its gears with commas, not semicolons", flag),
                          "write it as 1,2,4,8");
@@ -220,10 +213,18 @@ std::optional<GearList> read_gear_flags(const GearFlags& flags,
                       "--dynamic_dims alone can set any axes"));
     return std::nullopt;
   }
-  const auto [mode, text] = given[0];
+  const auto [mode, typed] = given[0];
+  const std::string text = to_half_width(typed);
+  if (text != typed || (mode != GearMode::kImage && text.find_first_of(" \t") != kNotFound)) {
+    diagnostics.push_back(
+        {"gear-spelling", Severity::kWarning, "",
+         fmt::format("ATC itself takes no {} in {}",
+                     text != typed ? "full-width characters" : "spaces", flag_of(mode)),
+         "give it the gears in ASCII, without spaces"});
+  }
   GearList list{mode};
   std::optional<Diagnostic> fault = check_spelling(mode, text);
-  if (!fault) fault = read_values(text, list);
+  if (!fault) fault = read_values(trim(text), list);
   const std::size_t before = diagnostics.size();
   if (fault) {
     diagnostics.push_back(std::move(*fault));

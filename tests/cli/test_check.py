@@ -230,7 +230,7 @@ def test_data_dependent_sizes_rule_out_gears(model_file: ModelFile) -> None:
     result = check(model_file("g (float[4] x) => (y) { y = NonZero(x) }"), status=0)
     assert "gears" in only(result, "data-dependent-shape")["message"]
     (output,) = result.json["acl_outputs"]
-    assert (output["dims"], output["max_bytes"]) == ([1, -1], 32)
+    assert (output["shape"], output["max_bytes"]) == ([1, -1], 32)
 
 
 @pytest.mark.parametrize(

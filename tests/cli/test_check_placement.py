@@ -102,7 +102,7 @@ def test_a_blocked_format_spreads_both_ways(model_file: ModelFile) -> None:
             "acl_name": f"{result.json['placement'][3]['node']}:0:y",
             "dtype": "float32",
             "format": "NCHW",
-            "dims": [2, 21, 6, 6],
+            "shape": [2, 21, 6, 6],
             "bytes": 2 * 21 * 6 * 6 * 4,
             "max_bytes": 2 * 21 * 6 * 6 * 4,
         }

@@ -3,7 +3,7 @@
 import pytest
 from onnx import TensorProto, helper
 
-from support import EXAMPLE, infer, run
+from support import EXAMPLE, ROOT, infer, run
 
 
 @pytest.fixture
@@ -145,3 +145,24 @@ def test_with_json_a_refusal_is_an_object_too():
 def test_sizes_that_overflow_together_are_an_error():
     result = infer(EXAMPLE, "--dims", f"batch=1,height={2**40},width={2**40}", status=1)
     assert set(result.codes("error")) == {"overflow"}
+
+
+@pytest.mark.parametrize(
+    ("words", "plain", "typed"),
+    [
+        (["diagnose", "--expected", "1,21,8,8", "--got"], "1,2,8,8,16", "【1，2，8，8，16】"),
+        (
+            ["traffic", ROOT / "examples/generated_traffic.csv", "--columns"],
+            "height,width",
+            "height； width",
+        ),
+        (
+            ["fix", EXAMPLE, "--soc", "Ascend310P3", "-o", "cut.onnx", "--cut-at"],
+            "heatmap",
+            " ｈeatmap ",
+        ),
+    ],
+)
+def test_a_chinese_keyboard_gives_the_same_answer(tmp_path, words, plain, typed):
+    first, second = (run(*words, text, cwd=tmp_path, status=0) for text in (plain, typed))
+    assert first.stdout == second.stdout != ""

@@ -170,11 +170,10 @@ def test_the_flag_that_fits(tmp_path, text, flags, expected):
         (["--dynamic_batch_size=1,2,1"], "E10039"),
         (["--dynamic_image_size=1,2,3;4,5,6"], "E10020"),
         (["--dynamic_dims=1;2", "--dynamic_batch_size=1,2"], "E10009"),
-        (["--dynamic_batch_size=1, 2"], "spaces"),
+        (["--dynamic_batch_size=1 2,3"], '"1 2"'),
         (["--dynamic_batch_size=1~4"], "~"),
         (["--dynamic_batch_size=1;2"], "commas"),
         (["--dynamic_dims=1;two"], '"two"'),
-        (["--dynamic_dims=1\uff1b2"], "full-width"),
     ],
 )
 def test_flags_that_atc_would_refuse(lengths, flags, says):
@@ -182,6 +181,13 @@ def test_flags_that_atc_would_refuse(lengths, flags, says):
     assert result.codes("error") == ["invalid-gears"]
     assert says in result.json["diagnostics"][0]["message"]
     assert result.json["gears"] == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("flag", ["--dynamic_batch_size= 2, 3 ", "--dynamic_dims=２；３；"])
+def test_gears_are_read_however_they_are_typed(lengths, flag):
+    result = gears(lengths([1, 2, 3]), flag, status=0)
+    assert result.json["baselines"]["current"]["gears"] == [[2], [3]]
+    assert result.codes("warning") == ["gear-spelling"]
 
 
 @pytest.mark.parametrize(

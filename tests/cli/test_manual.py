@@ -3,6 +3,7 @@
 import functools
 import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -17,6 +18,32 @@ WITH_OUTPUT = [p for p in PAGES if blocks(p, "console") and p != "docs/writing-a
 def test_the_shown_output_is_real(page, tmp_path):
     assert steps(page)
     follow(page, tmp_path)
+
+
+# What the C++ examples take as given.
+CPP_SETTING = """#include <iostream>
+#include "shapewright/emulator/operator.h"
+#include "shapewright/shapewright.h"
+namespace sw = shapewright;
+extern const sw::Model model;
+extern const sw::InferResult shapes;
+extern const std::vector<sw::Input> inputs;
+void use(const std::vector<float>& values);
+"""
+
+
+def test_the_cpp_examples_compile():
+    examples = [text for page in PAGES for text in blocks(page, "cpp")]
+    assert len(examples) > 5
+    source = CPP_SETTING
+    for number, text in enumerate(examples):
+        outside = re.compile(r"^#include.*?\n|^void .*?^}\n", re.DOTALL | re.MULTILINE)
+        source += "".join(outside.findall(text))
+        source += f"void example{number}() {{\n{outside.sub('', text)}}}\n"
+    folders = [f"-I{ROOT}/include", f"-I{ROOT}/ascendc/emulator/include"]
+    command = ["c++", "-std=c++20", "-fsyntax-only", *folders, "-xc++", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_only_a_line_of_dots_stands_for_other_lines():

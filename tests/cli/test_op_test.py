@@ -220,3 +220,9 @@ def test_bad_flags_are_refused(flags, said):
 def test_a_missing_folder_or_compiler_is_bad_usage(tmp_path):
     assert run("op", "test", tmp_path / "absent", "--json", status=2).codes() == ["bad-file"]
     assert "no-such-c++" in probe(None, status=2, env={"CXX": "no-such-c++"}).stderr
+
+
+def test_flags_may_come_from_a_chinese_keyboard(tmp_path):
+    description = describe(tmp_path, cases=[{"inputs": {"x": "8"}}])
+    (case,) = probe(description, "--only", " case１", "--attr", "scale＝ ３").json["cases"]
+    assert (case["inputs"]["x"], case["attributes"]["scale"]) == ([8], "3")

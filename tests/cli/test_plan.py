@@ -124,7 +124,7 @@ def test_replay_records_every_request(replay, tmp_path):
     times = [request["latency_ms"] for request in requests]
     assert strategies["gears"]["p50_ms"] == pytest.approx(np.median(times))
     assert strategies["gears"]["throughput"] == pytest.approx(5000 / sum(times))
-    assert result["verify"]["outputs"]["hidden"]["difference"] < 1e-6
+    assert result["differences"]["hidden"]["difference"] < 1e-6
 
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert sum(event["name"] == "backend" for event in events) == 15
@@ -137,7 +137,7 @@ def test_replay_refuses_a_leak_and_then_shows_it(replay):
     assert '"mean"' in replay(*asked, status=2).stderr
     result = replay(*asked, "--allow-inexact", status=1)
     assert result.codes("error") == ["outputs-differ"]
-    assert result.json["verify"]["outputs"]["mean"]["request"] == 0
+    assert result.json["differences"]["mean"]["request"] == 0
 
 
 def test_replay_counts_illegal_requests(replay):
@@ -151,7 +151,7 @@ def test_outputs_that_depend_on_the_data_or_are_no_nodes_own(replay):
         weights={"fixed": np.arange(3.0)},
     )
     result = replay(model, ["n", 3, 4], "--gears", "n=3,4", "--allow-inexact", "--verify")
-    assert [output["difference"] for output in result.json["verify"]["outputs"].values()] == [0] * 3
+    assert [output["difference"] for output in result.json["differences"].values()] == [0] * 3
 
 
 def test_a_failure_inside_onnx_runtime(replay):

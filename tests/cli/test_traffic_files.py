@@ -233,6 +233,8 @@ def test_a_shape_that_overflows_gets_its_line():
         ("seq\r\n\r\n1.5\r\n", "seq", 3, "is not a whole number"),
         ("a;seq\n1;512,5\n", "seq", 2, "is not a whole number"),
         ("seq\n9007199254740993.5\n", "seq", 2, "is not a whole number"),
+        ("seq\n512\n1.000\n", "seq", 3, "thousands or a fraction"),
+        ("seq\tcount\n512\t1.000\n128\t30\n", "seq", 2, "thousands or a fraction"),
         ("a;seq\n1;1.000\n", "seq", 2, "thousands or a fraction"),
         ("a\tb\tseq\n8,5\t0.5\t1.000\n", "seq", 2, "thousands or a fraction"),
         ("seq\n1e19\n", None, 2, "too large"),

@@ -10,12 +10,13 @@ def command_names():
     variables = re.findall(r"^\| `(SHAPEWRIGHT_\w+)`", read("docs/reference.md"), re.MULTILINE)
     codes = re.findall(r"^([a-z][a-z0-9-]+) \|", read("data/codes.txt"), re.MULTILINE)
     targets = re.findall(r"shapewright(?:::|_add_)\w+", read("cmake/shapewright-config.cmake.in"))
+    cached = re.findall(r"find_program\((\w+)", read("cmake/add_operator.cmake"))
     keywords = re.search(r"PARSE_ARGV 2 arg (.*)", read("cmake/add_operator.cmake"))[1]
     return {
         *arguments_of([]),
         *(f"${name}" for name in variables),
         *(f"code {code}" for code in codes),
-        *(f"cmake {name}" for name in targets),
+        *(f"cmake {name}" for name in targets + cached),
         *(f"cmake shapewright_add_operator {word}" for word in re.findall(r"\w+", keywords)),
     }
 

@@ -10,8 +10,8 @@ from support import ROOT
 CLANG = "clang++-19"
 EMULATOR = ROOT / "ascendc" / "emulator" / "include"
 FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXConversionDecl")
-# Their types are declared and never defined, so a program can do nothing with them.
-OPAQUE = ("InferResult::analysis",)
+# The type of the second is declared and never defined, so a program can do nothing with it.
+INTERNAL = ("internal::", "InferResult::analysis")
 
 
 def cpp_names():
@@ -26,7 +26,7 @@ def cpp_names():
     found = {line for tree in trees for line in declared(tree, "")}
     found = {re.sub(r"\b(shapewright|std)::", "", line) for line in found}
     return {f"#include <{header}>" for header in headers} | {
-        line for line in found if not line.startswith(OPAQUE)
+        line for line in found if not line.startswith(INTERNAL)
     }
 
 

@@ -10,8 +10,9 @@ target_compile_definitions(sw_test_echo PRIVATE
   SHAPEWRIGHT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 target_link_libraries(sw_test_echo PUBLIC shapewright::runtime)
 
-# These define macros for the headers that they include.
-file(GLOB alone emulator_host/kernels.cc ascendc_ops/pdist_tiles_test.cc)
+# These define macros for the headers that they include, or template keys for all of their file.
+file(GLOB alone emulator_host/kernels.cc emulator_host/template_keys_test.cc
+  ascendc_ops/pdist_tiles_test.cc)
 
 # One program from the sources in a folder.
 function(sw_test name)

@@ -130,13 +130,28 @@ bool is_one_value(const std::string& cell) {
   });
 }
 
+// A writer of three decimals gives them to every number, so "1.000" beside "512" may be a thousand.
+bool may_group_with_points(std::span<const SampleRow> rows) {
+  std::set<std::size_t> dotted;
+  std::set<std::size_t> bare;
+  for (const SampleRow& row : rows) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      const std::string_view cell = trim(row.cells[column]);
+      if (cell.size() <= 7 && cell.ends_with(".000") && cell[0] != '0') dotted.insert(column);
+      if (cell.size() <= 3 && parse_integer(cell).value_or(0) > 0) bare.insert(column);
+    }
+  }
+  return std::ranges::any_of(dotted, [&](std::size_t column) { return bare.contains(column); });
+}
+
 DecimalMark find_mark(std::span<const SampleRow> rows, char separator) {
-  if (separator == ',') return DecimalMark::kPoint;
   std::set<DecimalMark> marks;
   for (const SampleRow& row : rows) {
     for (const std::string& cell : row.cells) marks.insert(decimal_mark_of(cell));
   }
   marks.erase(DecimalMark::kUnknown);
+  if (marks.empty() && may_group_with_points(rows)) return DecimalMark::kUnknown;
+  if (separator == ',') return DecimalMark::kPoint;
   if (marks.size() == 1) return *marks.begin();
   return marks.empty() && separator != ';' ? DecimalMark::kPoint : DecimalMark::kUnknown;
 }

@@ -18,7 +18,7 @@ namespace {
 class Aligned {
  public:
   Aligned(const TensorView& view, std::size_t rank, Align align)
-      : view_(&view), first_(leading_axes(align, view.shape.size(), rank)) {}
+      : view_(&view), first_(internal::leading_axes(align, view.shape.size(), rank)) {}
 
   std::int64_t size(std::size_t k) const {
     return k - first_ < view_->shape.size() ? view_->shape[k - first_] : 1;

@@ -234,7 +234,8 @@ class Chooser {
 }  // namespace
 
 void parse_columns(std::string_view text, std::vector<TrafficColumn>& into) {
-  const std::string typed = to_half_width(text);
+  std::string typed = to_half_width(text);
+  std::ranges::replace(typed, ';', ',');
   for (const std::string_view entry : split(typed, ',')) {
     const std::size_t equals = entry.find('=');
     const bool named = equals != std::string_view::npos;

@@ -16,7 +16,7 @@ constexpr bool kCompiles = requires { typename Broadcast<A, B, Alignment>; };
 template <std::int64_t Size>
 constexpr bool kIsADim = requires { typename StaticShape<Size>; };
 
-static_assert(S<2, 3, 4>::kRank == 3 && S<2, 3, 4>::kCount == 24 && S<2, 3, 4>::kDims[1] == 3);
+static_assert(S<2, 3, 4>::kRank == 3 && S<2, 3, 4>::kCount == 24 && S<2, 3, 4>::kShape[1] == 3);
 static_assert(S<>::kRank == 0 && S<>::kCount == 1);
 static_assert(kIsADim<0> && !kIsADim<-1>);
 
@@ -64,7 +64,8 @@ void compare_all_dims_below_four(Align align) {
     for (std::int64_t& dim : a) dim = std::exchange(digits, digits / 4) % 4;
     for (std::int64_t& dim : b) dim = std::exchange(digits, digits / 4) % 4;
     std::optional<Dims> actual;
-    if (const auto dims = broadcast_dims(a, b, align)) actual.emplace(dims->begin(), dims->end());
+    if (const auto dims = internal::broadcast_dims(a, b, align))
+      actual.emplace(dims->begin(), dims->end());
     ASSERT_EQ(actual, broadcast_by_hand(raise(Dims(a.begin(), a.end()), kRank, align),
                                         raise(Dims(b.begin(), b.end()), kRank, align)));
   }

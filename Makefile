@@ -17,6 +17,9 @@ DEMO := $(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3 --dim
 PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q -n $(JOBS)
 EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
   -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python $(CMAKE_FLAGS)
+# These spend their time in compilers, shells, scripts or an operator's process, none of them sanitized.
+UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py,completion generated_pages install_packages \
+  layers manual op_tutorial shipped_operators)
 # Python was not built with the sanitizers, so their library must come first. It frees little at exit.
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
@@ -68,12 +71,12 @@ benchmark: venv ## Measure against other tools: make benchmark MODELS=folder
 	$(VENV)/python benchmarks/inspect_files.py
 	$(VENV)/python benchmarks/ascendc.py
 
-sanitize: venv ## Run every test under ASan and UBSan, and each fuzzer briefly
+sanitize: venv ## Run the tests under ASan and UBSan, and each fuzzer briefly
 	@scripts/install-packages.sh browser clang
 	cmake --preset sanitize $(EVERYTHING)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize
-	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli
+	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli $(UNSANITIZED)
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/fuzz
 	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
 	  $(UNDER_ASAN) $(PYTEST) tests/python

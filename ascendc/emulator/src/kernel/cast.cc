@@ -6,7 +6,7 @@ namespace {
 using AscendC::RoundMode;
 
 // A bit for each RoundMode.
-constexpr int kNone = 1;
+constexpr int kCastNone = 1;
 constexpr int kRint = 2;
 constexpr int kRounding = 0b111110;
 constexpr int kOdd = 64;
@@ -20,24 +20,25 @@ struct Conversion {
 using std::int16_t, std::int32_t, std::int64_t, std::int8_t, std::uint8_t;
 
 constexpr Conversion kConversions[] = {
-    {kSetOf<float>, kSetOf<half>, kRounding | kOdd | kNone, kOdd | kNone},
+    {kSetOf<float>, kSetOf<half>, kRounding | kOdd | kCastNone, kOdd | kCastNone},
     {kSetOf<float>, kSetOf<int32_t, int64_t>, kRounding, kRounding},
     {kSetOf<float>, kSetOf<float, bfloat16_t, int16_t>, kRounding, 0},
-    {kSetOf<half>, kSetOf<float>, kNone, kNone},
-    {kSetOf<half>, kSetOf<int8_t, uint8_t>, kRounding | kNone, (kRounding | kNone) & ~kRint},
+    {kSetOf<half>, kSetOf<float>, kCastNone, kCastNone},
+    {kSetOf<half>, kSetOf<int8_t, uint8_t>, kRounding | kCastNone,
+     (kRounding | kCastNone) & ~kRint},
     {kSetOf<half>, kSetOf<int16_t>, kRounding, kRint},
     {kSetOf<half>, kSetOf<int32_t>, kRounding, kRounding},
-    {kSetOf<bfloat16_t>, kSetOf<float>, kNone, 0},
+    {kSetOf<bfloat16_t>, kSetOf<float>, kCastNone, 0},
     {kSetOf<bfloat16_t>, kSetOf<int32_t>, kRounding, 0},
-    {kSetOf<int8_t, uint8_t>, kSetOf<half>, kNone, kNone},
-    {kSetOf<int16_t>, kSetOf<half>, kRounding | kNone, kNone},
-    {kSetOf<int16_t>, kSetOf<float>, kNone, 0},
-    {kSetOf<int32_t>, kSetOf<float>, kRounding | kNone, kNone},
-    {kSetOf<int32_t>, kSetOf<int16_t>, kNone, kNone},
-    {kSetOf<int32_t>, kSetOf<int64_t>, kNone, 0},
+    {kSetOf<int8_t, uint8_t>, kSetOf<half>, kCastNone, kCastNone},
+    {kSetOf<int16_t>, kSetOf<half>, kRounding | kCastNone, kCastNone},
+    {kSetOf<int16_t>, kSetOf<float>, kCastNone, 0},
+    {kSetOf<int32_t>, kSetOf<float>, kRounding | kCastNone, kCastNone},
+    {kSetOf<int32_t>, kSetOf<int16_t>, kCastNone, kCastNone},
+    {kSetOf<int32_t>, kSetOf<int64_t>, kCastNone, 0},
     {kSetOf<int32_t>, kSetOf<half>, kAnyMode, kAnyMode},
     {kSetOf<int64_t>, kSetOf<float>, kRounding, 0},
-    {kSetOf<int64_t>, kSetOf<int32_t>, kNone, 0},
+    {kSetOf<int64_t>, kSetOf<int32_t>, kCastNone, 0},
 };
 
 void require_conversion(Core& core, Type from, Type to, RoundMode mode) {

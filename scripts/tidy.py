@@ -32,7 +32,8 @@ class Unit:
     """One file that is compiled, and the mark that exists if it has passed as it is now."""
 
     source: Path
-    config: Path
+    #: A folder's own configuration, which clang-tidy would not find from a batch.
+    config: Path | None
     mark: Path | None
 
 
@@ -86,18 +87,13 @@ def list_units(build: Path, roots: list[Path]) -> list[Unit]:
         mark = None
         if source in includes:
             mark = CACHE / cache_key(f"{version} {entry['command']}", includes[source] + configs)
-        units.append(Unit(source, configs[0], mark))
+        units.append(Unit(source, configs[0] if len(configs) > 1 else None, mark))
     return units
 
 
 def check(build: Path, unit: Unit) -> bool:
-    command = [
-        CLANG_TIDY,
-        "--quiet",
-        f"--config-file={unit.config}",
-        f"-p={build}",
-        str(unit.source),
-    ]
+    config = [f"--config-file={unit.config}"] if unit.config else []
+    command = [CLANG_TIDY, "--quiet", *config, f"-p={build}", str(unit.source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, end="", flush=True)

@@ -9,6 +9,9 @@
 
 // What every target shares. A target may throw Error, and nothing else.
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+
 namespace shapewright::fuzz {
 
 /// Ends the process, so that libFuzzer keeps the input.

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <span>
+
+#include <fmt/core.h>
 
 #include "harness.h"
 
@@ -43,8 +44,6 @@ const FuzzTarget* chosen = nullptr;
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
 extern "C" {
 
-std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
-
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
   for (const std::string_view word : std::span(*argv, static_cast<std::size_t>(*argc))) {
     for (const FuzzTarget& target : kTargets) {
@@ -52,7 +51,7 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
     }
   }
   if (chosen != nullptr) return 0;
-  for (const FuzzTarget& target : kTargets) std::printf("--target=%s\n", target.name.data());
+  for (const FuzzTarget& target : kTargets) fmt::print("--target={}\n", target.name);
   std::exit(2);
 }
 

@@ -8,9 +8,6 @@
 
 #include "harness.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
-
 namespace shapewright::fuzz {
 namespace {
 

@@ -17,9 +17,11 @@ DEMO := $(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3 --dim
 PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q -n $(JOBS)
 EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
   -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python $(CMAKE_FLAGS)
-# These spend their time in compilers, shells, scripts or an operator's process, none of them sanitized.
-UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py,completion generated_pages install_packages \
-  layers manual op_tutorial shipped_operators)
+# The first line's tests mostly run other programs. The second's start the command thousands of
+# times, which is slow under ASan; the fuzzers' short run takes their models through one process.
+UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py, \
+  completion generated_pages html install_packages layers manual op_tutorial shipped_operators \
+  gears_model padding_random random_graphs rules)
 # Python was not built with the sanitizers, so their library must come first. It frees little at exit.
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"

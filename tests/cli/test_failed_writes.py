@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 
-from support import BINARY, EXAMPLE, parse_model, run, skip_without_onnxruntime
+from support import BINARY, EXAMPLE, SANITIZER_OPTIONS, parse_model, run, skip_without_onnxruntime
 
 SOC = ("--soc", "Ascend310P3")
 RAW = ("--format", "ND", "--dtype", "float32", "--shape", "64")
@@ -57,8 +57,9 @@ def cut_short(command, folder, is_killed):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
+    env = {**SANITIZER_OPTIONS, **os.environ}
     done = subprocess.run(
-        [BINARY, *command], cwd=folder, preexec_fn=limit, capture_output=True, check=False
+        [BINARY, *command], cwd=folder, env=env, preexec_fn=limit, capture_output=True, check=False
     )
     assert done.returncode == (-signal.SIGXFSZ if is_killed else 2)
     assert is_killed or b"cannot write" in done.stderr

@@ -13,12 +13,11 @@ namespace {
 constexpr std::string_view kNotANumber = "is not a number";
 constexpr std::string_view kTooLarge = "is too large";
 constexpr std::string_view kTorchSize = "torch.Size(";
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   std::string result;
   std::size_t done = 0;
-  for (std::size_t at = text.find(from); at != kNowhere; at = text.find(from, done)) {
+  for (std::size_t at = text.find(from); at != kNotFound; at = text.find(from, done)) {
     result.append(text, done, at - done).append(to);
     done = at + from.size();
   }
@@ -49,7 +48,7 @@ bool has_thousands(std::string_view text) {
 }
 
 bool is_ambiguous(std::string_view text) {
-  return text.size() <= 7 && has_thousands(text) && text.find_first_of(".,") != kNowhere;
+  return text.size() <= 7 && has_thousands(text) && text.find_first_of(".,") != kNotFound;
 }
 
 // digits * 10^exponent
@@ -65,7 +64,7 @@ std::optional<Decimal> parse_decimal(std::string_view text, DecimalMark mark) {
   Decimal number = {.negative = text.starts_with('-')};
   if (number.negative || text.starts_with('+')) text.remove_prefix(1);
   const std::size_t e = text.find_first_of("eE");
-  if (e != kNowhere) {
+  if (e != kNotFound) {
     const auto exponent = parse_integer(text.substr(e + (text.substr(e + 1, 1) == "+" ? 2 : 1)));
     if (!exponent) return std::nullopt;
     number.exponent = std::clamp(*exponent, -kMaxExponent, kMaxExponent);
@@ -74,16 +73,16 @@ std::optional<Decimal> parse_decimal(std::string_view text, DecimalMark mark) {
   std::size_t point = text.find_last_of(".,");
   if (is_ambiguous(text)) {
     const char thousands = mark == DecimalMark::kComma ? '.' : ',';
-    if (e == kNowhere && mark != DecimalMark::kUnknown && text[point] == thousands)
-      point = kNowhere;
+    if (e == kNotFound && mark != DecimalMark::kUnknown && text[point] == thousands)
+      point = kNotFound;
   } else if (has_thousands(text)) {
-    point = kNowhere;
+    point = kNotFound;
   }
   const std::string_view whole = text.substr(0, point);
-  const std::string_view fraction = point == kNowhere ? "" : text.substr(point + 1);
-  if (point != kNowhere) number.mark = text[point];
+  const std::string_view fraction = point == kNotFound ? "" : text.substr(point + 1);
+  if (point != kNotFound) number.mark = text[point];
   if (!all_digits(fraction) || (whole.empty() && fraction.empty())) return std::nullopt;
-  if (!all_digits(whole) && (!has_thousands(whole) || whole.find(number.mark) != kNowhere))
+  if (!all_digits(whole) && (!has_thousands(whole) || whole.find(number.mark) != kNotFound))
     return std::nullopt;
   std::ranges::copy_if(text, std::back_inserter(number.digits), is_digit);
   number.exponent -= std::ssize(fraction);
@@ -105,7 +104,7 @@ Parsed<std::int64_t> parse_whole(std::string_view text, DecimalMark mark) {
   std::optional<Decimal> number = parse_decimal(typed, mark);
   if (!number) return {.problem = kNotANumber};
   const std::size_t last = number->digits.find_last_not_of('0');
-  if (last == kNowhere) return {};
+  if (last == kNotFound) return {};
   if (number->negative) return {.problem = "is negative"};
   const std::int64_t length = std::ssize(number->digits) + number->exponent;
   if (length <= static_cast<std::int64_t>(last)) return {.problem = "is not a whole number"};
@@ -136,7 +135,7 @@ std::vector<std::string> split_shape(std::string_view text, bool commas_list) {
     if (inner.ends_with(',')) inner.remove_suffix(1);  // Python's (512,)
     typed = std::string(inner);
     std::erase(typed, '"');
-    if (typed.find_first_of(",xX*") == kNowhere) {  // NumPy's [  1   3 224 224]
+    if (typed.find_first_of(",xX*") == kNotFound) {  // NumPy's [  1   3 224 224]
       std::vector<std::string> dims;
       for (const std::string_view dim : split(typed, ' ')) {
         if (!dim.empty()) dims.emplace_back(dim);
@@ -161,7 +160,7 @@ std::size_t bracketed_length(std::string_view text) {
   }
   if (!text.starts_with('[') && !text.starts_with('(')) return 0;
   const std::size_t end = text.find_first_not_of("0123456789,.+-eE xX*\"\t\n", 1);
-  return end != kNowhere && text[end] == (text[0] == '[' ? ']' : ')') ? end + 1 : 0;
+  return end != kNotFound && text[end] == (text[0] == '[' ? ']' : ')') ? end + 1 : 0;
 }
 
 bool looks_like_value(std::string_view text) {
@@ -170,7 +169,7 @@ bool looks_like_value(std::string_view text) {
   const std::string typed = to_lower(plain(text));
   if (bracketed_length(plain(text)) > 0 || std::ranges::count(kMissing, typed) > 0) return true;
   const std::size_t first = typed.find_first_not_of("+-.[( ");
-  if (first == kNowhere || !is_digit(typed[first])) return false;
+  if (first == kNotFound || !is_digit(typed[first])) return false;
   // "2024 report" is a title.
   const auto is_letter = [](char c, bool /*unused*/) { return c >= 'a' || (c & 0x80) != 0; };
   return std::search_n(typed.begin(), typed.end(), 3, true, is_letter) == typed.end();
@@ -178,7 +177,7 @@ bool looks_like_value(std::string_view text) {
 
 std::string name_key(std::string_view name) {
   std::string key = to_lower(to_half_width(name));
-  std::erase_if(key, [](char c) { return std::string_view(" \t\n_-#").find(c) != kNowhere; });
+  std::erase_if(key, [](char c) { return std::string_view(" \t\n_-#").find(c) != kNotFound; });
   return key;
 }
 

@@ -66,7 +66,7 @@ class Emulator:
 
     def clean(self, folder: Path, case: dict[str, Any] | None, *flags: str) -> Any:
         result = self.test(folder, case, *flags)
-        if result["diagnostics"] or not result["passed"]:
+        if result["diagnostics"] or not result["passed"] + result["uncompared"]:
             sys.exit(f"{folder.name} did not pass: {json.dumps(result['diagnostics'], indent=1)}")
         return result
 

@@ -131,6 +131,9 @@ struct CheckResult {
   /// For the symbols that the gears pad. Empty if they pad none.
   std::optional<PaddingResult> padding;
   std::optional<MemoryResult> memory;
+  /// With Ascend C operators, whose shapes may have no formula: the shape of each output in each
+  /// gear, with -1 for a dim that is not known.
+  std::vector<std::vector<std::optional<std::vector<std::int64_t>>>> gear_shapes;
 };
 
 std::string_view to_string(Engine engine);

@@ -65,6 +65,8 @@ struct OpCase {
     kFailed,
     /// The host code declined a shape that nobody had asked for.
     kRefused,
+    /// No fault was found, but its values were not compared, or those of no case were.
+    kUncompared,
   };
 
   std::string op;
@@ -134,6 +136,8 @@ struct OpTestResult {
   std::vector<OpFinding> findings;
   std::optional<OpTimeline> timeline;
   std::vector<Diagnostic> diagnostics;
+  /// The cases that neither passed nor failed, for want of values to compare.
+  std::int64_t uncompared = 0;
 };
 
 /// Builds the operator in `folder` and sweeps it. Throws FileError for a folder, a description or a
@@ -153,7 +157,7 @@ struct OpNewResult {
 /// is in snake_case or PascalCase. Throws UsageError and FileError.
 OpNewResult op_new(const std::string& name, const std::string& folder = "");
 
-/// "passed", "failed" or "refused".
+/// "passed", "failed", "refused" or "uncompared".
 std::string_view to_string(OpCase::Status status);
 std::string to_json(const OpTestResult& result);
 /// Without what the operator printed, which is printed_text().

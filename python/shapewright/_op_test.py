@@ -14,7 +14,7 @@ from ._types import Path, Progress
 
 
 class OpCase(Record):
-    """One call of the operator. `status` is "passed", "failed" or "refused"."""
+    """One call of the operator. `status` is "passed", "failed", "refused" or "uncompared"."""
 
     op: str
     soc: str
@@ -62,10 +62,14 @@ class OpTimeline(Record):
 
 
 class OpTestResult(Result):
-    """How an operator fared on the emulator. The numbers count cases, and `compiled` files."""
+    """How an operator fared on the emulator. The numbers count cases, and `compiled` files.
+
+    `ok` says that no fault was found. Only the cases in `passed` are known to give right values.
+    """
 
     passed: int
     failed: int
+    uncompared: int
     refused: int
     skipped: int
     compared: int

@@ -8,6 +8,8 @@
 #include "analysis/padding.h"
 #include "plan/gears/build.h"
 #include "plan/gears/choose.h"
+#include "plan/memory/gear_memory.h"
+#include "shapewright/tensor.h"
 #include "target/atc_command.h"
 #include "target/gear_rules.h"
 #include "target/verdict.h"
@@ -43,6 +45,24 @@ Build given_build(const InferResult& inference, const CheckOptions& options,
   return build;
 }
 
+std::vector<std::vector<std::optional<Sizes>>> gear_shapes(const InferResult& inference,
+                                                           const InferOptions& options,
+                                                           const std::vector<Dims>& gears) {
+  std::vector<std::vector<std::optional<Sizes>>> all;
+  if (inference.analysis->custom_ops.empty()) return all;
+  for (const Dims& gear : gears) {
+    const InferResult fixed = target::infer_at(inference, options, gear);
+    std::vector<std::optional<Sizes>>& shapes = all.emplace_back();
+    for (const TensorInfo& output : fixed.outputs) {
+      std::optional<Sizes>& sizes = shapes.emplace_back();
+      if (!output.shape) continue;
+      sizes.emplace();
+      for (const Expr dim : *output.shape) sizes->push_back(dim.constant().value_or(-1));
+    }
+  }
+  return all;
+}
+
 CheckResult check_build(InferResult inference, const Build& build, const CheckOptions& options,
                         const target::Target& target) {
   CheckResult result =
@@ -56,7 +76,10 @@ CheckResult check_build(InferResult inference, const Build& build, const CheckOp
     add_new(result.diagnostics, result.padding->diagnostics);
   }
   result.memory = MemoryPlan(result.inference, memory_options(options, build.dims)).estimate();
+  memory::settle_gears(*result.memory, result.inference, options.infer,
+                       memory_options(options, build.dims));
   add_new(result.diagnostics, result.memory->diagnostics);
+  result.gear_shapes = gear_shapes(result.inference, options.infer, build.dims);
   return result;
 }
 

@@ -45,10 +45,14 @@ std::optional<Dims> smoke_size(const CheckResult& result) {
 }
 
 // -1 for a dim that the sizes do not settle.
-std::optional<Sizes> shape_at(const TensorInfo& tensor, const Dims& dims) {
-  if (!tensor.shape) return std::nullopt;
+std::optional<Sizes> shape_at(const CheckResult& result, const TensorInfo& output,
+                              const Dims& dims) {
+  const auto gear = std::ranges::find(result.dims, dims) - result.dims.begin();
+  if (gear < std::ssize(result.gear_shapes))
+    return result.gear_shapes[gear][&output - result.inference.outputs.data()];
+  if (!output.shape) return std::nullopt;
   Sizes sizes;
-  for (const Expr dim : *tensor.shape) sizes.push_back(evaluate(dim, dims).value_or(-1));
+  for (const Expr dim : *output.shape) sizes.push_back(evaluate(dim, dims).value_or(-1));
   return sizes;
 }
 
@@ -64,7 +68,7 @@ std::optional<std::int64_t> bytes_of(DType dtype, const std::optional<Sizes>& sh
 Json outputs_json(const CheckResult& result, const Dims& dims) {
   Json outputs = Json::array();
   for (const TensorInfo& output : result.inference.outputs) {
-    const std::optional<Sizes> shape = shape_at(output, dims);
+    const std::optional<Sizes> shape = shape_at(result, output, dims);
     outputs.push_back({{"name", output.name},
                        {"shape", or_null(shape)},
                        {"bytes", or_null(bytes_of(output.dtype, shape))}});
@@ -75,7 +79,7 @@ Json outputs_json(const CheckResult& result, const Dims& dims) {
 std::string outputs_text(const CheckResult& result, const Dims& dims, std::size_t most) {
   std::vector<std::string> parts;
   for (const TensorInfo& output : result.inference.outputs) {
-    const std::optional<Sizes> shape = shape_at(output, dims);
+    const std::optional<Sizes> shape = shape_at(result, output, dims);
     parts.push_back(printable(output.name) + (shape ? bracketed(*shape) : "[?]"));
   }
   return (dims.empty() ? "" : "at " + dims_text(dims) + ": ") + list_some(parts, most);
@@ -114,10 +118,16 @@ Item gear_outputs(const CheckResult& result) {
   if (result.dims.size() < 2) return {"gear_outputs", "ok", "there are no gears"};
   const auto varies = [&](const TensorInfo& output) {
     return std::ranges::any_of(result.dims, [&](const Dims& gear) {
-      return shape_at(output, gear) != shape_at(output, result.dims[0]);
+      return shape_at(result, output, gear) != shape_at(result, output, result.dims[0]);
     });
   };
   const auto count = std::ranges::count_if(result.inference.outputs, varies);
+  const auto is_unknown = [&](const TensorInfo& output) {
+    return std::ranges::count(shape_at(result, output, result.dims[0]).value_or(Sizes{-1}), -1) > 0;
+  };
+  if (count == 0 && std::ranges::any_of(result.inference.outputs, is_unknown))
+    return {"gear_outputs", "on_device",
+            "an output's shape is not known: use aclmdlGetCurOutputDims"};
   if (count == 0) return {"gear_outputs", "ok", "every gear has the same output shapes"};
   return {"gear_outputs", "on_device",
           fmt::format("the gear changes {}: use aclmdlGetCurOutputDims",

@@ -65,6 +65,7 @@ Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
 
 std::string_view to_string(OpCase::Status status) {
   if (status == OpCase::Status::kPassed) return "passed";
+  if (status == OpCase::Status::kUncompared) return "uncompared";
   return status == OpCase::Status::kFailed ? "failed" : "refused";
 }
 
@@ -72,6 +73,7 @@ std::string to_json(const OpTestResult& result) {
   return dump({{"schema", 1},
                {"passed", result.passed},
                {"failed", result.failed},
+               {"uncompared", result.uncompared},
                {"refused", result.refused},
                {"skipped", result.skipped},
                {"compared", result.compared},

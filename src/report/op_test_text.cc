@@ -98,9 +98,15 @@ std::string summary_text(const OpTestResult& result) {
     if (std::ranges::count(socs, test.soc) == 0) socs.push_back(test.soc);
     if (std::ranges::count(dtypes, test.dtype) == 0) dtypes.push_back(test.dtype);
   }
-  std::string text =
-      fmt::format("Emulated {} in {}; compiled {}\n{} passed, {} failed", list_some(socs, 8),
-                  list_some(dtypes, 8), compiled, result.passed, result.failed);
+  std::string text = fmt::format("Emulated {} in {}; compiled {}\n", list_some(socs, 8),
+                                 list_some(dtypes, 8), compiled);
+  if (result.passed == 0 && result.compared == 0) {
+    text += fmt::format("Values not compared: {} ran without a fault, {} failed", result.uncompared,
+                        result.failed);
+  } else {
+    text += fmt::format("{} passed, {} failed", result.passed, result.failed);
+    if (result.uncompared > 0) text += fmt::format(", {} not compared", result.uncompared);
+  }
   if (result.refused > 0) text += fmt::format(", {} refused by the host code", result.refused);
   if (result.skipped > 0) text += fmt::format(", {} skipped", result.skipped);
   return text + "\n";
@@ -112,7 +118,7 @@ std::string to_text(const OpTestResult& result, bool verbose) {
   std::string text;
   if (verbose && !result.cases.empty()) {
     for (const OpCase& test : result.cases)
-      text += fmt::format("{:<8} {} on {}\n", to_string(test.status), printable(test.op),
+      text += fmt::format("{:<10} {} on {}\n", to_string(test.status), printable(test.op),
                           case_text(test));
     text += "\n";
   }

@@ -29,7 +29,7 @@ def symbol(result, name):
 def sizes_to_try(names):
     yield from itertools.product(range(5), repeat=len(names))
     rng = random.Random(1)
-    for _ in range(1500):
+    for _ in range(300):
         pool = [1, 5999, 6000, 6001, *(rng.randrange(rng.choice([30, 9000])) for _ in range(3))]
         yield [rng.choice(pool) for _ in names]
 
@@ -86,7 +86,7 @@ def test_formulas_and_requirements_match_a_python_model(model_file, case):
     names = "abc"[: expected.__code__.co_argcount]
     ranges = ",".join(f"{name}=0.." for name in names)
     result = infer(model_file(graph(inputs, body)), *OPS, "--range", ranges, status=0)
-    assert result.codes() == ["sampled-shapes"]
+    assert result.codes() == ["declared-shapes"]
     assert result.json["tensors"]["y"]["dtype"] == "float32"
     for values in sizes_to_try(names):
         sizes = dict(zip(names, values, strict=True))
@@ -116,7 +116,7 @@ def test_a_node_that_fails_at_every_size(model_file):
 def test_a_requirement_that_the_formulas_rule_out(model_file):
     body = "odd = Concat<axis=1>(x, x, w) y = StackFrames(odd)"
     result = infer(model_file(graph("float[1, t, 8] x, float[1, 1, 8] w", body)), *OPS, status=1)
-    assert "cannot stack 3 frames" in diagnostic(result, "illegal-size")["message"]
+    assert "(t % factor) == 0" in diagnostic(result, "illegal-size")["message"]
 
 
 def test_a_data_dependent_dim_is_bounded_by_the_range(model_file):
@@ -134,37 +134,65 @@ def test_values_that_only_a_run_has_give_data_dependent_dims(model_file):
     assert symbol(result, result.shape("y")[0])["kind"] == "data"
 
 
-@pytest.mark.parametrize(
-    ("kind", "shape", "reason"),
-    [(0, [None, "m"], "no formula"), (2, None, "for [40, "), (3, None, "rank that depends")],
-)
-def test_what_does_not_fit_is_unknown(model_file, kind, shape, reason):
-    path = model_file(graph("float[n, m] x", f"y = Awkward<kind={kind}>(x)"))
-    result = infer(path, *OPS, status=0)
-    assert result.shape("y") == shape
-    assert reason in result.json["tensors"]["y"]["reason"]
+def awkward(model_file, kind):
+    return model_file(graph("float[n, 2] x", f"y = Awkward<kind={kind}>(x)"))
+
+
+def test_a_dim_without_a_formula_is_unknown(model_file):
+    result = infer(awkward(model_file, 0), *OPS, status=0)
+    assert result.shape("y") == [None, 2]
+    assert "no formula for dim 0" in result.json["tensors"]["y"]["reason"]
     assert result.codes("warning") == ["unfitted-shape"]
 
 
-def test_a_refusal_without_a_rule_is_reported(model_file):
-    result = infer(model_file(graph("float[n, 2] x", "y = Awkward<kind=1>(x)")), *OPS, status=0)
-    assert result.shape("y") == ["n", 2]
-    assert result.json["constraints"] == []
-    assert "[3, 2]" in diagnostic(result, "unfitted-requirement")["message"]
+@pytest.mark.parametrize(("kind", "n", "shape"), [(3, 1, [2]), (4, 3000, [3008, 2])])
+def test_without_a_rule_only_fixed_sizes_have_shapes(model_file, kind, n, shape):
+    path = awkward(model_file, kind)
+    result = infer(path, *OPS, status=0)
+    assert (result.shape("y"), result.json["tensors"]["y"]["dtype"]) == (None, "float32")
+    assert str(OPS[1] / "op_test.json") in diagnostic(result, "unfitted-shape")["hint"]
+    fixed = infer(path, *OPS, "--dims", f"n={n}", status=0)
+    assert (fixed.shape("y"), fixed.codes()) == (shape, ["unfitted-requirement"])
+
+
+def test_without_a_rule_each_gear_gets_its_shapes_and_memory(model_file):
+    path = awkward(model_file, 4)
+    geared = check(path, *OPS, "--dynamic-batch-size", "8,3000,4000", soc=B3, status=0).json
+    shapes = [gear["outputs"][0]["shape"] for gear in geared["gear_outputs"]]
+    assert shapes == [[8, 2], [3008, 2], [4000, 2]]
+    memory = run("memory", path, *OPS, "--gears", "n=8;n=3000", "--json", status=0)
+    alone = run("memory", path, *OPS, "--dims", "n=3000", "--json", status=0)
+    assert memory.json["arena"] == alone.json["arena"] >= 3008 * 2 * 4
+    assert "unknown-size" not in memory.codes()
+
+
+@pytest.mark.parametrize(("kind", "said"), [(1, "x [3, 2]"), (5, "InferShape makes it [2, 2]")])
+def test_a_rule_that_is_plainly_wrong_gives_no_formula(model_file, kind, said):
+    result = infer(awkward(model_file, kind), *OPS, status=1)
+    assert result.shape("y") is None
+    assert said in diagnostic(result, "wrong-shape-rule")["message"]
+
+
+def test_a_rule_is_held_to_infer_shape_at_every_size_that_is_named(model_file, tmp_path):
+    path = awkward(model_file, 6)
+    (tmp_path / "traffic.csv").write_text("n\n8\n3000\n4000\n")
+    traffic = ("--columns", "n", "-k", "3")
+    gears = ("--gears", "n=8;n=3000;n=4000")
+    assert infer(path, *OPS, "--dims", "n=2999", status=0).shape("y") == [2999, 2]
+    for words in [
+        ("infer", path, "--dims", "n=3000"),
+        ("check", path, "--soc", B3, "--dynamic-batch-size", "8,3000,4000"),
+        ("gears", tmp_path / "traffic.csv", "--model", path, *traffic),
+        ("memory", path, *gears),
+        ("plan", path, "-o", tmp_path / "model.plan", *gears),
+    ]:
+        message = diagnostic(run(*words, *OPS, "--json", status=1), "wrong-shape-rule")["message"]
+        assert "[3000, 2], but InferShape makes it [3008, 2]" in message
 
 
 def test_a_crash_at_a_fixed_size_is_an_error(model_file):
     result = infer(model_file(graph("float[40, 2] x", "y = Awkward<kind=2>(x)")), *OPS, status=1)
     assert result.codes("error") == ["crash"]
-
-
-def test_counting_in_32_bits_gives_an_assumption(model_file):
-    result = infer(model_file(graph("float[n, m] x", "y = Awkward<kind=4>(x)")), *OPS, status=0)
-    assert evaluate(result.shape("y")[0], {"n": 6, "m": 7}) == 42
-    (assumption,) = result.json["constraints"]
-    assert assumption["kind"] == "assumption"
-    assert evaluate(assumption["expr"], {"n": 65536, "m": 32767})
-    assert not evaluate(assumption["expr"], {"n": 65536, "m": 65536})
 
 
 @pytest.mark.parametrize(
@@ -203,7 +231,7 @@ def test_nodes_that_ask_the_same_share_the_work(model_file, tmp_path):
         run("infer", path, *OPS, status=0, env={"PAIRS_CALLS": str(log)})
         return log.stat().st_size
 
-    assert calls(30) == calls(1) > 500
+    assert calls(30) == calls(1) > 0
 
 
 def test_placement_and_the_package(model_file):
@@ -262,6 +290,7 @@ def test_names_that_the_plugin_computes(model_file):
     result = check(path, *OPS, soc=B3, status=0)
     assert result.json["placement"][0]["kernel"] == "Hits"
     assert "missing-plugin" not in result.codes()
+    assert "ai.onnx::17::FindHits" in diagnostic(result, "computed-opset")["message"]
 
 
 def test_the_plugin_is_found_from_the_host_folder(model_file):

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from op_test_support import PROBE, describe, found, probe, shapes
+from op_test_support import PROBE, REFERENCE, describe, found, probe, shapes
 from support import run
 
 
@@ -21,8 +21,8 @@ def line_of(text):
 def test_with_no_description_every_input_gets_the_same_awkward_shapes():
     done = probe(None, "--strict")
     assert done.codes() == ["not-compared"]
-    assert (done.json["failed"], done.json["compared"]) == (0, 0)
-    assert done.json["passed"] == len(done.json["cases"])
+    assert (done.json["passed"], done.json["failed"], done.json["compared"]) == (0, 0, 0)
+    assert done.json["uncompared"] == len(done.json["cases"])
     assert shapes(done) == shapes(done, "bias")
     assert {len(shape) for shape in shapes(done)} == {1, 2, 3, 4}
     counts = {math.prod(shape) for shape in shapes(done)}
@@ -30,6 +30,89 @@ def test_with_no_description_every_input_gets_the_same_awkward_shapes():
     assert counts >= {0, 1, 7, 8, 9, 63, 64, 65, 40 * 8 + 1}
     assert 4 * max(counts) >= 40 * 192 * 1024
     assert math.prod(done.json["timeline"]["of"]["inputs"]["x"]) == max(counts)
+
+
+def test_a_run_that_compared_no_value_does_not_say_passed(tmp_path):
+    refused = {"inputs": {"x": "5"}, "attributes": {"fault": "matrices"}, "refused": True}
+    path = describe(tmp_path, sweeps=[], cases=[refused, {"inputs": {"x": "0"}}])
+    text = run("op", "test", PROBE, "--description", path, "--verbose", status=0).stdout
+    assert "passed" not in text.replace(str(tmp_path), "")
+    assert "Values not compared: 2 ran without a fault, 0 failed" in text
+    cases = [refused, {"inputs": {"x": "3"}}, {"inputs": {"x": "4"}, "reference": None}]
+    mixed = probe(describe(tmp_path, sweeps=[], cases=cases)).json
+    statuses = {case["inputs"]["x"][0]: case["status"] for case in mixed["cases"]}
+    assert statuses == {5: "passed", 3: "passed", 4: "uncompared"}
+
+
+# One copy of the folder serves both, as each costs a compilation.
+def test_the_folders_reference_needs_no_naming_and_no_case_passes_without_a_kernel(tmp_path):
+    folder = shutil.copytree(PROBE, tmp_path / "probe")
+    (folder / "reference.py").write_text(REFERENCE)
+    flags = ("--dtype", "float32", "--dims", "s=9", "--json", "--attr", "fault=unscaled")
+    assert run("op", "test", folder, *flags, status=1).codes() == ["mismatch"]
+    (folder / "op_test.json").write_text("{}")
+    assert run("op", "test", folder, *flags, status=1).codes() == ["mismatch"]
+    (folder / "op_test.json").write_text('{"reference": null}')
+    assert run("op", "test", folder, *flags, status=0).codes() == ["not-compared"]
+
+    (folder / "op_kernel" / "probe.cpp").write_text("#error broken\n")
+    done = run("op", "test", folder, "--dtype", "float32", "--json", status=1)
+    assert [0] in shapes(done)
+    assert (done.json["passed"], done.json["failed"]) == (0, len(done.json["cases"]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_zeros_fail_however_small_the_right_values_are(tmp_path, dtype):
+    code = "def reference(x, bias):\n    return 1e-9 * x\n"
+    path = describe(tmp_path, code, dtypes=[dtype], attributes={"scale": 1e-9})
+    cases = probe(path, "--dims", "s=1", "--attr", "scale=0", status=1).json["cases"]
+    assert [case["status"] for case in cases] == ["failed"]
+    assert probe(path, "--dims", "s=1").json["passed"] == 1
+
+
+def test_only_cancellation_excuses_an_error_in_a_small_value(tmp_path):
+    # The kernel doubles 1e-7 too, where each reference gives 0.
+    inputs = {"x": {"values": [1, 1e-7, 1]}, "bias": {"values": [1, 1, 1]}}
+    code = (
+        "def cuts(x, bias):\n    return 2 * x * (x > 0.5)\n"
+        "def subtracts(x, bias):\n    return 2 * x * (x > 0.5) + (bias - 1)\n"
+    )
+    cases = [{"reference": f"reference.py:{name}"} for name in ("cuts", "subtracts")]
+    done = probe(
+        describe(tmp_path, code, reference=None, inputs=inputs, sweeps=[], cases=cases), status=1
+    )
+    assert [case["status"] for case in done.json["cases"]] == ["failed", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ({"outputs": {"y": "n,m"}}, None),
+        ({"outputs": {"y": "n,min(m,4)"}}, "makes y [2, 4], but InferShape makes it [2, 5]"),
+        ({"outputs": {"y": "n*m"}}, "makes y [6], but"),
+        ({"outputs": {"y": "n,<=m"}}, "makes y [2, <=3], but"),
+        ({"outputs": {}, "requires": "m % 3 == 0"}, "needs m % 3 == 0, but the operator takes"),
+    ],
+)
+def test_a_shape_rule_is_checked_on_every_case(tmp_path, rule, said):
+    rule = {"inputs": {"x": "n,m"}, **rule}
+    path = describe(tmp_path, None, shapes=rule, inputs={"x": "2,m"}, dims={"m": [3, 5]})
+    done = probe(path, status=int(said is not None))
+    assert said is None or said in found(done, "wrong-shape-rule")["message"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ({"inputs": {"x": "n"}}, "give `outputs`"),
+        ({"inputs": {"x": "2*n"}, "outputs": {"y": "n"}}, '"n" is neither'),
+        ({"inputs": {"x": "a...,b..."}, "outputs": {}}, "only one name may have dots"),
+        ({"inputs": {"bais": "n"}, "outputs": {}}, 'did you mean "bias"'),
+        ({"inputs": {"x": "n"}, "outputs": {}, "requires": ["n = 1"]}, "compare two formulas"),
+    ],
+)
+def test_a_bad_shape_rule_says_what(tmp_path, rule, said):
+    assert said in probe(describe(tmp_path, None, shapes=rule), status=2).stderr
 
 
 def test_a_seed_names_a_sweep(tmp_path):
@@ -83,7 +166,7 @@ def test_refusals_fail_only_shapes_that_were_asked_for(tmp_path):
     done = probe(None, "--attr", "fault=matrices")
     for case in done.json["cases"]:
         x = case["inputs"]["x"]
-        assert 0 in x or case["status"] == ("passed" if len(x) == 2 else "refused")
+        assert 0 in x or case["status"] == ("uncompared" if len(x) == 2 else "refused")
     reason = found(done, "tiling-failed")
     assert reason["severity"] == "note" and "x must be a matrix" in reason["message"]
     assert reason["count"] == done.json["refused"] > 0
@@ -95,7 +178,7 @@ def test_refusals_fail_only_shapes_that_were_asked_for(tmp_path):
     cases = [{"inputs": {"x": shape}, "refused": True} for shape in ("5", "2,3")]
     path = describe(tmp_path, sweeps=[], cases=cases, attributes={"fault": "matrices"})
     expected = probe(path, status=1)
-    assert [case["status"] for case in expected.json["cases"]] == ["passed", "failed"]
+    assert [case["status"] for case in expected.json["cases"]] == ["uncompared", "failed"]
     assert "case2" in found(expected, "not-refused")["rerun"]
 
 
@@ -132,14 +215,6 @@ def test_a_loop_in_tiling_stops_the_sweep():
     done = probe(None, "--attr", "fault=loops", status=1)
     assert done.codes("error") == ["hang"]
     assert done.json["failed"] == 1 and done.json["skipped"] > 10
-
-
-def test_no_case_passes_without_a_kernel(tmp_path):
-    shutil.copytree(PROBE, tmp_path / "probe")
-    (tmp_path / "probe" / "op_kernel" / "probe.cpp").write_text("#error broken\n")
-    done = run("op", "test", tmp_path / "probe", "--dtype", "float32", "--json", status=1)
-    assert [0] in shapes(done)
-    assert (done.json["passed"], done.json["failed"]) == (0, len(done.json["cases"]))
 
 
 def test_what_the_kernel_prints_is_shown():

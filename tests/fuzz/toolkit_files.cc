@@ -13,7 +13,7 @@ namespace shapewright::fuzz {
 
 void read_operator_file(std::string_view bytes) {
   if (bytes.substr(0, 8).find('{') != std::string_view::npos) {
-    custom::test::read_test_description(scratch_file("op_test.json", bytes));
+    custom::test::read_test_description(scratch_path("op"), scratch_file("op_test.json", bytes));
     return;
   }
   const std::string code = custom::without_comments(bytes);

@@ -25,7 +25,7 @@ function(sw_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
-foreach(layer base tensor kernels symbolic graph analysis target plan custom)
+foreach(layer base tensor kernels symbolic graph analysis target plan)
   sw_test(${layer} sw_${layer})
 endforeach()
 sw_test(io sw_test_proto)

@@ -54,6 +54,7 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
 namespace ge {
 
 // Runs while a graph is compiled, when a dim may be unknown (-1), and so may the rank ({-2}).
+// `shapes` in op_test.json says the same as formulas, so change the two together.
 static graphStatus InferShape(gert::InferShapeContext* context) {
   *context->GetOutputShape(0) = *context->GetInputShape(0);
   return GRAPH_SUCCESS;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "custom/plugin/rule.h"
+#include "custom/test/test_description.h"
 #include "ops/op_table.h"
 #include "target/parsers.h"
 
@@ -67,6 +68,9 @@ void load_ops(Registry& registry, const std::string& folder, const OnProgress& o
       }});
   *listener = nullptr;
   check_built(*built, folder);
+  const std::string path = custom::test::path_in(folder, custom::test::kDescriptionName);
+  std::vector<custom::test::ShapeRule> rules = custom::test::read_only_shape_rules(path);
+  custom::test::bind_shape_rules(rules, built->operators());
   std::map<std::string, custom::OnnxPlugin> plugins = custom::read_onnx_plugins(folder);
   for (const custom::Description& description : built->operators()) {
     if (!is_defined(description)) continue;
@@ -80,7 +84,7 @@ void load_ops(Registry& registry, const std::string& folder, const OnProgress& o
     op->taken_names = taken_names(*op);
     OpTable::add_custom(registry, op,
                         custom::plugin_rule(std::make_shared<custom::Oracle>(built, description),
-                                            op, std::move(plugin)));
+                                            op, {std::move(plugin), rules, path}));
   }
 }
 

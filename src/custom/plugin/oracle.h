@@ -8,39 +8,38 @@
 #include <vector>
 
 #include "custom/build/built_operator.h"
-#include "custom/plugin/fit.h"
-#include "custom/plugin/question.h"
+#include "custom/plugin/node_call.h"
 
 namespace shapewright::custom {
 
-/// All that an operator's host side says to one question.
-struct Verdict {
-  /// Owns the formulas.
-  std::shared_ptr<symbolic::Scope> scope;
-  Fit fit;
-  /// The fit holds only with these.
-  std::vector<Condition> assumptions;
-  /// Empty if no call succeeded.
-  std::vector<DType> dtypes;
-  /// A crash, a hang or the like. It ends the sampling, and leaves no fit.
+/// What an operator's host side says to one call.
+struct Reply {
+  /// As it was made, but without data.
+  Call call;
+  /// The dtypes are those that the model would see, whatever casts the call needed.
+  Inferred inferred;
+  /// A crash, a hang or the like.
   std::optional<Diagnostic> fault;
-  std::vector<Diagnostic> warnings;
+  /// Why it did not succeed.
+  std::string log;
+
+  bool ok() const { return !fault && inferred.ok(); }
 };
 
-/// Puts questions to one operator, each only once. Threads may share it.
+/// Makes calls of one operator, each only once. Threads may share it.
 class Oracle {
  public:
   Oracle(std::shared_ptr<BuiltOperator> built, const Description& description);
 
   const Description& description() const { return *description_; }
-  /// The result lives as long as this does.
-  const Verdict& ask(const Question& question);
+  /// `node` has only numbers. The result lives as long as this does.
+  const Reply& ask(const NodeCall& node);
 
  private:
   std::shared_ptr<BuiltOperator> built_;
   const Description* description_;
   std::mutex mutex_;
-  std::map<std::string, Verdict> verdicts_;
+  std::map<std::string, Reply> replies_;
 };
 
 }  // namespace shapewright::custom

@@ -2,17 +2,29 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "custom/plugin/onnx_plugin.h"
 #include "custom/plugin/oracle.h"
+#include "custom/test/shape_rule.h"
 #include "ops/custom_op.h"
 #include "ops/op_context.h"
 
 namespace shapewright::custom {
 
-/// The shape rule that asks the operator's own InferShape and InferDataType.
+/// What a folder says of one operator's shapes, apart from its code.
+struct Declared {
+  OnnxPlugin plugin;
+  std::vector<test::ShapeRule> rules;
+  /// Where the rules are, or would be.
+  std::string description;
+};
+
+/// The shape rule that asks the operator's own InferShape at fixed sizes, and takes formulas from
+/// its declared rules.
 std::function<void(OpContext&)> plugin_rule(std::shared_ptr<Oracle> oracle,
                                             std::shared_ptr<const CustomOp> custom,
-                                            OnnxPlugin plugin);
+                                            Declared declared);
 
 }  // namespace shapewright::custom

@@ -133,6 +133,13 @@ std::vector<AttrValue> attribute_values(const Attr& attr, const std::string& jso
   return values;
 }
 
+std::optional<Sizes> integers_in(const AttrValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return Sizes{*flag ? 1 : 0};
+  if (const auto* one = std::get_if<std::int64_t>(&value)) return Sizes{*one};
+  if (const auto* list = std::get_if<Sizes>(&value)) return *list;
+  return std::nullopt;
+}
+
 std::string attribute_text(const AttrValue& value) {
   return std::visit([](const auto& held) { return spell(held, false); }, value);
 }

@@ -21,6 +21,8 @@ std::optional<std::int64_t> parse_whole(std::string_view text);
 AttrValue parse_attribute(const Attr& attr, const std::string& typed);
 /// From a description's JSON, which is a list of values or just one. Throws UsageError.
 std::vector<AttrValue> attribute_values(const Attr& attr, const std::string& json_text);
+/// Of an integer, a bool or a list of integers.
+std::optional<Sizes> integers_in(const AttrValue& value);
 /// What parse_attribute() reads back.
 std::string attribute_text(const AttrValue& value);
 /// As Python's json module reads it, with floats rounded as the operator gets them.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "custom/test/values.h"
+#include "kernels/as_numbers.h"
 #include "tensor/view.h"
 
 namespace shapewright::custom::test {
@@ -25,15 +26,12 @@ bool is_same_shape(const Sizes& a, const Sizes& b) {
   return a == b || (a.size() + b.size() == 1 && element_count(a) == element_count(b));
 }
 
-Diagnostic mismatch_of(const std::string& name, const Mismatch& mismatch, const Tensor& got,
-                       const Tolerance& tolerance) {
-  return {
-      "mismatch", Severity::kError, "",
-      fmt::format("{}{} is {}, but {} was expected; {} of {} elements differ", name,
-                  bracketed(mismatch.index), mismatch.got, mismatch.expected, mismatch.count,
-                  got.size()),
-      fmt::format("the tolerance for {} is relative {}, absolute {}, ulps {}",
-                  to_string(got.dtype()), tolerance.relative, tolerance.absolute, tolerance.ulps)};
+Diagnostic mismatch_of(const std::string& name, const Mismatch& mismatch, const Tensor& got) {
+  return {"mismatch", Severity::kError, "",
+          fmt::format("{}{} is {}, but {} was expected; {} of {} elements differ", name,
+                      bracketed(mismatch.index), mismatch.got, mismatch.expected, mismatch.count,
+                      got.size()),
+          mismatch.tolerance};
 }
 
 void settle(const Suite& suite, bool refused, Verdict& verdict) {
@@ -59,21 +57,53 @@ double Judge::seconds_for(double work) const {
   return options_.timeout.value_or(10 + slowdown * std::min(work * 2e-5, 600.0));
 }
 
-void Judge::compare(const Scheduled& scheduled, const Call& call, const Ran& ran,
+std::optional<Tensor> Judge::output_for(const Scheduled& scheduled, const Arguments& arguments,
+                                        std::size_t output, Change change, int round,
+                                        Verdict& verdict) const {
+  const Suite& suite = *scheduled.test.suite;
+  if (verdict.timed_out) return std::nullopt;
+  Call call = arguments.call;
+  std::vector<Tensor> changed;
+  for (std::size_t k = 0; k < call.inputs.size(); ++k) {
+    Operand& input = call.inputs[k];
+    if (!is_plain_float(input.dtype) || suite.op.inputs[input.port].value_dependent) continue;
+    const Random random({scheduled.test.seed, static_cast<std::int64_t>(k), round + 1});
+    const double step = std::max(nudge_of(input.dtype), nudge_of(call.outputs[output].dtype));
+    changed.push_back(change == Change::kRedrawn && !suite.inputs[k].elements
+                          ? make_values(suite.inputs[k], input.dtype, input.shape, random)
+                          : nudge_values(suite.inputs[k], arguments.tensors[k], step, random));
+    input.data = changed.back().data();
+  }
+  if (changed.empty()) return std::nullopt;
+  const double seconds = seconds_for(scheduled.work);
+  if (suite.outputs[output].elements) {
+    const Ran ran = built_.run(call, {.time_limit_seconds = seconds});
+    return ran.finished ? std::optional(ran.tensors[output]) : std::nullopt;
+  }
+  Expected expected = references_->expected(suite, call, 3 * seconds);
+  verdict.timed_out = expected.is_lost;
+  if (expected.is_lost && expected.failure) verdict.diagnostics.push_back(*expected.failure);
+  return std::move(expected.outputs[output]);
+}
+
+void Judge::compare(const Scheduled& scheduled, const Arguments& arguments, const Ran& ran,
                     Verdict& verdict) const {
   const Suite& suite = *scheduled.test.suite;
-  const Expected expected = references_->expected(suite, call, 3 * seconds_for(scheduled.work));
+  const Expected expected =
+      references_->expected(suite, arguments.call, 3 * seconds_for(scheduled.work));
   verdict.printed += expected.printed;
   verdict.timed_out = expected.is_lost;
   if (expected.failure) {
     verdict.diagnostics.push_back(*expected.failure);
     return;
   }
+  verdict.compared = std::ranges::all_of(
+      expected.outputs, [](const std::optional<Tensor>& output) { return output.has_value(); });
   for (std::size_t k = 0; k < ran.tensors.size(); ++k) {
     const std::optional<Tensor>& wanted = expected.outputs[k];
     if (!wanted) continue;
-    verdict.compared = true;
     const Tensor& got = ran.tensors[k];
+    verdict.compared_values |= got.size() > 0;
     const std::string& name = suite.outputs[k].name;
     if (!is_same_shape(got.shape(), wanted->shape())) {
       verdict.diagnostics.push_back(
@@ -84,10 +114,14 @@ void Judge::compare(const Scheduled& scheduled, const Call& call, const Ran& ran
       continue;
     }
     const auto given = suite.sweep.tolerance.find(got.dtype());
-    const Tolerance tolerance =
-        given == suite.sweep.tolerance.end() ? default_tolerance(got.dtype()) : given->second;
-    if (const std::optional<Mismatch> mismatch = compare_values(got, *wanted, tolerance))
-      verdict.diagnostics.push_back(mismatch_of(name, *mismatch, got, tolerance));
+    const auto again = [&](Change change, int round) {
+      return output_for(scheduled, arguments, k, change, round, verdict);
+    };
+    const std::optional<Mismatch> mismatch = compare_values(
+        got, *wanted,
+        given == suite.sweep.tolerance.end() ? std::nullopt : std::optional(given->second),
+        {again, suite.outputs[k].elements.has_value()});
+    if (mismatch) verdict.diagnostics.push_back(mismatch_of(name, *mismatch, got));
   }
 }
 
@@ -112,7 +146,7 @@ Verdict Judge::run(const Scheduled& scheduled, bool trace) const {
     take(ran, verdict);
     refused = ran.refused;
     verdict.lacks_kernel = ran.lacks_kernel;
-    if (ran.finished && references_ != nullptr) compare(scheduled, call, ran, verdict);
+    if (ran.finished && references_ != nullptr) compare(scheduled, arguments, ran, verdict);
     verdict.timing = std::move(ran.timing);
     verdict.workspace_bytes = ran.workspace_bytes;
     verdict.trace = std::move(ran.trace);
@@ -122,6 +156,7 @@ Verdict Judge::run(const Scheduled& scheduled, bool trace) const {
   if (std::ranges::count(verdict.diagnostics, "hang", &Diagnostic::code) > 0 &&
       taken.count() >= std::min(seconds, 5.0))
     verdict.timed_out = true;
+  verdict.was_taken = inferred.ok() && !refused;
   settle(suite, refused, verdict);
   return verdict;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "custom/build/built_operator.h"
+#include "custom/test/comparison.h"
 #include "custom/test/reference.h"
 #include "custom/test/schedule.h"
 #include "shapewright/op_test.h"
@@ -16,7 +17,11 @@ struct Verdict {
   OpCase::Status status = OpCase::Status::kPassed;
   std::vector<Diagnostic> diagnostics;
   std::string printed;
+  /// Every output was compared; and some output that has elements was.
   bool compared = false;
+  bool compared_values = false;
+  /// The host side accepted it, tiling included.
+  bool was_taken = false;
   /// It took all the time that it was allowed.
   bool timed_out = false;
   bool lacks_kernel = false;
@@ -39,8 +44,11 @@ class Judge {
  private:
   double seconds_for(double work) const;
   Data data() const { return options_.timing_only ? Data::kForTiming : Data::kAll; }
-  void compare(const Scheduled& scheduled, const Call& call, const Ran& ran,
+  void compare(const Scheduled& scheduled, const Arguments& arguments, const Ran& ran,
                Verdict& verdict) const;
+  std::optional<Tensor> output_for(const Scheduled& scheduled, const Arguments& arguments,
+                                   std::size_t output, Change change, int round,
+                                   Verdict& verdict) const;
 
   BuiltOperator& built_;
   const References* references_;

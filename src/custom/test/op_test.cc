@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <filesystem>
 #include <future>
 #include <map>
 #include <set>
@@ -17,6 +16,7 @@
 #include "custom/test/findings.h"
 #include "custom/test/judge.h"
 #include "custom/test/rerun.h"
+#include "custom/test/rule_check.h"
 #include "custom/test/shrink.h"
 #include "custom/test/timeline.h"
 
@@ -37,20 +37,12 @@ bool has_code(const std::vector<Diagnostic>& diagnostics, std::string_view code)
   return std::ranges::count(diagnostics, code, &Diagnostic::code) > 0;
 }
 
-TestDescription find_description(const std::string& folder, const OpTestOptions& options) {
-  if (!options.description.empty()) return read_test_description(options.description);
-  const std::filesystem::path usual = std::filesystem::path(folder) / "op_test.json";
-  std::error_code error;
-  const bool exists = std::filesystem::exists(std::filesystem::symlink_status(usual, error));
-  return exists ? read_test_description(usual.string()) : TestDescription();
-}
-
 class Test {
  public:
   Test(const std::string& folder, const OpTestOptions& options)
       : folder_(folder),
         options_(options),
-        description_(find_description(folder, options)),
+        description_(read_test_description(folder, options.description)),
         built_(folder, {options.include_dirs, options.defines, options.sanitize, options.debug,
                         options.on_progress}) {}
 
@@ -70,6 +62,7 @@ class Test {
   void sweep() {
     std::vector<Diagnostic> notes;
     suites_ = make_suites(description_, options_, built_.operators(), built_.chips(), notes);
+    bind_shape_rules(description_.rules, built_.operators());
     findings_.add_general(notes);
     std::optional<References> references;
     if (!options_.timing_only) references.emplace(suites_, options_.python);
@@ -79,6 +72,8 @@ class Test {
     run_cases(judge);
     fail_without_kernel();
     check_inference();
+    check_rules();
+    count_cases();
     add_timeline(judge);
     add_remarks();
     report_findings(judge);
@@ -153,14 +148,10 @@ class Test {
   void record(Verdict verdict) {
     const Scheduled& scheduled = cases_[verdicts_.size()];
     OpCase& shown = result_.cases.emplace_back(describe(scheduled.test));
-    shown.status = verdict.status;
-    result_.compared += verdict.compared ? 1 : 0;
     if (verdict.status == Status::kRefused) {
-      ++result_.refused;
       for (Diagnostic& reason : verdict.diagnostics)
         reason.severity = std::min(reason.severity, Severity::kNote);
     } else {
-      ++(verdict.status == Status::kPassed ? result_.passed : result_.failed);
       if (printed_bytes_ < kMostPrintedBytes) shown.printed = std::move(verdict.printed);
       printed_bytes_ += shown.printed.size();
     }
@@ -169,10 +160,22 @@ class Test {
     verdicts_.push_back(std::move(verdict));
   }
 
-  void fail_after_all(std::size_t k) {
-    result_.cases[k].status = verdicts_[k].status = Status::kFailed;
-    --result_.passed;
-    ++result_.failed;
+  // A case passes by its values, or by being refused as it should. That alone says nothing of the
+  // kernel, and nor does an empty output; so none passes in a run that compared no value.
+  void count_cases() {
+    const bool has_values = std::ranges::any_of(verdicts_, &Verdict::compared_values);
+    for (std::size_t k = 0; k < verdicts_.size(); ++k) {
+      const bool is_compared = has_values && verdicts_[k].compared;
+      const bool is_judged = is_compared || (has_values && cases_[k].test.suite->sweep.refused);
+      const Status status = verdicts_[k].status;
+      result_.cases[k].status =
+          status == Status::kPassed && !is_judged ? Status::kUncompared : status;
+      result_.compared += is_compared ? 1 : 0;
+    }
+    result_.passed = std::ranges::count(result_.cases, Status::kPassed, &OpCase::status);
+    result_.failed = std::ranges::count(result_.cases, Status::kFailed, &OpCase::status);
+    result_.refused = std::ranges::count(result_.cases, Status::kRefused, &OpCase::status);
+    result_.uncompared = std::ranges::count(result_.cases, Status::kUncompared, &OpCase::status);
   }
 
   // Empty and refused cases launch nothing, but an operator that cannot be built takes no call.
@@ -191,7 +194,7 @@ class Test {
           !(has_empty_input(cases_[k].test) || cases_[k].test.suite->sweep.refused))
         continue;
       findings_.add(verdicts_[cause->second].diagnostics, cases_[k], false);
-      fail_after_all(k);
+      verdicts_[k].status = Status::kFailed;
     }
   }
 
@@ -209,8 +212,28 @@ class Test {
       const std::vector<Diagnostic> found = check_dynamic_inference(built_, test, wrong);
       findings_.add(found, cases_[k], false);
       if (has_code(found, "wrong-dynamic-shape") || has_code(found, "wrong-range")) ++faults;
-      if (has_errors(found)) fail_after_all(k);
+      if (has_errors(found)) verdicts_[k].status = Status::kFailed;
       if (built_.host_has_hung()) break;
+    }
+  }
+
+  void check_rules() {
+    RuleCheck check(built_, description_.rules);
+    for (const bool was_taken : {true, false}) {
+      for (std::size_t k = 0; k < verdicts_.size() && !built_.host_has_hung(); ++k) {
+        if (verdicts_[k].was_taken != was_taken) continue;
+        const std::optional<Diagnostic> error = check.run(cases_[k].test, was_taken);
+        if (!error) continue;
+        findings_.add({*error}, cases_[k], false);
+        verdicts_[k].status = Status::kFailed;
+      }
+    }
+    const bool is_whole = options_.only.empty() && options_.op.empty() && options_.dims.empty() &&
+                          options_.input_shape.empty() && options_.attributes.empty();
+    for (const ShapeRule& rule : description_.rules) {
+      if (check.has_checked(rule) || !is_whole || result_.skipped > 0) continue;
+      remark("not-tested", Severity::kWarning, rule.name + " was checked on no case",
+             "add a case with its ranks and attributes; the operator needs an InferShape");
     }
   }
 
@@ -257,10 +280,12 @@ class Test {
       if (suite.sweep.refused || verdicts_[k].status == Status::kRefused) continue;
       for (const SuiteTensor& output : suite.outputs) {
         if (!options_.timing_only && suite.sweep.reference.function.empty() && !output.elements) {
-          remark("not-compared", Severity::kWarning,
-                 fmt::format("the values of {} were not compared, as there is no reference",
-                             output.name),
-                 "name one in op_test.json, or in the file that --description gives");
+          remark(
+              "not-compared", Severity::kWarning,
+              fmt::format("the values of {} were not compared, as there is no reference",
+                          output.name),
+              "write a reference.py with a function reference() in the operator's folder, or name "
+              "one in the description");
         }
         if (!suite.op.has_infer_shape && !output.sizes && !output.pattern) {
           remark("assumed-shape", Severity::kNote,

@@ -51,6 +51,11 @@ std::string word_of(const Settings& settings, const std::string& name,
   return number >= 0 && number < std::ssize(words) ? words[number] : settings.at(name);
 }
 
+bool needs_function(const Suite& suite) {
+  return std::ranges::any_of(suite.outputs,
+                             [](const SuiteTensor& output) { return !output.elements; });
+}
+
 TensorView view_of(const Operand& operand) { return {operand.data, operand.dtype, operand.shape}; }
 
 Tensor run_cpu_kernel(const ReferenceSpec& reference, const Call& call) {
@@ -82,7 +87,8 @@ Tensor run_cpu_kernel(const ReferenceSpec& reference, const Call& call) {
 
 References::References(const std::vector<Suite>& suites, const std::string& python) {
   for (const Suite& suite : suites) {
-    if (suite.sweep.reference.file.empty() || suite.sweep.refused) continue;
+    if (suite.sweep.reference.file.empty() || suite.sweep.refused || !needs_function(suite))
+      continue;
     if (!python_) python_ = std::make_unique<PythonReference>(python);
     python_->load(suite.sweep.reference);
   }
@@ -92,12 +98,10 @@ References::~References() = default;
 
 Expected References::expected(const Suite& suite, const Call& call, double seconds) const {
   const ReferenceSpec& reference = suite.sweep.reference;
-  const bool needs_function = std::ranges::any_of(
-      suite.outputs, [](const SuiteTensor& output) { return !output.elements; });
   Expected result;
-  if (needs_function && !reference.file.empty()) {
+  if (needs_function(suite) && !reference.file.empty()) {
     result = python_->call(reference, suite.op, call, seconds);
-  } else if (needs_function && !reference.function.empty()) {
+  } else if (needs_function(suite) && !reference.function.empty()) {
     try {
       result.outputs.emplace_back(run_cpu_kernel(reference, call));
     } catch (const UsageError& error) {

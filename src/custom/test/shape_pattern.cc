@@ -2,38 +2,41 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "analysis/dim_name.h"
+#include "base/checked.h"
 #include "base/text.h"
+#include "custom/test/json_field.h"
 
 namespace shapewright::custom::test {
 namespace {
 
 constexpr std::string_view kDots = "...";
 
-// At the commas that are not inside brackets, as that of max(a, b) is.
-std::vector<std::string_view> split_axes(std::string_view text) {
-  std::vector<std::string_view> axes;
+}  // namespace
+
+std::vector<std::string> split_axes(std::string_view typed) {
+  const std::string plain = to_half_width(typed);
+  std::string_view text = trim(plain);
+  if (text.starts_with('[') && text.ends_with(']')) text = trim(text.substr(1, text.size() - 2));
+  std::vector<std::string> axes;
   int depth = 0;
   std::size_t start = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '(') ++depth;
     if (text[i] == ')') --depth;
     if (text[i] != ',' || depth != 0) continue;
-    axes.push_back(trim(text.substr(start, i - start)));
+    axes.emplace_back(trim(text.substr(start, i - start)));
     start = i + 1;
   }
-  if (start < text.size()) axes.push_back(trim(text.substr(start)));
+  if (start < text.size()) axes.emplace_back(trim(text.substr(start)));
   return axes;
 }
 
-}  // namespace
-
 ShapePattern parse_pattern(std::string_view text) {
-  const std::string plain = to_half_width(text);
-  std::string_view rest = trim(plain);
-  if (rest.starts_with('[') && rest.ends_with(']')) rest = trim(rest.substr(1, rest.size() - 2));
   ShapePattern pattern;
-  for (std::string_view axis : split_axes(rest)) {
+  for (std::string_view axis : split_axes(text)) {
     const bool many = axis.ends_with(kDots);
     if (many) axis = trim(axis.substr(0, axis.size() - kDots.size()));
     if (many && !is_identifier(axis)) throw UsageError("dots must follow a name, as in \"s...\"");
@@ -43,6 +46,24 @@ ShapePattern parse_pattern(std::string_view text) {
     pattern.push_back(item);
   }
   return pattern;
+}
+
+std::string pattern_text(const JsonField& field) {
+  std::string text;
+  for (const JsonField& axis : field.items()) {
+    if (!text.empty()) text += ',';
+    text += axis.json().is_string() ? axis.text() : std::to_string(axis.whole(0, kInt64Max));
+  }
+  return text;
+}
+
+ShapePattern read_pattern(const JsonField& field) {
+  const std::string text = pattern_text(field);
+  try {
+    return parse_pattern(text);
+  } catch (const UsageError& error) {
+    field.reject(error.what());
+  }
 }
 
 std::vector<PatternItem> names_in(const ShapePattern& pattern) {

@@ -12,6 +12,8 @@
 
 namespace shapewright::custom::test {
 
+class JsonField;
+
 struct PatternItem {
   /// A number, a name or a formula.
   std::string text;
@@ -23,8 +25,13 @@ using ShapePattern = std::vector<PatternItem>;
 /// The axes that each name stands for: just one, unless it was written with dots.
 using DimSizes = std::map<std::string, Sizes, std::less<>>;
 
+/// At the commas that are not inside brackets, as that of max(a, b) is.
+std::vector<std::string> split_axes(std::string_view typed);
 /// Throws UsageError.
 ShapePattern parse_pattern(std::string_view text);
+/// From a string or a list of axes. These two throw UsageError, which says where.
+std::string pattern_text(const JsonField& field);
+ShapePattern read_pattern(const JsonField& field);
 /// Its names, in order and with repeats.
 std::vector<PatternItem> names_in(const ShapePattern& pattern);
 /// `sizes` has all its names. Empty if a dim is negative, overflows or divides by zero.

@@ -28,19 +28,6 @@ std::string existing_file(const JsonField& field, const std::string& name, const
   return path;
 }
 
-ShapePattern read_pattern(const JsonField& field) {
-  std::string text;
-  for (const JsonField& axis : field.items()) {
-    if (!text.empty()) text += ',';
-    text += axis.json().is_string() ? axis.text() : std::to_string(axis.whole(0, kInt64Max));
-  }
-  try {
-    return parse_pattern(text);
-  } catch (const UsageError& error) {
-    field.reject(error.what());
-  }
-}
-
 void read_shape(const JsonField& field, TensorSpec& tensor) {
   const ShapePattern pattern = read_pattern(field);
   tensor.file.clear();
@@ -200,10 +187,18 @@ void read_sweep(const JsonField& field, const fs::path& base, Sweep& sweep) {
   if (const auto refused = field.find("refused")) sweep.refused = refused->flag();
 }
 
-std::vector<Sweep> read_sweeps(const JsonField& top, const fs::path& base) {
+void allow_top_keys(const JsonField& top) {
   top.allow({"inputs", "outputs", "dims", "attributes", "dtypes", "socs", "reference", "tolerance",
-             "sweeps", "cases", "op"});
-  Sweep common;
+             "sweeps", "cases", "op", "shapes"});
+}
+
+// A link that leads nowhere counts, so that reading it says so.
+bool is_there(const std::string& path) {
+  std::error_code error;
+  return fs::exists(fs::symlink_status(path, error));
+}
+
+std::vector<Sweep> read_sweeps(const JsonField& top, const fs::path& base, Sweep common) {
   read_sweep(top, base, common);
   std::vector<Sweep> sweeps;
   if (!top.find("sweeps")) sweeps.push_back(common);
@@ -226,10 +221,39 @@ std::vector<Sweep> read_sweeps(const JsonField& top, const fs::path& base) {
 
 }  // namespace
 
-TestDescription read_test_description(const std::string& path) {
+std::string path_in(const std::string& folder, std::string_view name) {
+  std::error_code error;
+  const fs::path real = fs::canonical(folder, error);
+  const bool is_inside = real.filename() == "op_host" || real.filename() == "op_kernel";
+  return ((is_inside ? real.parent_path() : fs::path(folder)) / name).string();
+}
+
+TestDescription read_test_description(const std::string& folder, std::string path) {
+  Sweep common;
+  if (const std::string file = path_in(folder, "reference.py"); is_there(file))
+    common.reference = {.file = file, .function = "reference"};
+  if (path.empty()) {
+    path = path_in(folder, kDescriptionName);
+    if (!is_there(path)) return {.sweeps = {common}};
+  }
   const nlohmann::json json = read_json_file(path);
   try {
-    return {path, read_sweeps(JsonField(json, ""), fs::path(path).parent_path())};
+    const JsonField top(json, "");
+    allow_top_keys(top);
+    return {path, read_sweeps(top, fs::path(path).parent_path(), common),
+            read_shape_rules(top, path)};
+  } catch (const UsageError& error) {
+    throw FileError(quote(path) + ": " + error.what());
+  }
+}
+
+std::vector<ShapeRule> read_only_shape_rules(const std::string& path) {
+  if (!is_there(path)) return {};
+  const nlohmann::json json = read_json_file(path);
+  try {
+    const JsonField top(json, "");
+    allow_top_keys(top);
+    return read_shape_rules(top, path);
   } catch (const UsageError& error) {
     throw FileError(quote(path) + ": " + error.what());
   }

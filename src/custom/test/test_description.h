@@ -4,11 +4,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/checked.h"
 #include "custom/test/shape_pattern.h"
+#include "custom/test/shape_rule.h"
 #include "shapewright/tensor.h"
 
 // op_test.json as it is written, before it meets the operator. See docs/op-test.md.
@@ -73,9 +75,18 @@ struct TestDescription {
   /// Empty if there is no file.
   std::string path;
   std::vector<Sweep> sweeps = {Sweep()};
+  std::vector<ShapeRule> rules;
 };
 
-/// Throws FileError.
-TestDescription read_test_description(const std::string& path);
+inline constexpr std::string_view kDescriptionName = "op_test.json";
+
+/// A file beside the operator's op_host/, which `folder` may also name.
+std::string path_in(const std::string& folder, std::string_view name);
+
+/// From `path`, or if that is empty from the folder's own description, if any. Where it names no
+/// reference, that is the folder's reference.py. Throws FileError.
+TestDescription read_test_description(const std::string& folder, std::string path);
+/// None if there is no such file. What only a test needs may be missing. Throws FileError.
+std::vector<ShapeRule> read_only_shape_rules(const std::string& path);
 
 }  // namespace shapewright::custom::test

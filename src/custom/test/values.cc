@@ -18,17 +18,8 @@ namespace {
 
 using enum DType;
 
-// Elements handled at a time, so that no tensor is ever held as doubles.
-constexpr std::int64_t kChunk = 4096;
-
 char* address(const Tensor& tensor, std::int64_t index) {
   return tensor.data<char>() + index * element_size(tensor.dtype());
-}
-
-std::uint64_t bits_at(const Tensor& tensor, std::int64_t index) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, address(tensor, index), byte_size(tensor.dtype(), {}));
-  return bits;
 }
 
 // The least and the most that an integer dtype holds, as far as doubles can say it.
@@ -36,15 +27,6 @@ std::pair<double, double> limits_of(DType dtype) {
   if (dtype == kBool) return {0, 1};
   const double end = std::ldexp(1.0, bit_width(dtype) - (is_unsigned(dtype) ? 0 : 1));
   return {is_unsigned(dtype) ? 0 : -end, std::floor(std::nextafter(end, 0.0))};
-}
-
-std::vector<double> load(const Tensor& tensor, std::int64_t start) {
-  const std::int64_t count = std::min(kChunk, tensor.size() - start);
-  std::vector<double> numbers = numbers_of({address(tensor, start), tensor.dtype(), {count}});
-  if (tensor.dtype() == kUint64) {
-    for (double& number : numbers) number += number < 0 ? 0x1p64 : 0;
-  }
-  return numbers;
 }
 
 void store(std::span<const double> numbers, const Tensor& tensor, std::int64_t start) {
@@ -75,36 +57,16 @@ std::pair<double, double> range_for(const TensorSpec& spec, DType dtype) {
   return range;
 }
 
-// Neighbouring values of the dtype get neighbouring numbers.
-std::uint64_t ordinal_at(const Tensor& tensor, std::int64_t index) {
-  const DType dtype = tensor.dtype();
-  const std::uint64_t bits = bits_at(tensor, index);
-  if (dtype == kBool) return bits != 0 ? 1 : 0;
-  if (is_unsigned(dtype)) return bits;
-  const std::uint64_t sign = std::uint64_t{1} << (bit_width(dtype) - 1);
-  if (is_integer(dtype)) return bits ^ sign;
-  return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits;
-}
-
-std::string text_at(const Tensor& tensor, std::int64_t index) {
-  const DType dtype = tensor.dtype();
-  if (dtype == kInt64) return fmt::format("{}", tensor.data<std::int64_t>()[index]);
-  if (!is_plain_float(dtype) && (is_unsigned(dtype) || dtype == kBool))
-    return fmt::format("{}", bits_at(tensor, index));
-  const double number = load(tensor, index)[0];
-  if (bit_width(dtype) == 16 && is_float(dtype)) return fmt::format("{:.5g}", number);
-  return dtype == kFloat32 ? fmt::format("{}", static_cast<float>(number))
-                           : fmt::format("{}", number);
-}
-
-Sizes index_of(std::int64_t flat, const Sizes& shape) {
-  Sizes index(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; flat /= shape[axis])
-    index[axis] = flat % shape[axis];
-  return index;
-}
-
 }  // namespace
+
+std::vector<double> load_chunk(const Tensor& tensor, std::int64_t start) {
+  const std::int64_t count = std::min(kChunk, tensor.size() - start);
+  std::vector<double> numbers = numbers_of({address(tensor, start), tensor.dtype(), {count}});
+  if (tensor.dtype() == kUint64) {
+    for (double& number : numbers) number += number < 0 ? 0x1p64 : 0;
+  }
+  return numbers;
+}
 
 bool can_make(DType dtype) {
   return is_plain_float(dtype) || dtype == kBool || (is_integer(dtype) && bit_width(dtype) >= 8);
@@ -133,53 +95,33 @@ Tensor make_values(const TensorSpec& spec, DType dtype, const Sizes& shape, Rand
   return tensor;
 }
 
+Tensor nudge_values(const TensorSpec& spec, const Tensor& tensor, double step, Random random) {
+  const bool is_drawn = spec.values.empty() && spec.file.empty();
+  const auto [low, high] = range_for(spec, tensor.dtype());
+  const double scale = std::max(std::abs(low), std::abs(high));
+  Tensor result(tensor.dtype(), tensor.shape());
+  for (std::int64_t start = 0; start < tensor.size(); start += kChunk) {
+    std::vector<double> numbers = load_chunk(tensor, start);
+    for (double& number : numbers) {
+      const double share = step * (2 * random.fraction() - 1);
+      number = is_drawn ? std::clamp(number + share * scale, low, high) : number * (1 + share);
+    }
+    store(numbers, result, start);
+  }
+  return result;
+}
+
 Tensor convert_values(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   Tensor result(dtype, tensor.shape());
   for (std::int64_t start = 0; start < tensor.size(); start += kChunk)
-    store(load(tensor, start), result, start);
+    store(load_chunk(tensor, start), result, start);
   return result;
 }
 
 Tensor load_values(const std::string& npy_path) {
   const NpyFile file(npy_path);
   return crop(file.view(), file.view().shape);
-}
-
-Tolerance default_tolerance(DType dtype) {
-  if (dtype == kFloat16) return {.relative = 2e-3, .absolute = 1e-3};
-  if (dtype == kBfloat16) return {.relative = 1.6e-2, .absolute = 8e-3};
-  return is_float(dtype) ? Tolerance{.relative = 1e-4, .absolute = 1e-5} : Tolerance();
-}
-
-std::optional<Mismatch> compare_values(const Tensor& got, const Tensor& expected,
-                                       const Tolerance& tolerance) {
-  const auto is_near = [&](std::int64_t index, double a, double b) {
-    if (!std::isfinite(a) || !std::isfinite(b)) return a == b || (std::isnan(a) && std::isnan(b));
-    const double allowed = tolerance.absolute + tolerance.relative * std::abs(b);
-    if (is_float(got.dtype()) && std::abs(a - b) <= allowed) return true;
-    const std::uint64_t ours = ordinal_at(got, index);
-    const std::uint64_t theirs = ordinal_at(expected, index);
-    const std::uint64_t steps = std::max(ours, theirs) - std::min(ours, theirs);
-    // Doubles cannot tell large integers apart, so their distance is counted in steps.
-    if (!is_float(got.dtype()) && static_cast<double>(steps) <= allowed) return true;
-    return steps <= static_cast<std::uint64_t>(tolerance.ulps);
-  };
-  Mismatch mismatch;
-  for (std::int64_t start = 0; start < got.size(); start += kChunk) {
-    const std::size_t bytes = byte_size(got.dtype(), {std::min(kChunk, got.size() - start)});
-    if (std::memcmp(address(got, start), address(expected, start), bytes) == 0) continue;
-    const std::vector<double> ours = load(got, start);
-    const std::vector<double> theirs = load(expected, start);
-    for (std::size_t k = 0; k < ours.size(); ++k) {
-      const std::int64_t index = start + static_cast<std::int64_t>(k);
-      if (is_near(index, ours[k], theirs[k]) || mismatch.count++ > 0) continue;
-      mismatch.index = index_of(index, got.shape());
-      mismatch.got = text_at(got, index);
-      mismatch.expected = text_at(expected, index);
-    }
-  }
-  return mismatch.count > 0 ? std::optional(mismatch) : std::nullopt;
 }
 
 }  // namespace shapewright::custom::test

@@ -132,6 +132,8 @@ class Chooser {
     }
     for (const Gear& gear : result_.gears) result_.dims.push_back(model_->dims(gear));
     verify_gears();
+    if (!has_errors(result_.diagnostics))
+      append(result_.diagnostics, target::ask_operators(inference, subject_->sizes, result_.dims));
     if (result_.gears.empty() || has_errors(result_.diagnostics)) return true;
 
     const Dims& largest = result_.dims[target::largest_gear(inference, result_.dims)];

@@ -151,12 +151,21 @@ bool check_package(const CustomOp& op, const Node& node, const ModelView& model,
                            "where atc runs and where the model runs",
                            quote(op.folder))});
   const std::int64_t version = opset_version(model.module().opsets, node.domain).value_or(1);
-  if (op.has_origin(node, version)) return true;
+  const auto is_listed = [&](const CustomOp::Origin& origin) {
+    return origin.version == version && origin.name == node.op && origin.domain == node.domain;
+  };
+  if (std::ranges::any_of(op.origins, is_listed)) return true;
   const std::string origin = quote(
       fmt::format("{}::{}::{}", node.domain.empty() ? "ai.onnx" : node.domain, version, node.op));
   Diagnostic missing{
       .code = "missing-plugin", .severity = Severity::kWarning, .node = std::string(node.name)};
-  if (op.origins.empty()) {
+  if (op.has_origin(node, version)) {
+    missing.code = "computed-opset";
+    missing.message = fmt::format(
+        "the ONNX plug-in of {} computes its opsets, so it is not known whether it lists {}",
+        op.type, origin);
+    missing.hint = "see that its loop reaches that opset, or spell the name out in OriginOpType";
+  } else if (op.origins.empty()) {
     missing.message = fmt::format(
         "{} has no ONNX plug-in for {} under framework/, and without one ATC refuses it (E19010)",
         quote(op.folder), op.type);

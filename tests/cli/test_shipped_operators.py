@@ -119,6 +119,11 @@ def test_pdist_normalised(cases):
             spread = (d - d.mean()) / np.sqrt(d.var() + 0.25)
             near = {**near, "absolute": 1e-5}
             cases.pdist(x, spread, dtype, near, normalization="layer_norm", epsilon=0.25)
+    for scale in (2e6, 1e25):
+        x = (random.standard_normal((70, 1)) * scale).astype(np.float32)
+        d = distances(x)
+        near = {"relative": 5e-5, "absolute": 1e-5}
+        cases.pdist(x, (d - d.mean()) / d.std(), tolerance=near, normalization="layer_norm")
     cases.pdist([[0], [1000], [3000]], [0, 1, 0], normalization="softmax")
     cases.pdist([[0], [1], [math.inf]], [1, 0, 0], normalization="softmax", scale=-1)
     cases.pdist(np.eye(70) * 1e3, np.zeros(70 * 69 // 2), normalization="layer_norm")

@@ -8,12 +8,15 @@
 namespace pdist {
 
 // Softmax: the distance with the largest weight, and the sum of exp(scale * (d - center)).
-// Layer normalisation: the mean, and the sum of (d - center)^2.
+// Layer normalisation: the mean, and the sum of ((d - center) / unit_of(center))^2.
 struct Summary {
   float count;
   float center;
   float sum;
 };
+
+// The squares of large deviations would overflow. No distance is more than `count` times the mean.
+__aicore__ inline float unit_of(float mean) { return mean > 1e6F ? mean : 1.0F; }
 
 // A result is (d - center) * gain, and for softmax then exp of that, times `share`.
 struct Transform {
@@ -56,8 +59,10 @@ class Statistics {
       merge({copy_.GetValue(at), copy_.GetValue(at + 1), copy_.GetValue(at + 2)});
     }
     if (is_softmax_) return {true, total_.center, scale_, 1.0F / total_.sum};
-    const float deviation = scalars_.square_root(total_.sum / total_.count + epsilon_);
-    return {false, total_.center, 1.0F / deviation, 1.0F};
+    const float unit = total_.sum > 0 ? unit_of(total_.center) : 1.0F;
+    const float deviation =
+        scalars_.square_root(total_.sum / total_.count + epsilon_ / unit / unit);
+    return {false, total_.center, 1.0F / deviation / unit, 1.0F};
   }
 
  private:
@@ -86,6 +91,10 @@ class Statistics {
     Adds(values, values, -offset, size);
     PipeBarrier<PIPE_V>();
     fill_unused(values, tile, 0.0F);
+    if (const float unit = unit_of(first + offset); unit != 1.0F) {
+      Muls(values, values, 1.0F / unit, size);
+      PipeBarrier<PIPE_V>();
+    }
     Mul(values, values, values, size);
     PipeBarrier<PIPE_V>();
     return {static_cast<float>(tile.pairs()), first + offset, scalars_.sum(values, size)};
@@ -100,8 +109,14 @@ class Statistics {
     } else if (!is_softmax_) {
       // Chan's update: a sum of plain squares would cancel, as distances cluster round their mean.
       const float share = part.count / count;
-      total_ = {count, total_.center + step * share,
-                total_.sum + part.sum + step * step * total_.count * share};
+      const float center = total_.center + step * share;
+      const float unit = unit_of(center);
+      const float ours = unit_of(total_.center) / unit;
+      const float theirs = unit_of(part.center) / unit;
+      const float gap = step / unit;
+      total_ = {
+          count, center,
+          total_.sum * ours * ours + part.sum * theirs * theirs + gap * gap * total_.count * share};
     } else if (step * scale_ > 0) {
       total_ = {count, part.center, part.sum + total_.sum * scalars_.exponential(-step * scale_)};
     } else {

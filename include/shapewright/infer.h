@@ -32,7 +32,7 @@ using Ranges = std::map<std::string, Range, std::less<>>;
 struct InferOptions {
   /// Input shapes in ATC's syntax, with identifiers to name dims: "x:n,3,h,w;y:-1,1~512".
   std::string input_shape;
-  /// A symbol without an entry ranges from 1 up.
+  /// A symbol without an entry has the range that the model records, or else ranges from 1 up.
   Ranges ranges;
   /// Concrete sizes for some or all symbols.
   Dims dims;
@@ -114,6 +114,8 @@ struct InferResult {
   std::vector<Constraint> constraints;
   /// Over all sizes in the symbols' ranges, whatever InferOptions::dims says.
   std::vector<LegalSizes> legal_sizes;
+  /// Says why, if the model may fail at sizes that `legal_sizes` allow; otherwise empty.
+  std::string legal_sizes_gap;
   std::vector<Diagnostic> diagnostics;
   /// Keeps the formulas alive. It is opaque.
   std::shared_ptr<const Analysis> analysis;

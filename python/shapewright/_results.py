@@ -92,6 +92,7 @@ class _Sizes(Result):
     symbols: list[SymbolInfo]
     constraints: list[Constraint]
     legal_sizes: list[LegalSizes]
+    legal_sizes_complete: bool
 
     def compile(self) -> ShapeProgram:
         """All shapes and constraints as a program, for trying many sizes quickly."""

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/graph.h"
@@ -31,6 +32,8 @@ struct Analysis {
   std::shared_ptr<symbolic::Scope> scope;
   /// By ValueId. A value in a loop or function body is as its last visit left it.
   std::vector<Value> values;
+  /// For values in loops: bounds on the shapes of the visits before the last.
+  std::unordered_map<ValueId, std::vector<Shape>> earlier_shapes;
   /// By Node::id.
   std::vector<Visit> visits;
   /// The Ascend C operators of the registry.
@@ -40,8 +43,15 @@ struct Analysis {
   Visit visit(const Node& node) const { return visits[static_cast<std::size_t>(node.id)]; }
 };
 
+/// What becomes of a dim whose name is a formula, such as "past + seq".
+enum class Labels : std::uint8_t {
+  kConfirmed,  // that formula if the graph bears it out, and otherwise a symbol of its own
+  kIgnored,    // always a symbol of its own
+};
+
 /// Every shape, requirement and legal size of a module. Throws UsageError for bad options.
-InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options);
+InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options,
+                  Labels labels = Labels::kConfirmed);
 
 /// The smallest and largest size of an input's dim, over the legal sizes of its symbols.
 Range legal_range(const InferResult& result, Expr dim);

@@ -6,10 +6,12 @@
 
 #include "analysis/analysis.h"
 #include "analysis/claims.h"
+#include "analysis/gaps.h"
 #include "analysis/inputs.h"
 #include "analysis/legal_sizes.h"
 #include "analysis/pass.h"
 #include "base/text.h"
+#include "ops/iteration.h"
 #include "symbolic/print.h"
 
 namespace shapewright {
@@ -96,6 +98,12 @@ void drop_repeats(std::vector<Diagnostic>& diagnostics) {
   });
 }
 
+bool explains_gap(const Diagnostic& d) {
+  return d.severity == Severity::kError || d.code == kIncompleteSizes || d.code == "unknown-op" ||
+         d.code == "stored-shape" || d.code == "unknown-input-shape" || d.code == "overflow" ||
+         d.code == "internal-error";
+}
+
 void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
   for (Diagnostic& diagnostic : diagnostics) {
     if (!diagnostic.hint.empty() || diagnostic.severity != Severity::kError) continue;
@@ -112,10 +120,11 @@ void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
 
 }  // namespace
 
-InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options) {
+InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options,
+                  Labels labels) {
   const Registry registry = options.registry ? *options.registry : Registry();
   const auto scope = std::make_shared<symbolic::Scope>();
-  const Inputs inputs = declare_inputs(*module, options, *scope);
+  const Inputs inputs = declare_inputs(*module, options, *scope, labels);
 
   // Concrete sizes get a pass of their own, so that they rest on no assumption and a failing node
   // can show its numbers. The legal sizes always come from the pass over all sizes.
@@ -146,6 +155,12 @@ InferResult infer(std::shared_ptr<const Module> module, const InferOptions& opti
   diagnostics.insert(diagnostics.end(), inputs.diagnostics.begin(), inputs.diagnostics.end());
   check_ranges(inputs, result.legal_sizes, diagnostics);
   check_coverage(*pass.analysis, diagnostics);
+  if (const std::optional<Diagnostic> gap = find_gap(general)) {
+    result.legal_sizes_gap = gap->message;
+    if (std::ranges::none_of(diagnostics, explains_gap)) {
+      if (auto here = unbound ? find_gap(pass) : gap) diagnostics.push_back(*std::move(here));
+    }
+  }
   check_claims(*general.analysis, general.findings.facts, diagnostics);
   add_hints(inputs, diagnostics);
   std::ranges::stable_sort(diagnostics, std::greater(), &Diagnostic::severity);

@@ -10,6 +10,7 @@
 
 #include "analysis/dim_name.h"
 #include "analysis/flags.h"
+#include "analysis/labels.h"
 #include "base/text.h"
 #include "ops/declared.h"
 #include "symbolic/algebra.h"
@@ -20,8 +21,8 @@ namespace {
 /// Turns declared dims and flags into formulas, as text, over uniquely named symbols.
 class Namer {
  public:
-  Namer(const Module& module, std::vector<ShapeFlag> flags)
-      : module_(module), flags_(std::move(flags)) {
+  Namer(const Module& module, std::vector<ShapeFlag> flags, std::set<std::string> believed)
+      : module_(module), flags_(std::move(flags)), believed_(std::move(believed)) {
     for (const Declaration& input : module.graph.inputs) {
       for (const DeclaredDim& dim : input.type.dims.value_or(std::vector<DeclaredDim>())) {
         if (is_identifier(dim.name)) taken_.emplace(dim.name);
@@ -55,6 +56,7 @@ class Namer {
 
   Dims sizes;
   Ranges ranges;
+  std::map<std::string, std::string> labels;
   std::vector<Diagnostic> diagnostics;
 
  private:
@@ -126,13 +128,20 @@ class Namer {
     return to_string(parse_formula(formula, through_alias).value_or(0));
   }
 
+  std::string labelled(const Declaration& input, std::size_t axis, const std::string& formula) {
+    if (believed_.contains(formula) || parse_integer(formula)) return formula;
+    const auto [entry, is_new] = labels.try_emplace(formula);
+    if (is_new) entry->second = fresh(input, axis);
+    return entry->second;
+  }
+
   // A dim as the model declares it.
   std::string own(const Declaration& input, std::size_t axis, const DeclaredDim& dim) {
     if (dim.value >= 0) return std::to_string(dim.value.value_or(0));
     if (is_placeholder(dim.name)) return fresh(input, axis);
     if (is_identifier(dim.name) || aliases_.contains(dim.name))
       return std::string(renamed(dim.name));
-    if (is_formula(dim.name)) return with_aliases(dim.name);
+    if (is_formula(dim.name)) return labelled(input, axis, with_aliases(dim.name));
     const auto [entry, is_new] = cleaned_.try_emplace(dim.name);
     if (is_new) entry->second = unique(to_identifier(dim.name));
     return entry->second;
@@ -170,6 +179,7 @@ class Namer {
 
   const Module& module_;
   std::vector<ShapeFlag> flags_;
+  std::set<std::string> believed_;
   std::set<std::string, std::less<>> taken_;
   /// The identifiers that name a whole dim in the model.
   std::set<std::string, std::less<>> plain_;
@@ -217,6 +227,37 @@ void merge(std::string_view flag, const Map& given, const Namer& namer,
   }
 }
 
+// Narrows the ranges to those that the model records. A range that is open at the top ends where
+// the model's does.
+void keep_to_valid_sizes(const Module& module, const DimTexts& texts, Namer& namer) {
+  const Ranges asked = namer.ranges;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto& dims = module.graph.inputs[i].type.dims;
+    const auto& names = texts[i];
+    for (std::size_t axis = 0; dims && names && axis < dims->size(); ++axis) {
+      const std::optional<ValidSizes>& valid = (*dims)[axis].valid;
+      const std::string& name = (*names)[axis];
+      if (!valid || !is_identifier(name)) continue;
+      const auto require = [&](std::int64_t size) {
+        if (size >= valid->min && size <= valid->max.value_or(size)) return;
+        throw UsageError(fmt::format(
+            "{}={} is beyond this model: `fix` rewrote it for {}={}, and its results may be wrong "
+            "elsewhere; run `fix` on the original with a wider --range",
+            name, size, name, to_string(*valid)));
+      };
+      if (const auto size = namer.sizes.find(name); size != namer.sizes.end())
+        require(size->second);
+      if (const auto range = asked.find(name); range != asked.end()) {
+        require(range->second.max.value_or(range->second.min));
+        require(range->second.min);
+      }
+      Range& range = namer.ranges.try_emplace(name, Range{.min = 0}).first->second;
+      range.min = std::max(range.min, valid->min);
+      if (valid->max) range.max = std::min(range.max.value_or(kInt64Max), *valid->max);
+    }
+  }
+}
+
 SymbolInfo symbol_info(const std::string& name, const Ranges& ranges, const Dims& sizes) {
   SymbolInfo symbol{.name = name};
   const auto range = ranges.find(name);
@@ -235,42 +276,13 @@ SymbolInfo symbol_info(const std::string& name, const Ranges& ranges, const Dims
   return symbol;
 }
 
-}  // namespace
-
-bool Inputs::has_sizes() const {
-  return std::ranges::any_of(symbols, [](const SymbolInfo& s) { return s.value.has_value(); });
-}
-
-std::vector<Value> Inputs::bound_values() const {
-  return values_with([&](std::int32_t index) -> std::optional<Expr> {
-    return symbols.at(static_cast<std::size_t>(index)).value;
-  });
-}
-
-std::vector<Value> Inputs::values_with(
-    const std::function<std::optional<Expr>(std::int32_t)>& size_of) const {
-  const auto bind = [&](Expr e) { return symbolic::substitute(e, size_of); };
-  const auto bound = [&](Value value) {
-    for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k)
-      (*value.shape)[k] = bind((*value.shape)[k]);
-    return value;
-  };
-  std::vector<Value> result;
-  for (const Value& value : values) {
-    result.push_back(bound(value));
-    if (value.maybe)
-      result.back().maybe =
-          std::make_shared<const Maybe>(value.maybe->present, bound(value.maybe->content));
-  }
-  return result;
-}
-
-Inputs declare_inputs(const Module& module, const InferOptions& options, symbolic::Scope& scope) {
+Inputs declare_with(const Module& module, const InferOptions& options,
+                    std::set<std::string> believed, symbolic::Scope& scope) {
   const std::vector<Declaration>& declared = module.graph.inputs;
   std::vector<std::string> input_names;
   input_names.reserve(declared.size());
   for (const Declaration& input : declared) input_names.emplace_back(module.name_of(input.value));
-  Namer namer(module, parse_input_shape(options.input_shape, input_names));
+  Namer namer(module, parse_input_shape(options.input_shape, input_names), std::move(believed));
   DimTexts texts;
   for (const Declaration& input : declared) {
     const bool has_dims =
@@ -282,7 +294,10 @@ Inputs declare_inputs(const Module& module, const InferOptions& options, symboli
   merge("--dims", options.dims, namer, names, namer.sizes);
   merge("--range", options.ranges, namer, names, namer.ranges);
 
-  Inputs inputs{.stated_ranges = namer.ranges, .diagnostics = std::move(namer.diagnostics)};
+  Inputs inputs{.stated_ranges = namer.ranges,
+                .labels = std::move(namer.labels),
+                .diagnostics = std::move(namer.diagnostics)};
+  keep_to_valid_sizes(module, texts, namer);
   std::unordered_map<std::string_view, Expr> symbols;
   for (const std::string& name : names) {
     const Range range =
@@ -315,6 +330,62 @@ Inputs declare_inputs(const Module& module, const InferOptions& options, symboli
     }
   }
   return inputs;
+}
+
+bool may_have_labels(const Module& module) {
+  const auto is_spelled_out = [](const DeclaredDim& dim) {
+    return !is_identifier(dim.name) && !is_placeholder(dim.name);
+  };
+  return std::ranges::any_of(module.graph.inputs, [&](const Declaration& input) {
+    return input.type.dims && std::ranges::any_of(*input.type.dims, is_spelled_out);
+  });
+}
+
+}  // namespace
+
+bool Inputs::has_sizes() const {
+  return std::ranges::any_of(symbols, [](const SymbolInfo& s) { return s.value.has_value(); });
+}
+
+std::vector<Value> Inputs::bound_values() const {
+  return values_with([&](std::int32_t index) -> std::optional<Expr> {
+    return symbols.at(static_cast<std::size_t>(index)).value;
+  });
+}
+
+std::vector<Value> Inputs::values_with(
+    const std::function<std::optional<Expr>(std::int32_t)>& size_of) const {
+  const auto bind = [&](Expr e) { return symbolic::substitute(e, size_of); };
+  const auto bound = [&](Value value) {
+    for (std::size_t k = 0; value.shape && k < value.shape->size(); ++k)
+      (*value.shape)[k] = bind((*value.shape)[k]);
+    return value;
+  };
+  std::vector<Value> result;
+  for (const Value& value : values) {
+    result.push_back(bound(value));
+    if (value.maybe)
+      result.back().maybe =
+          std::make_shared<const Maybe>(value.maybe->present, bound(value.maybe->content));
+  }
+  return result;
+}
+
+Inputs declare_inputs(const Module& module, const InferOptions& options, symbolic::Scope& scope,
+                      Labels labels) {
+  std::set<std::string> believed;
+  if (labels == Labels::kConfirmed && may_have_labels(module)) {
+    // Without the sizes and ranges, so that the model has the same symbols whatever they are.
+    const auto trial = std::make_shared<symbolic::Scope>();
+    const Inputs free = declare_with(module, {.input_shape = options.input_shape}, {}, *trial);
+    // The pass does not outlive this call, so it need not own the module.
+    const std::shared_ptr<const Module> borrowed(std::shared_ptr<void>(), &module);
+    if (!free.labels.empty()) {
+      believed = confirmed_labels(borrowed, trial, free,
+                                  options.registry ? *options.registry : Registry());
+    }
+  }
+  return declare_with(module, options, std::move(believed), scope);
 }
 
 }  // namespace shapewright

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
+#include "analysis/analysis.h"
 #include "graph/graph.h"
 #include "ops/value.h"
 #include "shapewright/infer.h"
@@ -17,6 +20,8 @@ struct Inputs {
   std::vector<SymbolInfo> symbols;
   /// The ranges that the user gave.
   Ranges stated_ranges;
+  /// The formulas in dims' names that were not taken at their word, and the symbol for each.
+  std::map<std::string, std::string> labels;
   std::vector<Diagnostic> diagnostics;
 
   bool has_sizes() const;
@@ -28,6 +33,7 @@ struct Inputs {
 };
 
 /// Adds the input symbols to an empty scope. Throws UsageError.
-Inputs declare_inputs(const Module& module, const InferOptions& options, symbolic::Scope& scope);
+Inputs declare_inputs(const Module& module, const InferOptions& options, symbolic::Scope& scope,
+                      Labels labels = Labels::kConfirmed);
 
 }  // namespace shapewright

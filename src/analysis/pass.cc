@@ -38,6 +38,15 @@ std::string qualified(const Node& node) {
                                        : fmt::format("{}::{}", node.domain, node.op));
 }
 
+bool fits_in(const Shape& inner, const Shape& outer) {
+  try {
+    return std::ranges::equal(
+        inner, outer, [](Expr a, Expr b) { return symbolic::declared_range(b - a).lo >= 0; });
+  } catch (const SizeOverflowError&) {
+    return false;
+  }
+}
+
 /// One call of a model-local function, or the main graph.
 struct Frame {
   std::span<const OpsetImport> opsets;
@@ -89,8 +98,8 @@ class Pass : public RuleHost {
       throw std::move(stop);
     }
     for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-      Value& input = at(graph.inputs[i].value) =
-          i < inputs.size() ? std::move(inputs[i]) : Value{.is_absent = true};
+      Value& input = store(graph.inputs[i].value,
+                           i < inputs.size() ? std::move(inputs[i]) : Value{.is_absent = true});
       if (input.dtype == DType::kUnknown) input.dtype = graph.inputs[i].type.dtype;
     }
     for (const Initializer& initializer : graph.initializers)
@@ -123,6 +132,26 @@ class Pass : public RuleHost {
  private:
   Value& at(ValueId value) { return analysis_.values[static_cast<std::size_t>(value)]; }
 
+  Value& store(ValueId id, Value value) {
+    const std::optional<Shape>& before = at(id).shape;
+    if (loop_depth_ > 0 && before && before != value.shape) remember(id, *before);
+    return at(id) = std::move(value);
+  }
+
+  // A shape without a bound comes from a state that was made up on the way to a general one.
+  void remember(ValueId id, Shape shape) {
+    for (Expr& dim : shape) {
+      const std::optional<Expr> bound = upper_bound(dim);
+      if (!bound) return;
+      dim = *bound;
+    }
+    std::vector<Shape>& shapes = analysis_.earlier_shapes[id];
+    if (std::ranges::any_of(shapes, [&](const Shape& other) { return fits_in(shape, other); }))
+      return;
+    std::erase_if(shapes, [&](const Shape& other) { return fits_in(other, shape); });
+    shapes.push_back(std::move(shape));
+  }
+
   void run_node(const Node& node) {
     if (++visits_ % kVisitsPerRelease == 0 && module_.bytes.size() > kLargeFile)
       module_.release_pages();
@@ -132,7 +161,7 @@ class Pass : public RuleHost {
       inputs.push_back(id == kNoValue || at(id).is_absent ? nullptr : &at(id));
     std::vector<Value> outputs = evaluate(node, std::move(inputs), 0);
     for (std::size_t o = 0; o < outputs.size(); ++o) {
-      if (node.outputs[o] != kNoValue) at(node.outputs[o]) = std::move(outputs[o]);
+      if (node.outputs[o] != kNoValue) store(node.outputs[o], std::move(outputs[o]));
     }
   }
 
@@ -163,6 +192,8 @@ class Pass : public RuleHost {
                          functions_.contains({node.domain, node.op, node.overload});
     if (!is_call) runs_ = nullptr;
     const std::size_t first_symbol = ledger_.scope().symbols().size();
+    const int repeats = node.op == "Loop" || node.op == "Scan" || node.op == "SequenceMap" ? 1 : 0;
+    loop_depth_ += repeats;
     guarded(op, [&] {
       if (with_cases) {
         split_cases(op, inputs, *with_cases, nested_cases);
@@ -171,6 +202,7 @@ class Pass : public RuleHost {
       }
       for (Value& output : outputs) finish(op, output);
     });
+    loop_depth_ -= repeats;
     runs_ = runs;
     if (runs != nullptr && !is_call) {
       const OpEntry* entry = table_.find(node, op.opset());
@@ -323,12 +355,13 @@ class Pass : public RuleHost {
   Frame frame_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*>
       functions_;
+  int loop_depth_ = 0;
   std::int64_t visits_ = 0;
   /// `visits_` when the current node of the main graph began.
   std::int64_t nest_start_ = 0;
 };
 
-// A dim named by a formula, such as "total - seq", limits its symbols.
+// A dim that is a formula, such as "total - seq", limits its symbols.
 void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger& ledger) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Shape shape = inputs[i].shape.value_or(Shape());
@@ -344,6 +377,16 @@ void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger
             return ledger.record(ge(dim, 0), ConstraintKind::kRequirement, name);
           })) {
         report("illegal-size", "which has a negative dim");
+      }
+      const auto& declared = module.graph.inputs[i].type.dims;
+      for (std::size_t k = 0; declared && k < std::min(shape.size(), declared->size()); ++k) {
+        const std::optional<ValidSizes>& valid = (*declared)[k].valid;
+        if (valid && !ledger.record(ge(shape[k], valid->min) &&
+                                        (valid->max ? le(shape[k], *valid->max) : true),
+                                    ConstraintKind::kRequirement, name)) {
+          report("illegal-size", fmt::format("but `fix` rewrote the model for {} along axis {}",
+                                             to_string(*valid), k));
+        }
       }
     } catch (const SizeOverflowError&) {
       report("overflow", "whose element count overflows 64 bits");

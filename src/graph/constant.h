@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +13,15 @@ namespace shapewright {
 
 /// Constants with more elements than this are bulk weights, which inference never reads.
 inline constexpr std::int64_t kMaxReadableElements = std::int64_t{1} << 16;
+
+/// Where a tensor lies in a weight file, which may be absent.
+struct ExternalPlace {
+  /// Of the model that was read; `location` is relative to its folder.
+  std::string model_path;
+  std::string location;
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+};
 
 /// A tensor stored in the model.
 struct Constant {
@@ -23,6 +34,7 @@ struct Constant {
   std::optional<std::string_view> data;
   /// Where bulk weights lie in the model's own file, in the same form. Reading them costs memory.
   std::optional<std::string_view> bulk;
+  std::shared_ptr<const ExternalPlace> external;
 
   /// An element of a bool or integer tensor of 8 bits or more; uint64 wraps.
   std::int64_t integer_at(std::int64_t index) const;

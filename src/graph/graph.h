@@ -21,10 +21,23 @@ using ValueId = std::int32_t;
 /// An optional input or output that was left out.
 inline constexpr ValueId kNoValue = -1;
 
+/// The sizes, both ends included, at which a model gives the right results.
+struct ValidSizes {
+  std::int64_t min = 0;
+  std::optional<std::int64_t> max;
+};
+
+/// Such as "1..512" or "16..".
+inline std::string to_string(const ValidSizes& valid) {
+  return std::to_string(valid.min) + ".." + (valid.max ? std::to_string(*valid.max) : "");
+}
+
 /// A dim as the file declares it: a number, a name, or neither.
 struct DeclaredDim {
   std::optional<std::int64_t> value;
   std::string_view name;
+  /// On an input of a model that `fix` rewrote for a range of sizes.
+  std::optional<ValidSizes> valid;
 };
 
 struct DeclaredType {

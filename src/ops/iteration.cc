@@ -4,9 +4,12 @@
 #include <map>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "ops/join.h"
 #include "symbolic/algebra.h"
+#include "symbolic/size_set.h"
 
 namespace shapewright {
 namespace {
@@ -16,6 +19,9 @@ using symbolic::Origin;
 // Counters and shapes are followed from trip to trip; longer lists are not.
 constexpr std::size_t kMaxCarriedElements = 8;
 constexpr int kMaxPasses = 64;
+constexpr std::int64_t kMaxLateTrips = 100'000;
+// Instructions for finding the first trip that breaks a condition.
+constexpr std::int64_t kTripSearchBudget = 2'000'000;
 
 // The sizes in a value that may change from trip to trip: a sequence's length, or a tensor's dims
 // and then its elements.
@@ -194,6 +200,49 @@ std::optional<Expr> stopping_trip(OpContext& op, Condition goes_on, Expr index, 
   return std::nullopt;
 }
 
+bool mentions(Expr e, Expr symbol) {
+  return std::ranges::binary_search(symbolic::symbols_in(e),
+                                    symbolic::summary_of(symbol).first_symbol);
+}
+
+// Bounds what a formula gains when `index` grows by 1.
+symbolic::Interval step_of(Expr e, Expr index) {
+  using symbolic::Opcode;
+  symbolic::Interval total{0, 0};
+  for (const symbolic::Term& term : symbolic::terms_of(e)) {
+    if (!mentions(symbolic::term_expr(term), index)) continue;
+    const symbolic::Atom* atom = term.atom();
+    if (atom == nullptr) return {};
+    symbolic::Interval step{1, 1};
+    if (atom->op == Opcode::kMin || atom->op == Opcode::kMax) {
+      step = step_of(atom->args[0], index);
+      for (const Expr arg : atom->args) step = hull(step, step_of(arg, index));
+    } else if (symbolic::constant_divisor(atom) > 0) {
+      step = hull(step_of(atom->args[0], index), symbolic::Interval{0, 0});
+    } else if (atom->expr != index) {
+      return {};
+    }
+    total = total + step * symbolic::Interval{term.coefficient, term.coefficient};
+  }
+  return total;
+}
+
+// Whether a condition that holds at two values of `index` holds at all between them.
+bool holds_between(Expr condition, Expr index) {
+  if (!mentions(condition, index)) return true;
+  const symbolic::Atom* test = symbolic::as_atom(condition);
+  if (test == nullptr) return false;
+  const auto varies = [&](Expr part) { return mentions(part, index); };
+  if (test->op == symbolic::Opcode::kNonNegative || test->op == symbolic::Opcode::kZero) {
+    const auto [rest, slope] = symbolic::factor_out(test->args[0], symbolic::as_atom(index));
+    const symbolic::Interval step = step_of(test->args[0], index);
+    return (!varies(rest) && !varies(slope)) || step.lo >= 0 || step.hi <= 0;
+  }
+  return (test->op == symbolic::Opcode::kAnd ||
+          (test->op == symbolic::Opcode::kOr && std::ranges::count_if(test->args, varies) == 1)) &&
+         std::ranges::all_of(test->args, [&](Expr part) { return holds_between(part, index); });
+}
+
 /// The trips that follow a first one.
 class LaterTrips {
  public:
@@ -235,13 +284,23 @@ class LaterTrips {
     }
     for (const Carried& value : carried_) value.add_growth(index_, locals_, growth_);
     note_data(trip);
+    const std::vector<Constraint> general = branch.constraints;
     if (!growth_.empty() && branch.failure() == nullptr) {
       branch = ledger_.explore(runs_, [&] { trip = run_trip(state_after(index_)); });
     }
     const Expr trips = branch.failure() == nullptr ? count_trips(trip.goes_on) : 1;
+    is_exact_ = std::ranges::count(branch.diagnostics, kIncompleteSizes, &Diagnostic::code) == 0;
     adopt(std::move(branch), trips);
+    for (const Constraint& constraint : general) {
+      const auto needs = [&](Expr size) { return mentions(constraint.expr.value(), size); };
+      if (!has_data_ && std::ranges::any_of(lost_, needs)) leave_open(constraint);
+    }
+    if (!has_data_ && (!lost_.empty() || !trips.is_known())) is_exact_ = false;
     return {trips, {trips == 1 ? first_.state : state_after(trips), first_.rows}};
   }
+
+  /// After run(): whether it found all that running the trips one by one would.
+  bool is_exact() const { return is_exact_; }
 
  private:
   Trip run_trip(std::vector<Value> state) {
@@ -292,7 +351,10 @@ class LaterTrips {
       }
       // It may follow from the trip's number and from the sizes that do grow evenly.
       const Expr in_trip = symbolic::substitute(next, formula_of);
-      if (locals_.occur_in(symbolic::substitute(in_trip, index_, 1))) return std::nullopt;
+      if (locals_.occur_in(symbolic::substitute(in_trip, index_, 1))) {
+        lost_.push_back(symbol);
+        return std::nullopt;
+      }
       return select(ge(trips, 2), symbolic::substitute(in_trip, index_, trips - 1), start);
     };
     std::vector<Value> state;
@@ -319,26 +381,72 @@ class LaterTrips {
     return other_size("trips", limit_, 1);
   }
 
-  // Keeps what the second, third and last trip demand. Conditions on the data are left to run time.
+  // For a condition on the trip's number alone: the first trip that breaks it, or kInt64Max.
+  std::optional<std::int64_t> first_failing(Condition condition, Expr trips) {
+    const symbolic::Summary& summary = symbolic::summary_of(condition.value());
+    if (!summary.has_one_symbol() || !mentions(condition.value(), index_)) return std::nullopt;
+    const std::int64_t last = std::max<std::int64_t>(op_.facts().range_of(trips - 1).hi, 1);
+    const symbolic::SizeSet failing =
+        narrow(symbolic::SizeSet::of({1, last}), !condition, kTripSearchBudget);
+    if (failing.empty()) return kInt64Max;
+    const std::int64_t first = failing.hull().lo;
+    return first <= failing.exact_up_to ? std::optional(first) : std::nullopt;
+  }
+
+  // Keeps what every trip demands. Conditions on the data are left to run time.
   void adopt(Branch branch, Expr trips) {
     std::vector<Constraint> kept;
+    std::vector<Constraint> sampled;
     for (const Constraint& constraint : branch.constraints) {
       const bool is_assumed = constraint.kind == ConstraintKind::kAssumption;
-      for (const Expr at : {trips - 1, Expr(1), Expr(2)}) {
-        const Expr holds = symbolic::substitute(constraint.expr.value(), index_, at);
-        const Condition needed = symbolic::as_condition(holds) || (at == 2 ? le(trips, 2) : false);
-        if (locals_.occur_in(needed.value())) continue;
-        if (needed.is_false() && !is_assumed && at.is_constant()) {
+      const Expr holds = constraint.expr.value();
+      const auto in_trip = [&](Expr at) {
+        return symbolic::as_condition(symbolic::substitute(holds, index_, at));
+      };
+      // Each trip with what it needs.
+      std::vector<std::pair<Expr, Condition>> needs;
+      if (const std::optional<std::int64_t> failing = first_failing(constraint.expr, trips)) {
+        if (*failing == kInt64Max) continue;
+        needs = {{*failing, *failing == 1 ? false : le(trips, *failing)}};
+        if (!trips.is_known() && *failing > 1) sampled.push_back(constraint);
+      } else {
+        needs = {{trips - 1, in_trip(trips - 1)}, {1, in_trip(1)}, {2, in_trip(2) || le(trips, 2)}};
+        if (mentions(holds, index_) && !locals_.occur_in(needs[1].second.value()) &&
+            (!trips.is_known() || !holds_between(holds, index_))) {
+          sampled.push_back(constraint);
+        }
+      }
+      for (const std::pair<Expr, Condition>& need : needs) {
+        const Expr at = need.first;
+        if (locals_.occur_in(need.second.value())) continue;
+        if (need.second.is_false() && !is_assumed && at.is_constant()) {
           // That trip, run by itself, shows the numbers.
           const Branch failing = ledger_.explore(runs_, [&] { body_(state_after(at), at); });
           if (failing.failure() != nullptr) return ledger_.adopt(failing, runs_);
         }
-        kept.push_back(
-            {needed, is_assumed ? constraint.kind : ConstraintKind::kRequirement, constraint.node});
+        kept.push_back({need.second, is_assumed ? constraint.kind : ConstraintKind::kRequirement,
+                        constraint.node});
       }
     }
     branch.constraints = std::move(kept);
     ledger_.adopt(branch, runs_);
+    const bool ends_by_data = trips.is_known() && locals_.occur_in(trips);
+    if (ends_by_data || ledger_.current().failure() != nullptr) return;
+    for (const Constraint& constraint : sampled) {
+      if (!op_.facts().given(runs_ && lt(index_, trips)).proves(constraint.expr))
+        leave_open(constraint);
+    }
+  }
+
+  void leave_open(const Constraint& constraint) {
+    is_exact_ = false;
+    if (constraint.kind == ConstraintKind::kAssumption)
+      op_.give_up("the formulas are not proven to hold in every trip");
+    op_.warn(std::string(kIncompleteSizes),
+             fmt::format("the legal sizes are incomplete: what {} needs is not checked for every "
+                         "trip of {}",
+                         quote(constraint.node), quote(op_.label())),
+             "with --dims for every symbol, each trip is checked");
   }
 
   OpContext& op_;
@@ -353,7 +461,10 @@ class LaterTrips {
   Expr index_;
   std::vector<Carried> carried_;
   Growth growth_;
+  /// The symbols of the changing sizes for which there is no formula.
+  std::vector<Expr> lost_;
   bool has_data_ = false;
+  bool is_exact_ = true;
 };
 
 }  // namespace
@@ -380,18 +491,53 @@ void require_same_row(OpContext& op, const Value& before, const Value& now) {
   }
 }
 
+std::optional<Iterated> unroll(OpContext& op, const std::vector<Value>& initial,
+                               std::optional<Expr> limit, std::int64_t most, const Body& body) {
+  const std::optional<std::int64_t> last = limit ? limit->constant() : most;
+  if (!last || *last == 0 || *last > most) return std::nullopt;
+  Ledger& ledger = op.host().ledger();
+  Trip trip{.state = initial};
+  std::int64_t trips = 0;
+  bool has_ended = false;
+  const Branch branch = ledger.explore(true, [&] {
+    while (!has_ended && trips < *last && trip.goes_on == Condition(true) &&
+           op.host().can_unroll()) {
+      Trip next = body(trip.state, trips++);
+      for (std::size_t r = 0; r < trip.rows.size(); ++r)
+        require_same_row(op, trip.rows[r], next.rows[r]);
+      trip = std::move(next);
+      has_ended = trip.goes_on == Condition(false) || (limit && trips == *last) ||
+                  ledger.current().failure() != nullptr;
+    }
+  });
+  if (!has_ended) return std::nullopt;
+  ledger.adopt(branch, true);
+  return Iterated{trips, std::move(trip)};
+}
+
 Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition starts,
                  std::optional<Expr> limit, const Body& body) {
   Ledger& ledger = op.host().ledger();
   const Condition runs = op.facts().decide(starts && ge(limit.value_or(1), 1));
   Iterated result;
-  const Branch branch = ledger.explore(runs, [&] {
+  bool is_exact = true;
+  const auto summarise = [&] {
     // The first trip is run as it is: a state often starts smaller than it goes on.
     result = {1, body(initial, 0)};
     if (runs.is_false() || ledger.current().failure() != nullptr) return;
     const Trip first = result.last;
-    result = LaterTrips(op, first, limit, body).run();
-  });
+    LaterTrips later(op, first, limit, body);
+    result = later.run();
+    is_exact = later.is_exact();
+  };
+  Branch branch = ledger.explore(runs, summarise);
+  if (!is_exact && runs.is_true() && branch.constraints.empty() && branch.failure() == nullptr &&
+      limit.value_or(0).is_constant() && op.host().can_unroll()) {
+    if (std::optional<Iterated> all = unroll(op, initial, limit, kMaxLateTrips, body))
+      return *std::move(all);
+    // The values in the body must again be those of any trip.
+    branch = ledger.explore(runs, summarise);
+  }
   ledger.adopt(branch, runs);
   if (runs.is_true()) return result;
   if (runs.is_false() || branch.failure() != nullptr) return {0, {initial, result.last.rows}};

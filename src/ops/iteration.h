@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "ops/op_context.h"
@@ -10,6 +11,9 @@
 // The effect of a body that runs a symbolic number of times.
 
 namespace shapewright {
+
+/// The code of the warning that some requirements could not be stated.
+inline constexpr std::string_view kIncompleteSizes = "incomplete-legal-sizes";
 
 /// The symbols made from now on. Inside a loop they mean something else in each trip.
 class LocalSymbols {
@@ -44,9 +48,15 @@ struct Iterated {
   Trip last;
 };
 
+/// Runs the trips one by one. Empty, and without effect on the ledger, unless they end within
+/// `most` and their number depends on nothing.
+std::optional<Iterated> unroll(OpContext& op, const std::vector<Value>& initial,
+                               std::optional<Expr> limit, std::int64_t most, const Body& body);
+
 /// Runs `body` on ever more general states until one describes every trip. A size that grows by the
 /// same amount each time comes out as start + trips * step; any other that changes is
-/// data-dependent or unknown.
+/// data-dependent or unknown. The requirements are those of every trip, or else there is a warning.
+/// With numbers for sizes, it unrolls what it cannot describe.
 Iterated iterate(OpContext& op, const std::vector<Value>& initial, Condition starts,
                  std::optional<Expr> limit, const Body& body);
 

@@ -116,6 +116,7 @@ void add_sizes(Json& object, const InferResult& result) {
   object["legal_sizes"] = Json::array();
   for (const LegalSizes& legal : result.legal_sizes)
     object["legal_sizes"].push_back(json_of(legal));
+  object["legal_sizes_complete"] = result.legal_sizes_gap.empty();
 }
 
 std::string dump(const Json& json) {

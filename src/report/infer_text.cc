@@ -86,7 +86,8 @@ Rows legal_rows(const InferResult& result) {
   }
   if (!ranges.empty()) {
     rows.emplace_back(
-        fmt::format("{} {}", rows.empty() ? "any with" : "within", list_some(ranges, 8)),
+        fmt::format("{} {}", rows.empty() && result.legal_sizes_gap.empty() ? "any with" : "within",
+                    list_some(ranges, 8)),
         "--range changes these; 0 needs NAME=0..");
   }
   std::vector<std::string> assumptions;
@@ -98,6 +99,8 @@ Rows legal_rows(const InferResult& result) {
   if (!assumptions.empty()) {
     rows.emplace_back(brief("the formulas assume " + list_some(assumptions, kMaxAssumptions)), "");
   }
+  if (!result.legal_sizes_gap.empty() && !has_errors(result.diagnostics))
+    rows.emplace_back(printable(result.legal_sizes_gap), "");
   return rows;
 }
 

@@ -38,13 +38,13 @@ def test_a_fresh_symbol_never_takes_a_name_in_use(with_inputs):
         ("(seq - 1)//4 + 1", 3),
         ("floor(seq/4 + 1/2)", 3),
         ("ceiling(past/2)", 4),
-        ("Max(past, 8)", 8),
-        ("224", 224),
+        ("seq % 4", 2),
     ],
 )
-def test_a_name_may_be_a_formula(with_inputs, name, expected):
-    path = with_inputs(x=[name], y=["past", "seq"])
-    assert infer(path, "--dims", "past=7,seq=10", status=0).shape("out") == [expected]
+def test_a_dim_may_be_a_formula(with_inputs, name, expected):
+    flags = ["--input-shape", f"x:{name}", "--dims", "past=7,seq=10"]
+    path = with_inputs(x=["?"], y=["past", "seq"])
+    assert infer(path, *flags, status=0).shape("out") == [expected]
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,8 @@ def test_input_shape_names_sizes_and_ranges(with_inputs):
 
 
 def test_input_shape_reaches_the_inputs_that_share_a_name(with_inputs):
-    path = with_inputs(ids=["batch", "seq"], mask=["batch", "seq + 1"])
-    assert infer(path, "--input-shape", "ids:2,s").shape("mask") == [2, "s + 1"]
+    path = with_inputs(ids=["batch", "seq"], mask=["batch", "seq"])
+    assert infer(path, "--input-shape", "ids:2,s").shape("mask") == [2, "s"]
 
 
 def test_input_shape_can_part_two_dims_of_one_name(with_inputs):

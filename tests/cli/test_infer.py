@@ -290,7 +290,7 @@ def test_a_late_trip_that_fails_shows_its_numbers(model_file):
     }""")
     assert list(legal(infer(path))) == ["n >= t"]
     (error,) = infer(path, "--dims", "n=150,t=200", status=1).json["diagnostics"]
-    assert "index 199" in error["message"]
+    assert "index 150" in error["message"]
     assert error["hint"] == "try n=200 or t=150"
 
 

@@ -14,6 +14,7 @@
 #include "io/mindir/reader.h"
 #include "io/onnx/graph_parser.h"
 #include "io/onnx/linker.h"
+#include "io/onnx/valid_sizes.h"
 #include "io/onnx/wire.h"
 #include "io/page_trail.h"
 #include "shapewright/error.h"
@@ -94,6 +95,7 @@ void parse_model(Module& module, Arena& arena, PageTrail& trail) {
     }
   }
   link_module(module, parser.value_names(), arena);
+  read_valid_sizes(module);
   // Without functions, parsing has already met the deepest level.
   if (!module.functions.empty()) check_nesting(module);
 }

@@ -10,7 +10,7 @@ using Tag = std::uint32_t;
 
 namespace model_proto {
 inline constexpr Tag kIrVersion = 1, kProducerName = 2, kProducerVersion = 3, kDomain = 4,
-                     kDocString = 6, kGraph = 7, kOpsetImport = 8, kFunctions = 25;
+                     kDocString = 6, kGraph = 7, kOpsetImport = 8, kMetadata = 14, kFunctions = 25;
 }
 namespace opset_proto {
 inline constexpr Tag kDomain = 1, kVersion = 2;

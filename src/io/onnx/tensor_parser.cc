@@ -167,10 +167,15 @@ NamedConstant TensorParser::parse(std::string_view message) {
   if (constant.dtype == DType::kUnknown) return {tensor.name, std::move(constant)};
   if (tensor.is_external) {
     constant.data = external_data(tensor);
+    constant.external = std::make_shared<const ExternalPlace>(
+        module_->path, std::string(tensor.location), parse_extent(tensor, tensor.offset),
+        byte_size(constant));
   } else {
     constant.data = tensor.raw.empty() ? typed_data(tensor) : raw_data(tensor);
-    if (!constant.data && !tensor.raw.empty() && is_readable(constant.dtype))
-      constant.bulk = tensor.raw;
+    const std::string_view stored =
+        tensor.raw.empty() ? tensor.lists[list_for(constant.dtype)].last_run : tensor.raw;
+    if (!constant.data && is_readable(constant.dtype) && std::ssize(stored) == byte_size(constant))
+      constant.bulk = stored;
   }
   if (constant.count == 0 && is_readable(constant.dtype)) constant.data = std::string_view();
   return {tensor.name, std::move(constant)};

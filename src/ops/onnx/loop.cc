@@ -52,7 +52,13 @@ class LoopRule {
   }
 
   void run() {
-    if (!unroll()) summarise();
+    const Body body = [&](std::vector<Value> state, Expr index) {
+      return trip(std::move(state), index);
+    };
+    std::optional<Iterated> result;
+    if (starts_.is_true()) result = unroll(op_, initial_, limit_, kMaxUnrolledTrips, body);
+    if (!result) result = iterate(op_, initial_, starts_, limit_, body);
+    finish(result->last, result->trips);
   }
 
  private:
@@ -74,38 +80,6 @@ class LoopRule {
     result.state.assign(outputs.begin() + 1, rows);
     result.rows.assign(rows, outputs.end());
     return result;
-  }
-
-  // Runs the trips one by one, if they are few and their number does not depend on anything.
-  bool unroll() {
-    const std::int64_t most = limit_ ? limit_->constant().value_or(kEndless) : kMaxUnrolledTrips;
-    if (!starts_.is_true() || most == 0 || most > kMaxUnrolledTrips) return false;
-    Ledger& ledger = op_.host().ledger();
-    Trip last{.state = initial_};
-    std::int64_t trips = 0;
-    bool has_ended = false;
-    const Branch branch = ledger.explore(true, [&] {
-      while (!has_ended && trips < most && last.goes_on == Condition(true) &&
-             op_.host().can_unroll()) {
-        Trip next = trip(last.state, trips++);
-        for (std::size_t r = 0; r < last.rows.size(); ++r)
-          require_same_row(op_, last.rows[r], next.rows[r]);
-        last = std::move(next);
-        has_ended = last.goes_on == Condition(false) || (limit_ && trips == most) ||
-                    ledger.current().failure() != nullptr;
-      }
-    });
-    if (!has_ended) return false;
-    ledger.adopt(branch, true);
-    finish(last, trips);
-    return true;
-  }
-
-  void summarise() {
-    const Iterated result = iterate(
-        op_, initial_, starts_, limit_,
-        [&](std::vector<Value> state, Expr index) { return trip(std::move(state), index); });
-    finish(result.last, result.trips);
   }
 
   void finish(const Trip& last, Expr trips) {

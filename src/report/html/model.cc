@@ -100,6 +100,7 @@ Html legal_rules(const InferResult& result) {
         compose(R"(<li><code>{}</code> <span class="muted">the formulas assume it</span></li>)",
                 to_short_string(constraint.expr));
   }
+  if (!result.legal_sizes_gap.empty()) items += compose("<li>{}</li>", result.legal_sizes_gap);
   return items.empty() ? items : compose(R"(<h3>Legal sizes</h3><ul class="short">{}</ul>)", items);
 }
 

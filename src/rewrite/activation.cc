@@ -9,12 +9,16 @@
 namespace shapewright::rewrite {
 namespace {
 
-// In the order that exporters use, which is the one that fusion passes look for.
-Term gelu(Patch& p, Term x) { return x * (p.op("Erf", {x / std::numbers::sqrt2}) + 1) * 0.5; }
+// Of the two orders that exporters use and fusion passes look for, the one that cannot overflow.
+Term gelu(Patch& p, Term x) {
+  const Term half = x * 0.5;
+  return half * (p.op("Erf", {x / std::numbers::sqrt2}) + 1);
+}
 
 Term tanh_gelu(Patch& p, Term x) {
   const Term inner = (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi);
-  return x * (p.op("Tanh", {inner}) + 1) * 0.5;
+  const Term half = x * 0.5;
+  return half * (p.op("Tanh", {inner}) + 1);
 }
 
 // Not log(1 + exp(x)), which overflows.
@@ -59,9 +63,14 @@ Term pointwise(Patch& p, Term x) {
   return p.op("Where", {p.op("Greater", {x, p.like(x, p.real("alpha", 1))}), x, p.like(x, 0)});
 }
 
-void decompose_pointwise(Patch& p) { p.give(0, pointwise(p, p.in(0))); }
+void decompose_pointwise(Patch& p) {
+  // The others overflow only where their result does, or on the way into a function that saturates.
+  if (is_one_of(p.node.op, "BiasAdd BiasGelu FastGelu")) p.widen();
+  p.give(0, pointwise(p, p.in(0)));
+}
 
 void decompose_sum(Patch& p) {
+  if (p.node.op == "Mean" || p.node.inputs.size() > 2) p.widen();
   Term sum = p.in(0);
   for (std::size_t i = 1; i < p.node.inputs.size(); ++i) sum = sum + p.in(i);
   p.give(0, p.node.op == "Mean" ? sum / static_cast<double>(p.node.inputs.size()) : sum);
@@ -69,21 +78,21 @@ void decompose_sum(Patch& p) {
 
 void decompose_norm(Patch& p) {
   const std::string_view op = p.node.op;
-  const DType dtype = p.in(0).dtype;
-  need(op != "ReduceL2" || !is_integer(dtype), "there is no square root of integers");
-  // In float16 the squares overflow long before their root does.
-  const bool widens = op == "ReduceL2" && dtype == DType::kFloat16;
-  const Term x = widens ? p.cast(p.in(0), DType::kFloat32) : p.in(0);
+  // The squares overflow long before their root does.
+  if (op == "ReduceL2") p.widen();
+  const Term x = p.in(0);
+  need(op != "ReduceL2" || !is_integer(x.dtype), "there is no square root of integers");
   const Term terms = op == "ReduceL1" ? p.op("Abs", {x}) : x * x;
   const Term axes =
       p.opset >= 13 && !p.list("axes").empty() ? p.ints(p.list("axes")) : p.optional(1);
   const Term sum = p.op("ReduceSum", {terms, axes});
   p.added.nodes.back().attributes = p.node.attributes;
   if (p.opset >= 13) erase(p.added.nodes.back(), "axes");
-  p.give(0, op == "ReduceL2" ? p.cast(p.op("Sqrt", {sum}), dtype) : sum);
+  p.give(0, op == "ReduceL2" ? p.op("Sqrt", {sum}) : sum);
 }
 
 void decompose_split_gelu(Patch& p) {
+  p.widen();
   const std::optional<std::int64_t> width = p.size(p.in(1), 0);
   need(width.has_value(), "its width is not fixed");
   const Term sum = p.in(0) + p.in(1);
@@ -103,18 +112,23 @@ Term matrix_operand(Patch& p, std::size_t input, std::string_view flag) {
 void decompose_fused_matmul(Patch& p) {
   need(p.integer("transBatchA") == 0 && p.integer("transBatchB") == 0,
        "it transposes its batch axes");
+  if (std::abs(p.real("alpha", 1)) < 1) p.widen();
   const Term product =
       p.op("MatMul", {matrix_operand(p, 0, "transA"), matrix_operand(p, 1, "transB")});
   p.give(0, product * p.real("alpha", 1));
 }
 
 void decompose_fused_activation(Patch& p) {
+  const std::string_view name = p.text("activation");
+  if (p.has(3) || is_one_of(name, "LeakyRelu Softsign")) p.widen();
   Node plain = p.node;
   plain.domain = {};
   plain.op = p.node.op == "FusedConv" ? "Conv" : "Gemm";
   if (plain.inputs.size() > 3) plain.inputs.resize(3);
+  for (std::size_t i = 0; i < plain.inputs.size(); ++i) plain.inputs[i] = p.optional(i).id;
   erase(plain, "activation activation_params activation_alpha activation_beta activation_gamma");
   Term x = p.add_inner(std::move(plain));
+  if (p.in(0).dtype != DType::kUnknown) x.dtype = p.in(0).dtype;
   if (p.has(3)) x = x + p.in(3);
 
   const Attribute* listed = p.node.attribute("activation_params");
@@ -124,7 +138,6 @@ void decompose_fused_activation(Patch& p) {
     need(named != nullptr, "its activation lacks a parameter");
     return named->real;
   };
-  const std::string_view name = p.text("activation");
   if (is_one_of(name, "Relu Sigmoid Tanh Softplus Softsign")) {
     x = p.op(name, {x});
   } else if (is_one_of(name, "LeakyRelu Elu ThresholdedRelu")) {

@@ -30,7 +30,6 @@ Term merge_heads(Patch& p, Term x) { return p.reshape(p.transpose(x, {0, 2, 1, 3
 
 // Not minus infinity, which would turn a row that is masked throughout into NaNs.
 double lowest(DType dtype) {
-  if (dtype == DType::kFloat16) return -65504;
   return dtype == DType::kBfloat16 ? -0x1.fep127 : std::numeric_limits<float>::lowest();
 }
 
@@ -46,7 +45,7 @@ Term hide(Patch& p, Term is_masked, Term scores) {
 Term scores_of(Patch& p, Term q, Term k, std::int64_t size) {
   const float given = p.real("scale", 0);
   const double scale = given != 0 ? given : 1 / std::sqrt(static_cast<double>(size));
-  // Scaling first keeps the product within float16.
+  // Scaling first keeps the product small, for a chip that runs it in float16.
   return p.op("MatMul", {q * scale, p.transpose(k, {0, 1, 3, 2})});
 }
 
@@ -88,6 +87,7 @@ Term standard_mask(Patch& p, Term scores) {
 }
 
 void decompose_standard(Patch& p) {
+  p.widen();
   Term q = p.in(0);
   Term k = p.in(1);
   Term v = p.in(2);
@@ -129,7 +129,8 @@ void decompose_standard(Patch& p) {
   if (p.has(6)) scores = hide(p, beyond(p, scores, p.in(6)), scores);
   if (is_causal) scores = mask_future(p, scores, p.has(4) ? p.size_term(p.in(4), 2) : Term());
   const std::int64_t precision = p.integer("softmax_precision");
-  if (precision != 0) scores = p.cast(scores, dtype_from_onnx(precision));
+  if (precision != 0 && dtype_from_onnx(precision) != DType::kFloat16)
+    scores = p.cast(scores, dtype_from_onnx(precision));
   const Term weights = p.cast(softmax(p, scores), q.dtype);
   if (shown == 3) p.give(3, weights);
   const Term y = p.op("MatMul", {weights, v});
@@ -163,6 +164,7 @@ Term attend(Patch& p, Term scores, Term v, Term mask, Term past_length, bool is_
 }
 
 void decompose_packed(Patch& p) {
+  p.widen();
   need(p.integer("do_rotary") == 0, "it has do_rotary=1");
   need(p.integer("past_present_share_buffer") == 0, "its past and present share a buffer");
   const std::int64_t heads = p.integer("num_heads");
@@ -190,6 +192,7 @@ void decompose_packed(Patch& p) {
 }
 
 void decompose_multi_head(Patch& p) {
+  p.widen();
   need(p.has(1) && p.has(2) && p.rank(p.in(0)) == 3, "its inputs are packed");
   need(!p.has(8) && !p.has(9), "its past and present share a buffer");
   const std::int64_t heads = p.integer("num_heads");
@@ -242,6 +245,7 @@ void rotate(Patch& p, Term cos, Term sin, std::int64_t size) {
 }
 
 void decompose_rotary(Patch& p) {
+  p.widen();
   const Term x = p.in(0);
   const std::int64_t size = head_size(p.size(x, -1), p.rank(x) == 3 ? p.integer("num_heads") : 1);
   const auto angles = [&](Term cache) {
@@ -259,6 +263,7 @@ void decompose_microsoft_rotary(Patch& p) {
   const std::int64_t size = heads > 0 ? head_size(p.size(x, -1), heads)
                                       : checked_mul(2, fixed(p.size(p.in(2), 1), "cache width"));
   Term positions = p.in(1);
+  p.widen();
   // A single number is the position of the first token.
   if (p.rank(positions) < 2) positions = p.unsqueeze(p.range(p.size_term(x, -2)) + positions, {0});
   const Term cos = p.op("Gather", {p.in(2), positions});

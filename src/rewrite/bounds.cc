@@ -104,9 +104,14 @@ class Bounder {
                   "Reshape Slice Split Squeeze Tile TopK Transpose Unsqueeze")) {
       return a;
     }
-    if (op == "Add") return a + b;
-    if (op == "Sub") return a + negated(b);
-    if (op == "Mul") return a * b;
+    if (is_one_of(op, "Add Sub Mul")) {
+      const Interval result = op == "Mul" ? a * b : a + (op == "Add" ? b : negated(b));
+      // No size comes near the end of int64, but a hash does, and wraps.
+      const bool may_wrap =
+          (!result.has_lo() || !result.has_hi()) &&
+          (survey_.value(node.outputs[0]).from_data || !survey_.value(node.outputs[0]).shape);
+      return may_wrap ? Interval() : result;
+    }
     if (op == "Neg") return negated(a);
     if (op == "Abs") return {0, hull(a, negated(a)).hi};
     if (op == "Relu") return {0, std::max<std::int64_t>(a.hi, 0)};

@@ -45,12 +45,27 @@ void inline_branch(Patch& p) {
   p.detail = *condition != 0 ? "its condition is always true" : "its condition is always false";
 }
 
+bool draws_at_random(const Patch& p, const Node& node) {
+  if (node.op.ends_with("Dropout")) {
+    const std::size_t mode = node.op.ends_with("BiasDropout") ? 4 : 2;
+    return mode < node.inputs.size() && node.inputs[mode] != kNoValue &&
+           number(p, node.inputs[mode]) != 0;
+  }
+  return node.op.starts_with("Random") || is_one_of(node.op, "Bernoulli Multinomial Sampling") ||
+         node.attribute("seed") != nullptr;
+}
+
 // Copies a body once for each turn, but its constants only once.
 class Unroller {
  public:
   Unroller(Patch& p, const Graph& body, std::int64_t turns) : p_(p), body_(body), shared_{p.draft} {
     std::int64_t size = 1;
-    for_each_node(body, [&](const Node&) { ++size; });
+    for_each_node(body, [&](const Node& node) {
+      ++size;
+      // Each copy would start the generator afresh.
+      need(turns < 2 || !draws_at_random(p, node),
+           "unrolling it would change the random numbers that its body draws");
+    });
     need(turns <= kMostUnrolledNodes / size && p.draft.module.node_count < kMostNodes,
          "unrolling it would add over 20,000 nodes");
     Graph constants{.initializers = body.initializers};

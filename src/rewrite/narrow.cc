@@ -57,13 +57,17 @@ void narrow_int64(Patch& p, Twins& twins) {
   if (std::ranges::all_of(wide, is_other)) return;
   wide.insert(wide.end(), p.node.outputs.begin(), p.node.outputs.end());
   std::erase_if(wide, is_other);
+  // The lowest int32 is left out, as negating or dividing it can overflow.
+  constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
   for (const ValueId id : wide) {
-    // The lowest int32 is left out, as negating or dividing it can overflow.
-    constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
     const symbolic::Interval bounds = p.survey.bounds(id);
     need(bounds.lo >= -kMost && bounds.hi <= kMost,
          "its values are not proven to fit int32; if they come from sizes, --range or --dims "
          "bounds them");
+  }
+  if (p.node.op == "Range") {
+    const symbolic::Interval ends = hull(p.survey.bounds(p.in(0).id), p.survey.bounds(p.in(1).id));
+    need(ends.hi - ends.lo <= kMost, "the distance between its ends may not fit int32");
   }
   compute_in(p, p.node, inputs, DType::kInt64, DType::kInt32, twins);
 }

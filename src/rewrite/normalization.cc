@@ -58,6 +58,7 @@ Term layer_norm(Patch& p, Term x, Term scale, Term bias, float epsilon) {
 }
 
 void decompose_layer(Patch& p) {
+  p.widen();
   const Term x = p.in(0);
   const bool centres = p.node.op == "LayerNormalization";
   const Normalized n =
@@ -71,6 +72,7 @@ void decompose_layer(Patch& p) {
 }
 
 void decompose_instance(Patch& p) {
+  p.widen();
   const Term x = p.in(0);
   const Term value = normalize(p, x, axes_from(p, x, 2), p.real("epsilon", 1e-5F), true).value;
   const Term scaled = value * per_channel(p, p.in(1), x);
@@ -78,6 +80,7 @@ void decompose_instance(Patch& p) {
 }
 
 void decompose_group(Patch& p) {
+  p.widen();
   const Term x = p.in(0);
   const std::int64_t groups = p.integer("num_groups");
   need(groups >= 1 && groups <= kMostGroups, "its num_groups is out of range");
@@ -101,6 +104,7 @@ void decompose_group(Patch& p) {
 }
 
 void decompose_skip(Patch& p) {
+  p.widen();
   const bool centres = p.node.op == "SkipLayerNormalization";
   const Term bias = p.optional(centres ? 4 : 3);
   const Term sum = (bias ? p.in(0) + bias : p.in(0)) + p.in(1);
@@ -112,16 +116,25 @@ void decompose_skip(Patch& p) {
 
 void decompose_embedding(Patch& p) {
   const Term ids = p.in(0);
-  Term sum = p.op("Gather", {p.in(2), ids});
-  sum = sum + (p.has(8) ? p.op("Gather", {p.in(3), p.in(8)})
-                        : p.op("Slice", {p.in(3), p.ints({0}), p.size_term(ids, 1), p.ints({0})}));
-  if (p.has(1)) sum = sum + p.op("Gather", {p.in(4), p.in(1)});
+  std::vector<Term> rows{
+      p.op("Gather", {p.in(2), ids}),
+      p.has(8) ? p.op("Gather", {p.in(3), p.in(8)})
+               : p.op("Slice", {p.in(3), p.ints({0}), p.size_term(ids, 1), p.ints({0})})};
+  if (p.has(1)) rows.push_back(p.op("Gather", {p.in(4), p.in(1)}));
+  const Term mask = p.optional(7);
+  // The rows are widened, and not the whole tables.
+  p.widen();
+  Term sum;
+  for (Term row : rows) {
+    if (row.dtype == DType::kFloat16) row = p.cast(row, DType::kFloat32);
+    sum = sum ? sum + row : row;
+  }
   p.give(0, layer_norm(p, sum, p.in(5), p.in(6), p.real("epsilon", 1e-12F)));
   p.give(2, sum);
   if (!p.wants(1)) return;
   need(p.has(7), "its mask index is used, but it has no mask");
   // The count of ones. More SoCs sum int64 on the AI Core than int32.
-  const Term ones = p.cast(p.op("Equal", {p.in(7), p.like(p.in(7), 1)}), DType::kInt64);
+  const Term ones = p.cast(p.op("Equal", {mask, p.like(mask, 1)}), DType::kInt64);
   p.give(1, p.cast(p.reduce("ReduceSum", ones, {1}, false), DType::kInt32));
 }
 

@@ -107,13 +107,30 @@ void set_input(Node& node, std::size_t index, Term term) {
   node.inputs[index] = term.id;
 }
 
+void Patch::widen() {
+  const auto is_half = [&](ValueId id) { return survey.dtype(id) == DType::kFloat16; };
+  is_wide_ =
+      std::ranges::any_of(node.inputs, is_half) || std::ranges::any_of(node.outputs, is_half);
+}
+
+ValueId Patch::original(Term x) const {
+  for (const auto& [input, copy] : widened_) {
+    if (copy.id == x.id) return node.inputs[input];
+  }
+  return x.id;
+}
+
 bool Patch::has(std::size_t input) const {
   return input < node.inputs.size() && node.inputs[input] != kNoValue;
 }
 
 Term Patch::in(std::size_t input) {
   need(has(input), "it lacks an input");
-  return term(node.inputs[input]);
+  const Term x = term(node.inputs[input]);
+  if (!is_wide_ || (x.dtype != DType::kFloat16 && x.dtype != DType::kUnknown)) return x;
+  const auto [copy, is_new] = widened_.try_emplace(input);
+  if (is_new) copy->second = cast(x, DType::kFloat32);
+  return copy->second;
 }
 
 Term Patch::optional(std::size_t input) { return has(input) ? in(input) : Term(); }
@@ -146,13 +163,13 @@ DType Patch::dtype(Term x) const {
 }
 
 std::int64_t Patch::rank(Term x) const {
-  const std::optional<std::int64_t> known = survey.rank(x.id);
+  const std::optional<std::int64_t> known = survey.rank(original(x));
   need(known.has_value(), "the rank of its input is not known");
   return *known;
 }
 
 std::optional<Expr> Patch::dim(Term x, std::int64_t axis) const {
-  const std::optional<Shape>& shape = survey.value(x.id).shape;
+  const std::optional<Shape>& shape = survey.value(original(x)).shape;
   if (!shape) return std::nullopt;
   if (axis < 0) axis += std::ssize(*shape);
   need(axis >= 0 && axis < std::ssize(*shape), "an axis is beyond its input's rank");
@@ -167,7 +184,7 @@ std::optional<std::int64_t> Patch::size(Term x, std::int64_t axis) const {
 
 Term Patch::size_term(Term x, std::int64_t axis) {
   if (const std::optional<std::int64_t> fixed = size(x, axis)) return ints({*fixed});
-  return slice(op("Shape", {x}), 0, axis, axis == -1 ? kInt64Max : axis + 1);
+  return slice(op("Shape", {term(original(x))}), 0, axis, axis == -1 ? kInt64Max : axis + 1);
 }
 
 Term Patch::fresh(std::string_view suffix, DType dtype) {
@@ -207,6 +224,9 @@ Term Patch::add_inner(Node edited) {
 
 void Patch::give(std::size_t output, Term value) {
   if (!wants(output)) return;
+  const DType wanted = survey.dtype(node.outputs[output]);
+  if (is_wide_ && value.dtype == DType::kFloat32)
+    value = cast(value, wanted == DType::kUnknown ? DType::kFloat16 : wanted);
   if (value.id < first_new_ || given_.contains(value.id)) value = op("Identity", {value});
   given_[value.id] = node.outputs[output];
 }

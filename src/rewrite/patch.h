@@ -92,6 +92,10 @@ class Patch {
   /// What has been added so far.
   Graph added;
 
+  /// Runtimes keep the steps of a float16 operator in float32, where they do not overflow. After
+  /// this call in() gives float16 inputs as float32, and give() casts the results back.
+  void widen();
+
   bool has(std::size_t input) const;
   Term in(std::size_t input);
   Term optional(std::size_t input);
@@ -149,9 +153,14 @@ class Patch {
  private:
   Term add_new(std::string_view type, Node fresh_node, DType dtype);
   Term with_axes(std::string_view type, Term x, const Ints& axes, std::int64_t input_since);
+  /// The old graph's tensor that `x` is, or is the float32 copy of.
+  ValueId original(Term x) const;
 
   ValueId first_new_ = static_cast<ValueId>(draft.module.value_names.size());
   std::unordered_map<ValueId, ValueId> given_;
+  bool is_wide_ = false;
+  /// By input.
+  std::unordered_map<std::size_t, Term> widened_;
 };
 
 /// Leaves the patch empty if the node needs nothing.

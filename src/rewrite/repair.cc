@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "analysis/analysis.h"
-#include "analysis/inputs.h"
 #include "base/text.h"
 #include "io/onnx/draft_writer.h"
 #include "rewrite/avoid.h"
@@ -69,31 +68,13 @@ class Repairer {
   }
 
  private:
-  // A size is 1 or more by default, but an empty cache must still run through what is folded.
-  enum class Sizes : std::uint8_t { kAsChecked, kAlsoEmpty };
-
   std::int64_t opset() const { return opset_version(draft_.module.opsets, "").value_or(1); }
-
-  InferOptions infer_options(Sizes sizes) const {
-    InferOptions options{.registry = options_.infer.registry};
-    symbolic::Scope scope;
-    const std::vector<SymbolInfo>& given = result_.before.inference.symbols;
-    for (const SymbolInfo& symbol : shapewright::declare_inputs(draft_.module, {}, scope).symbols) {
-      const auto old = std::ranges::find(given, symbol.name, &SymbolInfo::name);
-      if (old != given.end() &&
-          (old->range != Range() || options_.infer.ranges.contains(symbol.name))) {
-        options.ranges[symbol.name] = old->range;
-      } else if (sizes == Sizes::kAlsoEmpty) {
-        options.ranges[symbol.name] = {.min = 0};
-      }
-    }
-    return options;
-  }
 
   const Survey& survey(Sizes sizes = Sizes::kAsChecked) {
     if (!survey_ || surveyed_ != sizes) {
       survey_.reset();
-      survey_ = std::make_unique<Survey>(draft_.snapshot(), infer_options(sizes), target_);
+      survey_ =
+          std::make_unique<Survey>(draft_.snapshot(), options_.infer.registry, sizes, target_);
       surveyed_ = sizes;
     }
     return *survey_;
@@ -112,6 +93,7 @@ class Repairer {
     if (!opset_version(opsets, "") && opset_version(opsets, kMicrosoft))
       opsets.push_back({.version = target::kNewestOpset});
     if (has_sizes) declare_inputs(draft_, result_.before.inference, log_);
+    record_ranges(draft_, options_.infer);
     if (!options_.cut_at.empty()) cut_at(draft_, survey(), options_.cut_at, log_);
     // ATC parses even the nodes that nothing needs.
     for (const Node& node : prune(draft_))
@@ -217,7 +199,7 @@ class Repairer {
       const Outcome outcome = attempt("narrow-int64", opset(), rule);
       const std::size_t known = useless.size();
       if (!outcome.changes.empty()) {
-        const Survey trial(draft_.snapshot(), infer_options(Sizes::kAsChecked), target_);
+        const Survey trial(draft_.snapshot(), options_.infer.registry, Sizes::kAsChecked, target_);
         for (const Change& change : outcome.changes) {
           for (const std::int32_t id : change.successors) {
             const Engine engine = trial.choice(id).engine;
@@ -298,7 +280,8 @@ class Repairer {
            .reason = "operators of " + printable(import.domain) + " remain, so its import does",
            .hint = "if they come last, --cut-at takes them off"});
     }
-    result_.after = target::judge(facts.inference(), target_);
+    result_.after = target::judge(
+        infer(facts.inference().analysis->module, {.registry = options_.infer.registry}), target_);
     const onnx::Written written = onnx::write_draft(draft_, path);
     result_.files = written.files;
     add_notes(written);

@@ -292,6 +292,8 @@ std::vector<double> weight_matrix(const Patch& p, const Axis& axis, bool transpo
 }
 
 Term multiply_by_weights(Patch& p, const std::vector<Axis>& axes) {
+  // A cubic overshoots along one axis what the next may take back.
+  if (p.text("mode") == "cubic") p.widen();
   Term x = p.in(0);
   const std::int64_t rank = p.rank(x);
   for (const Axis& axis : axes) {

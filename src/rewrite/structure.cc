@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/inputs.h"
 #include "base/text.h"
 #include "rewrite/cloner.h"
 
@@ -167,7 +168,9 @@ bool declare_inputs(Draft& draft, const InferResult& inference, Log& log) {
     const TensorInfo& input = inference.inputs[i];
     DeclaredType& type = graph.inputs[i].type;
     if (!input.shape || !type.wrappers.empty()) continue;
-    const std::vector<DeclaredDim> dims = dims_of(draft, *input.shape);
+    std::vector<DeclaredDim> dims = dims_of(draft, *input.shape);
+    for (std::size_t k = 0; type.dims && k < dims.size(); ++k)
+      dims[k].valid = (*type.dims)[k].valid;
     const auto same = [](const DeclaredDim& a, const DeclaredDim& b) {
       return a.value == b.value && a.name == b.name;
     };
@@ -181,6 +184,27 @@ bool declare_inputs(Draft& draft, const InferResult& inference, Log& log) {
   }
   if (overrides) forget_sizes(graph, true);
   return log.size() > logged;
+}
+
+void record_ranges(Draft& draft, const InferOptions& options) {
+  symbolic::Scope scope;
+  const Inputs inputs = shapewright::declare_inputs(draft.source(), options, scope);
+  const std::vector<Value> values = inputs.bound_values();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::optional<Shape>& shape =
+        (values[i].maybe ? values[i].maybe->content : values[i]).shape;
+    std::optional<std::vector<DeclaredDim>>& dims = draft.module.graph.inputs[i].type.dims;
+    for (std::size_t k = 0; shape && dims && k < shape->size(); ++k) {
+      const Expr dim = (*shape)[k];
+      const symbolic::Interval range = symbolic::declared_range(dim);
+      if (dim.is_constant() || !(range.has_hi() || inputs.stated_ranges.contains(to_string(dim))))
+        continue;
+      const ValidSizes old = (*dims)[k].valid.value_or(ValidSizes());
+      const std::int64_t most = std::min(range.hi, old.max.value_or(kInt64Max));
+      (*dims)[k].valid = {std::max(range.lo, old.min),
+                          most < kInt64Max ? std::optional(most) : std::nullopt};
+    }
+  }
 }
 
 void declare_outputs(Draft& draft, const InferResult& inference) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "analysis/inputs.h"
 #include "rewrite/bounds.h"
 #include "target/ignored_attributes.h"
 
@@ -12,9 +13,40 @@ namespace shapewright::rewrite {
 
 using target::index_of;
 
-Survey::Survey(std::shared_ptr<const Module> module, const InferOptions& options,
-               const target::Target& target)
-    : inference_(infer(std::move(module), options)),
+namespace {
+
+InferResult infer_for(std::shared_ptr<const Module> module,
+                      std::shared_ptr<const Registry> registry, Sizes sizes) {
+  InferOptions options{.registry = std::move(registry)};
+  if (sizes == Sizes::kAlsoEmpty) {
+    symbolic::Scope scope;
+    const Inputs inputs = declare_inputs(*module, {}, scope, Labels::kIgnored);
+    for (const SymbolInfo& symbol : inputs.symbols) options.ranges[symbol.name] = {.min = 0};
+    for (std::size_t i = 0; i < inputs.values.size(); ++i) {
+      const Value& value = inputs.values[i];
+      const std::optional<Shape>& shape = (value.maybe ? value.maybe->content : value).shape;
+      const auto& declared = module->graph.inputs[i].type.dims;
+      for (std::size_t k = 0; shape && declared && k < shape->size(); ++k) {
+        if ((*declared)[k].valid) options.ranges.erase(to_string((*shape)[k]));
+      }
+    }
+  }
+  return infer(std::move(module), options, Labels::kIgnored);
+}
+
+bool has_numbers_only(const Value& value) {
+  return value.shape && constant_dims(*value.shape) && !value.cases &&
+         (value.elements ? constant_dims(*value.elements).has_value() : !value.pattern);
+}
+
+}  // namespace
+
+Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
+               Sizes sizes, const target::Target& target)
+    : registry_(std::move(registry)),
+      sizes_(sizes),
+      target_(target),
+      inference_(infer_for(std::move(module), registry_, sizes)),
       view_(inference_),
       lowering_(view_, target),
       site_of_(index_of(view_.module().node_count)),
@@ -32,7 +64,8 @@ Survey::Survey(std::shared_ptr<const Module> module, const InferOptions& options
   scan(view_.module().graph, false, false);
 }
 
-// Inference leaves a loop's values as its last turn had them.
+// Inference leaves a loop's values as its last turn had them. It has then simplified even those
+// that no turn changes, knowing that the sizes lead to that turn.
 void Survey::scan(const Graph& graph, bool is_body, bool in_loop) {
   for (const Declaration& input : graph.inputs) varies_[index_of(input.value)] = is_body;
   for (const auto* list : {&graph.claims, &graph.inputs, &graph.outputs}) {
@@ -47,7 +80,8 @@ void Survey::scan(const Graph& graph, bool is_body, bool in_loop) {
     for (const ValueId id : node.inputs) {
       if (id == kNoValue) continue;
       used_[index_of(id)] = true;
-      varies = varies || varies_[index_of(id)];
+      varies = varies || varies_[index_of(id)] ||
+               (in_loop && !has_numbers_only(view_.analysis().value(id)));
     }
     for (const Attribute& attribute : node.attributes) {
       if (!attribute.graph) continue;
@@ -107,7 +141,12 @@ std::optional<std::vector<double>> Survey::reals(ValueId id) const {
 }
 
 symbolic::Interval Survey::bounds(ValueId id) const {
-  if (bounds_.empty()) bounds_ = bound_integers(*this);
+  if (bounds_.empty()) {
+    bounds_ = sizes_ == Sizes::kAlsoEmpty
+                  ? bound_integers(*this)
+                  : bound_integers(
+                        Survey(view_.analysis().module, registry_, Sizes::kAlsoEmpty, target_));
+  }
   return index_of(id) < bounds_.size() ? bounds_[index_of(id)] : symbolic::Interval();
 }
 

@@ -14,11 +14,15 @@
 
 namespace shapewright::rewrite {
 
-/// What holds for a model on every run, and what ATC would do with each node.
+/// A size is 1 or more by default, but an empty cache must still run through what is rewritten.
+enum class Sizes : std::uint8_t { kAsChecked, kAlsoEmpty };
+
+/// What holds for a model on every run, and what ATC would do with each node. It takes no formula
+/// in a dim's name at its word, as no runtime does.
 class Survey {
  public:
-  Survey(std::shared_ptr<const Module> module, const InferOptions& options,
-         const target::Target& target);
+  Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
+         Sizes sizes, const target::Target& target);
 
   const InferResult& inference() const { return inference_; }
   const Module& module() const { return view_.module(); }
@@ -31,7 +35,7 @@ class Survey {
   /// The elements, if they are few and the same on every run.
   std::optional<std::vector<std::int64_t>> integers(ValueId id) const;
   std::optional<std::vector<double>> reals(ValueId id) const;
-  /// Bounds the elements of an integer tensor.
+  /// Bounds the elements of an integer tensor, with empty inputs too.
   symbolic::Interval bounds(ValueId id) const;
   /// Whether a node or a graph's output reads it.
   bool is_used(ValueId id) const { return used_[target::index_of(id)]; }
@@ -44,6 +48,9 @@ class Survey {
  private:
   void scan(const Graph& graph, bool is_body, bool in_loop);
 
+  std::shared_ptr<const Registry> registry_;
+  Sizes sizes_;
+  const target::Target& target_;
   InferResult inference_;
   target::ModelView view_;
   target::Lowering lowering_;

@@ -11,6 +11,7 @@
 #include "base/checked.h"
 #include "base/text.h"
 #include "io/onnx/rope.h"
+#include "io/onnx/valid_sizes.h"
 #include "io/onnx/value_info_writer.h"
 #include "io/onnx/weight_file.h"
 #include "io/onnx/wire.h"
@@ -123,8 +124,9 @@ class Encoder {
     using namespace model_proto;
     Rope out;
     out.integer(kIrVersion, module_.ir_version);
-    out.keep_except(module_.bytes,
-                    {kIrVersion, model_proto::kGraph, kOpsetImport, kFunctions, kTrainingInfo});
+    out.keep_except(module_.bytes, {kIrVersion, model_proto::kGraph, kOpsetImport, kMetadata,
+                                    kFunctions, kTrainingInfo});
+    write_metadata(module_, out);
     std::string_view original;
     for (Fields field(module_.bytes); field.next();) {
       if (field.tag() == model_proto::kGraph && original.empty()) original = field.bytes();

@@ -1,6 +1,7 @@
 #include "report/check.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "analysis/analysis.h"
@@ -8,6 +9,7 @@
 #include "report/check_geared.h"
 #include "target/target.h"
 #include "target/verdict.h"
+#include "target/weights.h"
 
 namespace shapewright {
 
@@ -15,10 +17,15 @@ CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& opti
   // First, so that a mistyped SoC is reported before a large model is analysed.
   const target::Target target = target::load_target(options);
   InferResult inference = infer(std::move(module), options.infer);
-  if (options.traffic || !options.gear_options.current.empty()) {
-    return check_geared(std::move(inference), options, target);
+  const bool has_gears = options.traffic || !options.gear_options.current.empty();
+  CheckResult result = has_gears ? check_geared(std::move(inference), options, target)
+                                 : target::judge(std::move(inference), target);
+  if (std::optional<Diagnostic> absent =
+          target::absent_weights(*result.inference.analysis->module)) {
+    result.diagnostics.push_back(*std::move(absent));
+    std::ranges::stable_sort(result.diagnostics, std::greater(), &Diagnostic::severity);
   }
-  return target::judge(std::move(inference), target);
+  return result;
 }
 
 bool is_mindir(const InferResult& inference) {

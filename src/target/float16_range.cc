@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "target/custom_placement.h"
+#include "target/weights.h"
 
 namespace shapewright::target {
 namespace {
@@ -18,51 +19,45 @@ namespace {
 // The smallest magnitude that rounds past 65504, and the largest that rounds to 0.
 constexpr double kOverflows = 65520;
 constexpr double kVanishes = 0x1p-25;
-// A larger constant is a weight if a convolution or MatMul takes it, and stays unread. Elsewhere it
-// may be a mask; those share a budget, so that thousands of them do not add up to bulk weights.
-constexpr std::int64_t kMostSmallElements = 4096;
-constexpr std::int64_t kLargeElementBudget = std::int64_t{1} << 20;
 constexpr int kConstantsPerRelease = 64;
 
 // Folded or on the host, these pass the values of their float inputs on.
 constexpr auto kKeepValues = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Concat", "Expand", "Flatten", "Identity", "Neg", "Reshape", "Slice",
-     "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"});
+    {"Cast", "CastLike", "Concat", "Expand", "Flatten", "Gather", "Identity", "Neg", "Reshape",
+     "Slice", "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"});
 // A bound beyond float16 still lies beyond every other value.
 constexpr auto kOnlyCompare = std::to_array<std::string_view>(
     {"Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min"});
 // Where a tiny scalar guards a division, a root or a logarithm.
 constexpr auto kTakeEpsilon = std::to_array<std::string_view>({"Add", "Clip", "Div", "Max"});
 
-// The finite element of the largest magnitude. Only a scalar counts as an epsilon, so a tensor of
-// tiny elements gives 0, as does one of which nothing is known.
-template <class At>
-double peak_of(std::int64_t count, At element_at) {
-  double peak = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double element = element_at(i);
-    if (std::isfinite(element) && std::abs(element) > std::abs(peak)) peak = element;
-  }
-  return count == 1 || std::abs(peak) > kVanishes ? peak : 0;
+// Only a scalar counts as an epsilon, so a tensor of tiny elements has the peak 0.
+double peak_of(std::int64_t count, double largest) {
+  return std::isfinite(largest) && (count == 1 || std::abs(largest) > kVanishes) ? largest : 0;
+}
+
+bool is_lowered(const Site& site) {
+  return site.choice.engine == Engine::kAiCore && site.choice.computes_in == DType::kFloat16;
 }
 
 bool is_wide_float(DType dtype) { return is_float(dtype) && dtype != DType::kFloat16; }
 
 class RangeChecker {
  public:
-  RangeChecker(const ModelView& model, const Target& target, const Sites& sites, Findings& findings)
-      : model_(model), target_(target), sites_(sites), findings_(findings) {}
+  RangeChecker(const ModelView& model, const Target& target, const Sites& sites, Findings& findings,
+               ConstantPeaks& known)
+      : model_(model), target_(target), sites_(sites), findings_(findings), known_(known) {}
 
   void check(const Site& site) {
     const Node& node = *site.node;
     const Choice& choice = site.choice;
-    const bool lowered = choice.engine == Engine::kAiCore && choice.computes_in == DType::kFloat16;
+    const bool lowered = is_lowered(site);
     if (!site.live) return;
     if (node.op == "Constant") {
       read_literal(node);
     } else if (node.op == "ConstantOfShape") {
       const Attribute* fill = node.attribute("value");
-      const double value = fill != nullptr && fill->tensor ? read(*fill->tensor) : 0;
+      const double value = fill != nullptr && fill->tensor ? read(*fill->tensor, node) : 0;
       if (lowered) {
         report(site, value);
       } else {
@@ -70,7 +65,7 @@ class RangeChecker {
       }
     } else if (lowered) {
       for (const ValueId id : node.inputs) {
-        if (is_lowered_operand(id, *choice.kernel)) report(site, peak_at(id));
+        if (is_lowered_operand(id)) report(site, peak_at(id, node));
       }
     } else if (choice.engine == Engine::kFolded || choice.engine == Engine::kHost) {
       follow(node);
@@ -78,40 +73,46 @@ class RangeChecker {
   }
 
  private:
-  bool is_lowered_operand(ValueId id, const Kernel& kernel) const {
+  bool is_lowered_operand(ValueId id) const {
     if (id == kNoValue) return false;
-    const Value& value = model_.analysis().value(id);
-    const bool is_weight =
-        kernel.heavy && value.constant != nullptr && value.constant->count > kMostSmallElements;
-    return !is_weight && (value.dtype == DType::kFloat32 || value.dtype == DType::kBfloat16);
+    const DType dtype = model_.analysis().value(id).dtype;
+    return dtype == DType::kFloat32 || dtype == DType::kBfloat16;
   }
 
-  double read(const Constant& constant) {
-    if (!constant.data || !is_wide_float(constant.dtype)) return 0;
-    if (constant.count > kMostSmallElements) {
-      if (constant.count > budget_) return 0;
-      budget_ -= constant.count;
+  double read(const Constant& constant, const Node& reader) {
+    if (!is_wide_float(constant.dtype)) return 0;
+    const auto [entry, is_new] = known_.try_emplace(&constant);
+    std::optional<double>& largest = entry->second;
+    if (is_new) {
+      if (known_.size() % kConstantsPerRelease == 0) model_.module().release_pages();
+      largest = largest_element(model_.module(), constant);
     }
-    if (++constants_read_ % kConstantsPerRelease == 0) model_.module().release_pages();
-    return peak_of(constant.count, [&](std::int64_t i) { return constant.real_at(i); });
+    // An absent weight file has a warning of its own.
+    if (!largest && !constant.external) {
+      findings_.add({.code = "unread-constant",
+                     .severity = Severity::kWarning,
+                     .node = std::string(reader.name),
+                     .message = "the values of a constant cannot be read, so it is not known "
+                                "whether float16 holds them",
+                     .hint = "check a copy of the model with dense weights, in raw_data"});
+    }
+    return peak_of(constant.count, largest.value_or(0));
   }
 
   // A Constant node that holds plain numbers instead of a tensor.
   void read_literal(const Node& node) {
     if (const Attribute* one = node.attribute("value_float")) {
-      pass_on(node, peak_of(1, [&](std::int64_t) { return one->real; }));
+      pass_on(node, peak_of(1, one->real));
     } else if (const Attribute* list = node.attribute("value_floats")) {
-      pass_on(node, peak_of(std::ssize(list->floats), [&](std::int64_t i) {
-                return list->floats[static_cast<std::size_t>(i)];
-              }));
+      for (const float each : list->floats) pass_on(node, peak_of(std::ssize(list->floats), each));
     }
   }
 
-  double peak_at(ValueId id) {
+  double peak_at(ValueId id, const Node& reader) {
     if (id == kNoValue) return 0;
     if (const auto known = peaks_.find(id); known != peaks_.end()) return known->second;
     const Constant* constant = model_.analysis().value(id).constant;
-    return constant == nullptr ? 0 : peaks_[id] = read(*constant);
+    return constant == nullptr ? 0 : peaks_[id] = read(*constant, reader);
   }
 
   void follow(const Node& node) {
@@ -119,7 +120,7 @@ class RangeChecker {
       follow_product(node);
     } else if (std::ranges::find(kKeepValues, node.op) != kKeepValues.end()) {
       for (const ValueId id : node.inputs) {
-        pass_on(node, peak_at(id));
+        pass_on(node, peak_at(id, node));
         if (node.op == "CastLike") break;
       }
     }
@@ -130,8 +131,8 @@ class RangeChecker {
     for (std::size_t i = 0; i < 2; ++i) {
       const auto dims = model_.fixed_dims(model_.input(node, i));
       if (!dims || std::ranges::count(*dims, 1) != std::ssize(*dims)) continue;
-      const double scalar = peak_at(node.inputs[i]);
-      const double other = peak_at(node.inputs[1 - i]);
+      const double scalar = peak_at(node.inputs[i], node);
+      const double other = peak_at(node.inputs[1 - i], node);
       const bool is_computed = model_.input(node, 1 - i).constant == nullptr && other == 0;
       pass_on(node, is_computed && scalar <= -kOverflows ? scalar : scalar * other);
     }
@@ -184,16 +185,17 @@ class RangeChecker {
   const Target& target_;
   const Sites& sites_;
   Findings& findings_;
+  ConstantPeaks& known_;
   std::unordered_map<ValueId, double> peaks_;
-  std::int64_t budget_ = kLargeElementBudget;
-  std::int64_t constants_read_ = 0;
 };
 
 }  // namespace
 
 void check_float16_range(const ModelView& model, const Target& target, const Sites& sites,
-                         Findings& findings) {
-  RangeChecker checker(model, target, sites, findings);
+                         Findings& findings, ConstantPeaks* known) {
+  if (std::ranges::none_of(sites.nodes, is_lowered)) return;
+  ConstantPeaks own;
+  RangeChecker checker(model, target, sites, findings, known != nullptr ? *known : own);
   for (const Site& site : sites.nodes) checker.check(site);
   model.module().release_pages();
 }

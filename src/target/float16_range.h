@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <unordered_map>
+
 #include "target/findings.h"
 #include "target/model_view.h"
 #include "target/placement.h"
@@ -7,8 +10,11 @@
 
 namespace shapewright::target {
 
+/// The largest element of each constant read so far, so that a model's gears share one reading.
+using ConstantPeaks = std::unordered_map<const Constant*, std::optional<double>>;
+
 /// Reports the constants that float16 cannot hold and that reach a node lowered to it.
 void check_float16_range(const ModelView& model, const Target& target, const Sites& sites,
-                         Findings& findings);
+                         Findings& findings, ConstantPeaks* known = nullptr);
 
 }  // namespace shapewright::target

@@ -264,19 +264,6 @@ def test_constants_beyond_float16(
         assert check(model, "--precision-mode", "allow_fp32_to_fp16").codes() == []
 
 
-@pytest.mark.parametrize(
-    ("before", "elements", "found"), [(15, 65536, True), (16, 65536, False), (16, 4096, True)]
-)
-def test_large_constants_share_a_budget(
-    model_file: ModelFile, before: int, elements: int, found: bool
-) -> None:
-    weights = {f"c{i}": np.ones((65536, 1), np.float32) for i in range(before)}
-    weights["mask"] = np.full(elements, -1e9, np.float32)
-    nodes = " ".join(f"x{i + 1} = Add(x{i}, c{i})" for i in range(before))
-    text = f"g (float[1] x0) => (y) {{ {nodes} y = Add(x{before}, mask) }}"
-    assert check(model_file(text, weights=weights), status=0).codes() == ["fp16-overflow"] * found
-
-
 def test_the_float16_hint_depends_on_the_kernel(model_file: ModelFile) -> None:
     text = "g (float[n, 2] x) => (y) { y = MatMul(x, w) }"
     model = model_file(text, weights={"w": np.full((2, 2), 1e6, np.float32)})

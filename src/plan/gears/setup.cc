@@ -7,6 +7,8 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "plan/memory/buffers.h"
+#include "plan/memory/schedule.h"
 #include "target/gear_flags.h"
 
 namespace shapewright::gears {
@@ -143,6 +145,10 @@ Space make_space(const Traffic& traffic, const GearOptions& options, GearedModel
   if (options.memory_budget) {
     parts.memory.emplace(model->inference(), memory);
     parts.budget = *options.memory_budget;
+    const target::Target target = target::load_target(
+        {.soc = memory.soc, .precision_mode = memory.precision_mode, .cann = memory.cann});
+    const std::vector<std::string> unsized = memory::schedule(model->inference(), target).unsized;
+    if (!unsized.empty()) diagnostics.push_back(memory::unchecked_budget(unsized));
   }
   return Space(std::move(parts));
 }

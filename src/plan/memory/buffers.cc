@@ -30,10 +30,24 @@ void check_buffers(const std::vector<Buffer>& buffers) {
 
 }  // namespace
 
+Diagnostic memory::unchecked_budget(std::span<const std::string> unsized) {
+  std::vector<std::string> names;
+  for (const std::string& name : unsized) names.push_back(quote(name));
+  return {"unchecked-budget", Severity::kError, "",
+          "the arena may be over the budget: there is no size for " + list_some(names, 3),
+          "`infer --verbose` says why; give the missing shape rule, or cut the model before it"};
+}
+
 void memory::check_budget(MemoryResult& result, std::int64_t bound,
                           std::optional<std::int64_t> memory_budget) {
   if (memory_budget.value_or(0) < 0) throw UsageError("the budget must not be negative");
-  if (!memory_budget || result.arena <= *memory_budget) return;
+  if (!memory_budget) return;
+  if (result.arena <= *memory_budget) {
+    if (result.model && !result.model->unsized.empty())
+      result.diagnostics.insert(result.diagnostics.begin(),
+                                unchecked_budget(result.model->unsized));
+    return;
+  }
   result.diagnostics.insert(
       result.diagnostics.begin(),
       {"over-budget", Severity::kError, "",

@@ -149,6 +149,17 @@ std::optional<Sizes> SizePicker::complete(const Sizes& given) const {
   return near(given, wishes);
 }
 
+std::vector<std::string> SizePicker::with_room(const Sizes& given, const Sizes& sizes) const {
+  Sizes wishes = sizes;
+  for (std::int64_t& wish : wishes) wish = 2 * std::min(wish, kLargestWish) + kFurthestTry;
+  const Sizes larger = near(given, wishes).value_or(wishes);
+  std::vector<std::string> names;
+  for (std::size_t s = 0; s < sizes.size(); ++s) {
+    if (given[s] == kUndefined && larger[s] > sizes[s]) names.push_back(symbols_[s]);
+  }
+  return names;
+}
+
 std::vector<Sizes> SizePicker::samples() const {
   const Sizes blank(symbols_.size(), kUndefined);
   std::vector<Sizes> samples;

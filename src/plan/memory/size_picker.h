@@ -35,6 +35,8 @@ class SizePicker {
   /// Fills in the missing sizes with legal ones near a batch of 1, an image of 224 and a length of
   /// 128. Empty if it finds none.
   std::optional<Sizes> complete(const Sizes& given) const;
+  /// The symbols that `given` would allow to be larger than they are in `sizes`, its completion.
+  std::vector<std::string> with_room(const Sizes& given, const Sizes& sizes) const;
   /// Legal sizes, small and large and in all proportions. Always the same ones.
   std::vector<Sizes> samples() const;
 

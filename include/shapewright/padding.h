@@ -68,6 +68,8 @@ struct PaddingResult {
   /// What the verdicts `exact` and `border` rely on.
   std::vector<std::string> assumptions;
   std::vector<Diagnostic> diagnostics;
+  /// The assumptions that speak of a request. A Session checks them on each one.
+  std::vector<std::string> checked;
 };
 
 std::string_view to_string(PaddingVerdict verdict);

@@ -67,9 +67,10 @@ class Plan {
   const std::vector<std::string>& pad() const;
   /// The words that make ATC build these gears, with --input_shape.
   const std::vector<std::string>& atc_flags() const;
-  /// Of the model file's bytes. External weight files are not part of it.
+  /// Of the model file's bytes.
   const std::string& fingerprint() const;
-  /// Throws FileError unless the plan was made from a file with these contents.
+  /// Throws FileError unless the plan was made from a file with these contents, and the external
+  /// weights that it relies on are as they were.
   void check_model(const std::string& path) const;
 
  private:

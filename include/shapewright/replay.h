@@ -16,7 +16,8 @@
 namespace shapewright {
 
 struct ReplayOptions {
-  /// A file of requests. Without one, each gear is tried, and a size just below it.
+  /// A file of requests. Without one, each gear is tried, the smallest sizes that are routed to it,
+  /// and some between. `verify` tries those in any case.
   std::string traffic;
   /// `on_progress` also hears of the replay.
   TrafficOptions traffic_options;
@@ -71,9 +72,12 @@ struct GearLatency {
 
 struct OutputDifference {
   std::string name;
-  /// The largest, as `tolerance` measures it, and the request that had it.
+  /// The largest, as `tolerance` measures it.
   double difference = 0;
+  /// The request of the log that differed most.
   std::int64_t request = 0;
+  /// Where the largest was, which need not be a size in the log.
+  Dims dims;
 };
 
 struct ReplayResult {

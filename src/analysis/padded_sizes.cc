@@ -47,7 +47,7 @@ class Builder {
       learn(*sizes.runs, symbolic::as_condition(sizes.runs->padded(constraint.expr.value())));
     }
     relate(*sizes.runs, twins);
-    for (const std::string& text : assumptions_) sizes.runs->assume(text);
+    sizes.assumed_ties = assumptions_;
     return sizes;
   }
 
@@ -113,7 +113,7 @@ class Builder {
         if (!is_one && !facts.decide(are_long).is_false() &&
             facts.given(are_long).proves(are_equal)) {
           if (!facts.proves(are_equal))
-            assumptions_.push_back(fmt::format("{} == {}", info(other).name, info(padded).name));
+            assumptions_.push_back(program::tie_text(info(other).name, info(padded).name));
           aliases_[other] = padded;
           add(other);
         } else if (follows(facts, other, padded)) {

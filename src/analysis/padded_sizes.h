@@ -19,6 +19,8 @@ struct PaddedSizes {
   std::vector<std::string> names;
   /// Pairs of them that are taken to be equal.
   std::vector<std::pair<std::string, std::string>> aliases;
+  /// Those that the model does not require to be, as sentences.
+  std::vector<std::string> assumed_ties;
   std::unique_ptr<padding::Runs> runs;
 };
 

@@ -12,6 +12,7 @@
 #include "analysis/pass.h"
 #include "base/text.h"
 #include "ops/padding/context.h"
+#include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
@@ -75,7 +76,10 @@ void fill_inputs(const Module& module, const Fills& given, PaddedSizes& sizes,
     } catch (const padding::Stop& stop) {
       throw UsageError(fmt::format("--pad: input {} {}", quote(name), stop.cause->reason));
     }
-    if (!state.lost && !state.is_identical()) result.fills[name] = fill;
+    std::optional<double>& padded_with = sizes.runs->fills.emplace_back();
+    if (!state.lost && !state.is_identical()) padded_with = result.fills[name] = fill;
+    if (!state.lost && is_readable(input.dtype))
+      state.term = padding::term::input(i, state.axes.size());
     input.padding = std::make_shared<const State>(std::move(state));
   }
 }
@@ -127,6 +131,63 @@ OutputPadding verdict_of(Runs& runs, std::string name, const State& state) {
   return output;
 }
 
+OutputPadding layout_of(std::string name, const State& state) {
+  padding::CausePtr cause = state.stray;
+  if (state.lost && state.lost->kind != Cause::Kind::kSize) cause = state.lost;
+  for (const padding::Axis& axis : state.axes) {
+    if (axis.size() > 1) cause = axis[1].merge;
+    if (!axis[0].is_full()) cause = axis[0].cause;
+  }
+  if (!cause) return {std::move(name), PaddingVerdict::kExact};
+  return {std::move(name), PaddingVerdict::kLeaks, cause->node,
+          (cause->node.empty() ? "it " : "") + cause->reason};
+}
+
+void take_guards(const PaddedSizes& sizes, PaddingProof& proof) {
+  Runs& runs = *sizes.runs;
+  std::vector<std::string>& checked = proof.result.checked = sizes.assumed_ties;
+  for (auto& [guard, once_mixed] : runs.guards) {
+    if (runs.mixes_masked_rows && once_mixed) {
+      guard.code = std::move(once_mixed->code);
+      guard.along = once_mixed->along;
+      guard.steps = std::move(once_mixed->steps);
+      guard.text += " and all after it";
+    }
+    if (std::ranges::count(checked, guard.text) == 0) checked.push_back(guard.text);
+    proof.guards.push_back(std::move(guard));
+  }
+  proof.result.assumptions = runs.assumptions();
+  proof.result.assumptions.insert(proof.result.assumptions.end(), checked.begin(), checked.end());
+}
+
+enum class Subject : std::uint8_t { kValues, kValuesWithoutLengths, kLayout };
+
+PaddingProof follow(const std::shared_ptr<const Module>& module, const PaddingOptions& options,
+                    Subject subject) {
+  PaddedSizes sizes = padded_sizes(module, options);
+  sizes.runs->reads_lengths = subject == Subject::kValues;
+  sizes.runs->follows_layout = subject == Subject::kLayout;
+  PaddingProof proof{.result = {.pad = sizes.names}, .ties = sizes.aliases};
+  for (const symbolic::Symbol& symbol : sizes.scope->symbols())
+    proof.symbols.push_back(symbol.name);
+  fill_inputs(*module, by_input(*module, options.fills), sizes, proof.result);
+  const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
+  const PassResult pass =
+      run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());
+  bool is_relied_on = subject == Subject::kLayout;
+  for (const Declaration& output : module->graph.outputs) {
+    Value value = pass.analysis->value(output.value);
+    const std::string name(module->name_of(output.value));
+    const State& state = *padding::state_of(value);
+    proof.result.outputs.push_back(subject == Subject::kLayout
+                                       ? layout_of(name, state)
+                                       : verdict_of(*sizes.runs, name, state));
+    is_relied_on = is_relied_on || proof.result.outputs.back().verdict <= PaddingVerdict::kBorder;
+  }
+  if (is_relied_on) take_guards(sizes, proof);
+  return proof;
+}
+
 std::ptrdiff_t exact_count(const PaddingResult& result) {
   return std::ranges::count(result.outputs, PaddingVerdict::kExact, &OutputPadding::verdict);
 }
@@ -142,7 +203,7 @@ void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOpti
       if (given.contains(name) || (other != 1 && !is_float(inference.tensor(name).dtype))) continue;
       PaddingOptions trial = options;
       trial.fills[name] = other;
-      const std::ptrdiff_t better = exact_count(follow_padding(module, trial));
+      const std::ptrdiff_t better = exact_count(follow_padding(module, trial).result);
       if (better <= exact) continue;
       result.diagnostics.push_back(
           {"better-fill", Severity::kNote, "",
@@ -156,30 +217,32 @@ void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOpti
 
 }  // namespace
 
-PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
-                             const PaddingOptions& options) {
-  PaddedSizes sizes = padded_sizes(module, options);
-  PaddingResult result{.pad = sizes.names};
-  fill_inputs(*module, by_input(*module, options.fills), sizes, result);
-  const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
-  const PassResult pass =
-      run_pass(module, sizes.scope, sizes.inputs, registry, nullptr, sizes.runs.get());
-  for (const Declaration& output : module->graph.outputs) {
-    Value value = pass.analysis->value(output.value);
-    result.outputs.push_back(verdict_of(*sizes.runs, std::string(module->name_of(output.value)),
-                                        *padding::state_of(value)));
-  }
-  const auto is_relied_on = [](const OutputPadding& output) {
-    return output.verdict <= PaddingVerdict::kBorder;
+PaddingProof follow_padding(const std::shared_ptr<const Module>& module,
+                            const PaddingOptions& options) {
+  PaddingProof proof = follow(module, options, Subject::kValues);
+  if (std::ranges::count(proof.guards, program::Guard::Kind::kLength, &program::Guard::kind) == 0)
+    return proof;
+  // A request is not held to its lengths if the verdicts do without them.
+  PaddingProof without = follow(module, options, Subject::kValuesWithoutLengths);
+  const auto is_as_good = [](const OutputPadding& a, const OutputPadding& b) {
+    return a.verdict == PaddingVerdict::kExact || b.verdict > PaddingVerdict::kBorder;
   };
-  if (std::ranges::any_of(result.outputs, is_relied_on))
-    result.assumptions = sizes.runs->assumptions();
-  return result;
+  return std::ranges::equal(without.result.outputs, proof.result.outputs, is_as_good) ? without
+                                                                                      : proof;
+}
+
+PaddingProof follow_layout(const std::shared_ptr<const Module>& module,
+                           const PaddingOptions& options) {
+  PaddingProof proof = follow(module, options, Subject::kLayout);
+  std::erase_if(proof.guards, [](const program::Guard& guard) {
+    return guard.kind > program::Guard::Kind::kIndex;
+  });
+  return proof;
 }
 
 PaddingResult check_padding(const std::shared_ptr<const Module>& module,
                             const PaddingOptions& options) {
-  PaddingResult result = follow_padding(module, options);
+  PaddingResult result = follow_padding(module, options).result;
   const InferResult inference = infer(module, options.infer);
   std::vector<Diagnostic> diagnostics = inference.diagnostics;
   if (!options.to.empty() && !has_errors(diagnostics)) {
@@ -195,6 +258,7 @@ PaddingResult check_padding(const std::shared_ptr<const Module>& module,
     for (OutputPadding& output : result.outputs)
       output = {output.name, PaddingVerdict::kUnknown, error->node, "the model has errors"};
     result.assumptions.clear();
+    result.checked.clear();
   } else {
     suggest_fill(module, options, inference, result);
   }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "graph/graph.h"
+#include "program/guard.h"
 #include "shapewright/padding.h"
 
 namespace shapewright {
@@ -11,8 +12,21 @@ namespace shapewright {
 PaddingResult check_padding(const std::shared_ptr<const Module>& module,
                             const PaddingOptions& options);
 
+struct PaddingProof {
+  PaddingResult result;
+  std::vector<program::Guard> guards;
+  /// The sizes that the guards' code takes.
+  std::vector<std::string> symbols;
+  /// Pairs of symbols that are taken to be equal.
+  std::vector<std::pair<std::string, std::string>> ties;
+};
+
 /// The verdicts alone, for a model that has no errors.
-PaddingResult follow_padding(const std::shared_ptr<const Module>& module,
-                             const PaddingOptions& options);
+PaddingProof follow_padding(const std::shared_ptr<const Module>& module,
+                            const PaddingOptions& options);
+/// The same for the places of the elements, whatever their values: `exact` says that a crop gives
+/// the positions of the true run.
+PaddingProof follow_layout(const std::shared_ptr<const Module>& module,
+                           const PaddingOptions& options);
 
 }  // namespace shapewright

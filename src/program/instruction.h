@@ -54,6 +54,8 @@ struct Instruction {
   std::uint32_t b = 0;
   std::uint32_t c = 0;
   std::int64_t immediate = 0;
+
+  friend bool operator==(const Instruction&, const Instruction&) = default;
 };
 
 inline std::int64_t to_bits(double value) {

@@ -18,15 +18,19 @@ void expect(bool holds, std::string_view part) {
   if (!holds) throw UsageError(fmt::format("its {} make no sense", part));
 }
 
-void check_listing(const Listing& listing) {
-  expect(listing.input_symbol_count <= listing.symbols.size(), "symbols");
-  for (std::size_t i = 0; i < listing.code.size(); ++i) {
-    const Instruction& step = listing.code[i];
+void check_code(const std::vector<Instruction>& code) {
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Instruction& step = code[i];
     const bool reads = step.op != Opcode::kSymbol && step.op != Opcode::kConstant;
-    expect(std::max({step.a, step.b, step.c}) < (reads ? i : listing.code.size()) &&
+    expect(std::max({step.a, step.b, step.c}) < (reads ? i : code.size()) &&
                (step.op != Opcode::kSymbol || step.immediate >= 0),
            "instructions");
   }
+}
+
+void check_listing(const Listing& listing) {
+  expect(listing.input_symbol_count <= listing.symbols.size(), "symbols");
+  check_code(listing.code);
   for (const Listing::Slot& slot : listing.dims) expect(slot.reg < listing.code.size(), "dims");
   for (const Listing::Check& check : listing.checks)
     expect(check.slot.reg < listing.code.size(), "constraints");
@@ -58,12 +62,23 @@ void check_symbols(const PlanData& plan) {
   const auto is_symbol = [&](const std::string& name) {
     return std::ranges::count(plan.symbols, name) == 1;
   };
-  expect(std::ranges::all_of(plan.padded, is_symbol), "padded symbols");
+  expect(std::ranges::all_of(plan.padded, is_symbol) && std::ranges::all_of(plan.barred, is_symbol),
+         "padded symbols");
   for (const auto& [a, b] : plan.ties) expect(is_symbol(a) && is_symbol(b), "ties");
   for (const PlanGear& gear : plan.gears) {
     expect(gear.dims.size() == plan.symbols.size(), "gears");
     for (const auto& [name, size] : gear.dims) expect(is_symbol(name) && size >= 0, "gears");
   }
+}
+
+void check_guard(const PlanData& plan, Guard& guard) {
+  check_code(guard.code);
+  const auto loads_an_input = [&](const GuardStep& step) {
+    return step.op != GuardStep::Op::kLoad ||
+           (step.slot < plan.inputs.size() &&
+            step.args.size() == plan.inputs[step.slot].shape.size());
+  };
+  expect(prepare(guard) && std::ranges::all_of(guard.steps, loads_an_input), "guards");
 }
 
 }  // namespace
@@ -74,6 +89,7 @@ Plan complete(PlanData data) {
   data.symbols.resize(data.listing->input_symbol_count);
   check_tensors(data);
   check_symbols(data);
+  for (Guard& guard : data.guards) check_guard(data, guard);
   ShapeProgram program = ProgramAccess::make(data.listing);
   for (PlanGear& gear : data.gears) {
     const Sizes sizes = sizes_in_order(data.symbols, gear.dims);

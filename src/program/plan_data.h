@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "program/guard.h"
 #include "program/listing.h"
 #include "shapewright/plan.h"
 
@@ -45,6 +46,12 @@ struct PlanData {
   std::vector<std::string> assumptions;
   /// What would make the padding exact, or more so.
   std::vector<std::string> remedies;
+  /// Their code takes the plan's symbols.
+  std::vector<Guard> guards;
+  /// Those of `padded` in which a request must match its gear after all, even with allow_inexact.
+  std::vector<std::string> barred;
+  /// The cause, and what to do.
+  std::string why_barred;
 
   /// These two, and the gears' shapes, follow from the rest: see complete().
   std::vector<std::string> symbols;

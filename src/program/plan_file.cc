@@ -14,6 +14,7 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 #include "program/plan_data.h"
+#include "program/plan_migration.h"
 
 namespace shapewright {
 namespace {
@@ -23,7 +24,7 @@ using program::Listing;
 using program::PlanData;
 
 constexpr std::string_view kFormat = "shapewright-plan";
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kVersion = 2;
 constexpr int kDeepest = 16;
 
 // In the order of Opcode. Files hold the names, so that the order may change.
@@ -34,6 +35,13 @@ constexpr auto kOpcodes = std::to_array<std::string_view>(
      "round32",  "real_add",  "real_sub",   "real_mul", "real_div",     "real_min",
      "real_max", "real_sqrt", "real_floor", "real_ceil"});
 static_assert(kOpcodes.size() == static_cast<std::size_t>(program::Opcode::kRealCeil) + 1);
+
+// In the order of GuardStep::Op and of Guard::Kind.
+constexpr auto kGuardOps = std::to_array<std::string_view>(
+    {"number", "size", "position", "load", "add", "sub", "mul", "div", "min", "max", "less",
+     "equal", "floor", "store", "select", "sum", "greatest", "least"});
+static_assert(kGuardOps.size() == static_cast<std::size_t>(program::GuardStep::Op::kLeast) + 1);
+constexpr auto kGuardKinds = std::to_array<std::string_view>({"tie", "index", "length", "row"});
 
 template <class T, class Write>
 Json array_of(const std::vector<T>& items, const Write& write) {
@@ -47,14 +55,36 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+std::string write_real(double number) { return fmt::format("{}", number); }
+
+Json write_code(const std::vector<program::Instruction>& code) {
+  return array_of(code, [](const program::Instruction& step) {
+    return Json{kOpcodes.at(static_cast<std::size_t>(step.op)), step.a, step.b, step.c,
+                step.immediate};
+  });
+}
+
+Json write_guard(const program::Guard& guard) {
+  Json json{{"kind", kGuardKinds.at(static_cast<std::size_t>(guard.kind))},
+            {"node", guard.node},
+            {"text", guard.text},
+            {"code", write_code(guard.code)},
+            {"along", guard.along},
+            {"example", Json::array()}};
+  json["steps"] = array_of(guard.steps, [](const program::GuardStep& step) {
+    return Json{kGuardOps.at(static_cast<std::size_t>(step.op)), step.slot, step.args,
+                write_real(step.limits.lo), write_real(step.limits.hi)};
+  });
+  for (const auto& [input, value] : guard.example)
+    json["example"].push_back({input, write_real(value)});
+  return json;
+}
+
 Json write_listing(const Listing& listing) {
   Json json;
   json["symbols"] = listing.symbols;
   json["input_symbols"] = listing.input_symbol_count;
-  json["code"] = array_of(listing.code, [](const program::Instruction& step) {
-    return Json{kOpcodes.at(static_cast<std::size_t>(step.op)), step.a, step.b, step.c,
-                step.immediate};
-  });
+  json["code"] = write_code(listing.code);
   json["dims"] = array_of(
       listing.dims, [](const Listing::Slot& slot) { return Json{slot.reg, slot.is_determined}; });
   json["tensors"] = array_of(listing.tensors, [](const Listing::Tensor& tensor) {
@@ -72,7 +102,7 @@ Json write_input(const PlanInput& input) {
           {"dtype", to_string(input.dtype)},
           {"shape", input.shape},
           {"is_mask", input.is_mask},
-          {"fill", input.fill ? Json(fmt::format("{}", *input.fill)) : Json()}};
+          {"fill", input.fill ? Json(write_real(*input.fill)) : Json()}};
 }
 
 Json write_output(const PlanOutput& output) {
@@ -102,7 +132,7 @@ Json write_plan(const PlanData& plan) {
   json["outputs"] = array_of(plan.outputs, write_output);
   json["legal_sizes"] = plan.legal_sizes;
   json["gears"] = array_of(plan.gears, [](const PlanGear& gear) {
-    return Json{{"dims", gear.dims}, {"cost", fmt::format("{}", gear.cost)}};
+    return Json{{"dims", gear.dims}, {"cost", write_real(gear.cost)}};
   });
   json["atc_flags"] = plan.atc_flags;
   json["padded"] = plan.padded;
@@ -110,6 +140,9 @@ Json write_plan(const PlanData& plan) {
       array_of(plan.ties, [](const auto& tie) { return Json::array({tie.first, tie.second}); });
   json["assumptions"] = plan.assumptions;
   json["remedies"] = plan.remedies;
+  json["guards"] = array_of(plan.guards, write_guard);
+  json["barred"] = plan.barred;
+  json["why_barred"] = plan.why_barred;
   return json;
 }
 
@@ -146,18 +179,44 @@ PaddingVerdict read_verdict(const Json& json) {
   refuse_word(json);
 }
 
+template <class Enum>
+Enum read_name(const Json& json, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, json.get<std::string>());
+  if (found == names.end()) refuse_word(json);
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::vector<program::Instruction> read_code(const Json& json) {
+  std::vector<program::Instruction> code;
+  for (const Json& entry : json) {
+    program::Instruction& step = code.emplace_back();
+    Json name;
+    unpack(entry, name, step.a, step.b, step.c, step.immediate);
+    step.op = read_name<program::Opcode>(name, kOpcodes);
+  }
+  return code;
+}
+
+program::Guard read_guard(const Json& json) {
+  program::Guard guard{read_name<program::Guard::Kind>(json.at("kind"), kGuardKinds),
+                       json.at("node"), json.at("text"), read_code(json.at("code")),
+                       json.at("along")};
+  for (const Json& entry : json.at("steps")) {
+    guard.steps.push_back({read_name<program::GuardStep::Op>(entry.at(0), kGuardOps),
+                           entry.at(1),
+                           {read_real(entry.at(3)), read_real(entry.at(4))},
+                           entry.at(2).get<std::vector<std::uint32_t>>()});
+  }
+  for (const Json& entry : json.at("example"))
+    guard.example[entry.at(0).get<std::uint32_t>()] = read_real(entry.at(1));
+  return guard;
+}
+
 Listing read_listing(const Json& json) {
   Listing listing;
   json.at("symbols").get_to(listing.symbols);
   json.at("input_symbols").get_to(listing.input_symbol_count);
-  for (const Json& entry : json.at("code")) {
-    program::Instruction& step = listing.code.emplace_back();
-    std::string name;
-    unpack(entry, name, step.a, step.b, step.c, step.immediate);
-    const auto* const found = std::ranges::find(kOpcodes, name);
-    if (found == kOpcodes.end()) refuse_word(entry[0]);
-    step.op = static_cast<program::Opcode>(found - kOpcodes.begin());
-  }
+  listing.code = read_code(json.at("code"));
   for (const Json& entry : json.at("dims")) {
     Listing::Slot& slot = listing.dims.emplace_back();
     unpack(entry, slot.reg, slot.is_determined);
@@ -186,7 +245,7 @@ PlanOutput read_output(const Json& json) {
   return output;
 }
 
-PlanData read_plan(const Json& json) {
+PlanData read_plan(const Json& json, std::int64_t version) {
   PlanData plan;
   json.at("fingerprint").get_to(plan.fingerprint);
   json.at("input_shape").get_to(plan.input_shape);
@@ -214,6 +273,14 @@ PlanData read_plan(const Json& json) {
   json.at("ties").get_to(plan.ties);
   json.at("assumptions").get_to(plan.assumptions);
   json.at("remedies").get_to(plan.remedies);
+  if (version == 1) {
+    plan = data_of(program::complete(std::move(plan)));
+    program::migrate_from_version_1(plan);
+    return plan;
+  }
+  for (const Json& entry : json.at("guards")) plan.guards.push_back(read_guard(entry));
+  json.at("barred").get_to(plan.barred);
+  json.at("why_barred").get_to(plan.why_barred);
   return plan;
 }
 
@@ -232,8 +299,9 @@ Plan parse(std::string_view bytes, const std::string& name) {
   if (!file.is_object()) throw damaged("it is cut short, or is no longer JSON");
   try {
     if (file.at("format") != kFormat) refuse_word(file["format"]);
-    if (const auto version = file.at("version").get<std::int64_t>(); version != kVersion) {
-      if (version < kVersion) refuse_word(file["version"]);
+    const auto version = file.at("version").get<std::int64_t>();
+    if (version < 1) refuse_word(file["version"]);
+    if (version > kVersion) {
       throw FileError(fmt::format(
           "{} is newer than this release: it has version {}, and this reads up to {}; upgrade "
           "shapewright",
@@ -241,7 +309,7 @@ Plan parse(std::string_view bytes, const std::string& name) {
     }
     if (file.at("checksum") != fingerprint_of(file.at("plan").dump()))
       throw damaged("its checksum does not match");
-    PlanData plan = read_plan(file["plan"]);
+    PlanData plan = read_plan(file["plan"], version);
     plan.name = name;
     return program::complete(std::move(plan));
   } catch (const Json::exception&) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "plan/traffic/latency.h"
 #include "program/plan_data.h"
+#include "replay/probes.h"
 #include "replay/requests.h"
 #include "replay/values.h"
 #include "runtime/route.h"
@@ -33,6 +34,12 @@ Plan with_gears(const Plan& plan, const std::vector<Dims>& gears) {
   return program::complete(std::move(data));
 }
 
+Plan unbarred(const Plan& plan) {
+  program::PlanData data = data_of(plan);
+  data.barred.clear();
+  return program::complete(std::move(data));
+}
+
 double percentile(std::vector<double> times, std::int64_t percent) {
   const auto nth = times.begin() + (nearest_rank(std::ssize(times), percent) - 1);
   std::ranges::nth_element(times, nth);
@@ -43,7 +50,8 @@ class Replay {
  public:
   Replay(const InferResult& inference, const Plan& plan, std::shared_ptr<Backend> backend,
          const ReplayOptions& options)
-      : plan_(plan),
+      : inference_(inference),
+        plan_(plan),
         backend_(std::move(backend)),
         options_(options),
         requests_(read_requests(inference, plan, options)),
@@ -90,15 +98,22 @@ class Replay {
     return program_.run(program::sizes_in_order(plan_.symbols(), dims));
   }
 
+  // Of the inputs.
+  std::vector<Sizes> shapes_at(const Dims& dims) {
+    violation_at(dims);
+    std::vector<Sizes> inputs;
+    std::vector<std::optional<Sizes>> outputs;
+    read_shapes(data_of(plan_), program_, inputs, outputs);
+    return inputs;
+  }
+
   // Why a request gets no gear and no dynamic backend; empty if it gets one.
   std::string refusal(runtime::Router& router, const Sizes& sizes) {
     const std::optional<Dims>& dims = requests_.dims.at(sizes);
     if (!dims) return "a size is not the one that the model fixes";
     if (const auto* violation = violation_at(*dims))
       return dims_text(*dims) + " is not legal: " + program::violation_text(*violation);
-    std::vector<Sizes>& shapes = shapes_[sizes];
-    std::vector<std::optional<Sizes>> outputs;
-    read_shapes(data_of(plan_), program_, shapes, outputs);
+    const std::vector<Sizes>& shapes = shapes_[sizes] = shapes_at(*dims);
     std::vector<Input> inputs;
     std::vector<const Input*> ordered;
     for (std::size_t i = 0; i < shapes.size(); ++i)
@@ -248,19 +263,34 @@ class Replay {
       throw UsageError("--verify has nothing to compare with: it needs a dynamic backend");
     result_.verified_against = baseline_->name;
     for (const PlanOutput& output : plan_.outputs()) result_.differences.push_back({output.name});
-    const Session geared = open(geared_);
-    const Session baseline = open(*baseline_);
-    std::map<Sizes, std::size_t> firsts;
-    for (const std::size_t r : admitted_) firsts.try_emplace(requests_.sizes[r], r);
+    // What a Session will not pad is padded here, to show what that would do.
+    Strategy padded = geared_;
+    padded.plan = unbarred(plan_);
+    Strategy unpadded = *baseline_;
+    unpadded.plan = unbarred(unpadded.plan);
+    const Session geared = open(padded);
+    const Session baseline = open(unpadded);
+    std::map<Dims, std::optional<std::int64_t>> firsts;
+    for (const std::size_t r : admitted_)
+      firsts.try_emplace(*requests_.dims.at(requests_.sizes[r]), static_cast<std::int64_t>(r));
+    runtime::Router router(unpadded.plan, false);
+    for (const Dims& dims : probes_of(inference_, padded.plan)) {
+      if (unpadded.dynamic || router.gear_for(dims)) firsts.try_emplace(dims);
+    }
+    std::vector<double> worst_in_log(result_.differences.size());
     std::size_t done = 0;
-    for (const auto& [sizes, r] : firsts) {
-      const Response got = geared.run(inputs_of(r));
-      const Response wanted = baseline.run(inputs_of(r));
+    for (const auto& [dims, r] : firsts) {
+      const std::span<const Input> inputs = values_.at(shapes_at(dims));
+      const Response got = geared.run(inputs);
+      const Response wanted = baseline.run(inputs);
       for (std::size_t o = 0; o < result_.differences.size(); ++o) {
         OutputDifference& worst = result_.differences[o];
         const double difference = difference_of(got.outputs()[o].view, wanted.outputs()[o].view);
-        if (difference > worst.difference)
-          worst = {worst.name, difference, static_cast<std::int64_t>(r)};
+        if (difference > worst.difference) worst = {worst.name, difference, worst.request, dims};
+        if (r && difference > worst_in_log[o]) {
+          worst_in_log[o] = difference;
+          worst.request = *r;
+        }
       }
       report("verifying", ++done, firsts.size());
     }
@@ -276,13 +306,12 @@ class Replay {
     const OutputDifference& worst = result_.differences[output];
     if (worst.difference <= options_.tolerance) return;
     const OutputPadding& padding = plan_.outputs()[output].padding;
-    const Dims& dims = *requests_.dims.at(requests_.sizes[static_cast<std::size_t>(worst.request)]);
     result_.diagnostics.push_back(
         {.code = "outputs-differ",
          .node = padding.node,
-         .message =
-             fmt::format("output {} differs by {:.3g} at {}, which is more than {:g}",
-                         quote(worst.name), worst.difference, dims_text(dims), options_.tolerance),
+         .message = fmt::format("output {} differs by {:.3g} at {}, which is more than {:g}",
+                                quote(worst.name), worst.difference, dims_text(worst.dims),
+                                options_.tolerance),
          .hint =
              padding.verdict == PaddingVerdict::kExact
                  ? "check that --values suit the inputs, and that --tolerance suits the precision"
@@ -295,6 +324,7 @@ class Replay {
         {stage, static_cast<std::int64_t>(done), static_cast<std::int64_t>(total)});
   }
 
+  const InferResult& inference_;
   const Plan& plan_;
   std::shared_ptr<Backend> backend_;
   const ReplayOptions& options_;

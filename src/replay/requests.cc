@@ -7,14 +7,13 @@
 #include "plan/gears/geared_model.h"
 #include "plan/traffic/request_reader.h"
 #include "program/plan_data.h"
+#include "replay/probes.h"
 
 namespace shapewright::replaying {
 namespace {
 
 // Each is kept, with its times.
 constexpr std::int64_t kMostRequests = 10'000'000;
-// How far below a gear to look for a legal size.
-constexpr std::int64_t kMostSizeSteps = 256;
 
 void read_file(const ReplayOptions& options, Requests& requests) {
   RequestReader reader(options.traffic, options.traffic_options);
@@ -31,22 +30,10 @@ void read_file(const ReplayOptions& options, Requests& requests) {
   requests.diagnostics = reader.notes();
 }
 
-void probe_gears(const Plan& plan, Requests& requests) {
-  ShapeProgram program = ProgramAccess::make(data_of(plan).listing);
-  const std::vector<std::string>& symbols = plan.symbols();
-  for (const std::string& symbol : symbols) requests.columns.push_back({symbol, symbol});
-  for (const PlanGear& gear : plan.gears()) {
-    Sizes sizes = program::sizes_in_order(symbols, gear.dims);
-    requests.sizes.push_back(sizes);
-    for (std::int64_t step = 0; step < kMostSizeSteps && !plan.pad().empty(); ++step) {
-      for (std::size_t s = 0; s < symbols.size(); ++s) {
-        if (std::ranges::count(plan.pad(), symbols[s]) > 0 && sizes[s] > 1) --sizes[s];
-      }
-      if (program.run(sizes) != nullptr || sizes == requests.sizes.back()) continue;
-      requests.sizes.push_back(sizes);
-      break;
-    }
-  }
+void take_probes(const Plan& plan, const std::vector<Dims>& probes, Requests& requests) {
+  for (const std::string& symbol : plan.symbols()) requests.columns.push_back({symbol, symbol});
+  for (const Dims& dims : probes)
+    requests.sizes.push_back(program::sizes_in_order(plan.symbols(), dims));
 }
 
 }  // namespace
@@ -56,7 +43,7 @@ Requests read_requests(const InferResult& inference, const Plan& plan,
   if (options.limit && *options.limit < 1) throw UsageError("--limit must be 1 or more");
   Requests requests;
   if (options.traffic.empty()) {
-    probe_gears(plan, requests);
+    take_probes(plan, probes_of(inference, plan), requests);
   } else {
     read_file(options, requests);
   }

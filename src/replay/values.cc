@@ -11,9 +11,30 @@
 #include "base/text.h"
 #include "kernels/as_numbers.h"
 #include "kernels/convert.h"
+#include "program/plan_data.h"
 #include "tensor/view.h"
 
 namespace shapewright::replaying {
+namespace {
+
+// Values with which the plan's guards let a request be padded; empty if any will do.
+std::optional<Range> guarded_range(const Plan& plan, std::uint32_t index, bool is_named_mask) {
+  const PlanInput& input = plan.inputs()[index];
+  std::optional<Range> range;
+  for (const program::Guard& guard : data_of(plan).guards) {
+    const auto example = guard.example.find(index);
+    if (example == guard.example.end() || !(std::abs(example->second) <= INT32_MAX)) continue;
+    if (is_plain_float(input.dtype) && !is_named_mask && !input.is_mask) continue;
+    const auto value = static_cast<std::int64_t>(example->second);
+    // Tokens that a mask is made from still vary.
+    const bool varies = input.is_mask && !is_named_mask && is_integer(input.dtype) && value == 1;
+    range = {value, varies ? value + 1 : value};
+  }
+  return range;
+}
+
+}  // namespace
+
 InputValues::InputValues(Plan plan, Ranges ranges)
     : plan_(std::move(plan)), ranges_(std::move(ranges)) {
   for (const auto& [name, range] : ranges_) {
@@ -47,10 +68,12 @@ std::span<const Input> InputValues::at(const std::vector<Sizes>& shapes) {
 // A longer buffer starts as a shorter one did.
 Tensor InputValues::generate(const PlanInput& input, std::int64_t count) const {
   Tensor values(input.dtype, {count});
-  std::mt19937_64 random(static_cast<std::uint64_t>(&input - plan_.inputs().data()));
+  const auto index = static_cast<std::uint32_t>(&input - plan_.inputs().data());
+  std::mt19937_64 random(index);
   const bool is_mask = to_lower(input.name).find("mask") != std::string::npos;
-  const auto given = ranges_.find(input.name);
-  const Range range = given != ranges_.end() ? given->second : Range{is_mask ? 1 : 0, 1};
+  const std::optional<Range> given =
+      ranges_.contains(input.name) ? ranges_.at(input.name) : guarded_range(plan_, index, is_mask);
+  const Range range = given.value_or(Range{is_mask ? 1 : 0, 1});
   std::uniform_int_distribution<std::int64_t> whole(range.min, *range.max);
   std::uniform_real_distribution<double> real(-1, 1);
   const auto size = static_cast<std::size_t>(element_size(input.dtype));
@@ -58,7 +81,7 @@ Tensor InputValues::generate(const PlanInput& input, std::int64_t count) const {
   for (std::size_t k = 0; k < static_cast<std::size_t>(count); ++k) {
     char* element = values.data<char>() + k * size;
     if (is_plain_float(input.dtype)) {
-      const bool is_whole = is_mask || given != ranges_.end();
+      const bool is_whole = is_mask || given;
       const double number = is_whole ? static_cast<double>(whole(random)) : real(random);
       narrow(&number, 1, input.dtype, element);
     } else if (is_integer(input.dtype) || input.dtype == DType::kBool) {

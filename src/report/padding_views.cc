@@ -85,6 +85,7 @@ Json json_of(const PaddingResult& result) {
   for (const OutputPadding& output : result.outputs)
     json["outputs"][output.name] = output_json(output);
   json["assumptions"] = result.assumptions;
+  json["checked"] = result.checked;
   return json;
 }
 
@@ -99,9 +100,13 @@ std::string padding_text(const PaddingResult& result, bool verbose) {
   if (!fills.empty())
     text +=
         fmt::format("  Fill values: {}\n", list_some(fills, verbose ? fills.size() : kMostFills));
-  if (!result.assumptions.empty()) text += "  This assumes that\n";
-  for (const std::string& assumption : result.assumptions)
-    text += fmt::format("    {}\n", printable(assumption));
+  if (result.assumptions.size() > result.checked.size()) text += "  This assumes that\n";
+  for (const std::string& assumption : result.assumptions) {
+    if (std::ranges::count(result.checked, assumption) == 0)
+      text += fmt::format("    {}\n", printable(assumption));
+  }
+  if (!result.checked.empty()) text += "  It needs, and a Session checks on each request, that\n";
+  for (const std::string& need : result.checked) text += fmt::format("    {}\n", printable(need));
   return text;
 }
 

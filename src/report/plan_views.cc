@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -19,6 +21,13 @@ constexpr std::size_t kMostPlanGears = 12;
 
 PaddingResult padding_of(const Plan& plan) {
   PaddingResult padding{.pad = plan.pad(), .assumptions = data_of(plan).assumptions};
+  const auto add_check = [&](const std::string& text) {
+    if (std::ranges::count(padding.assumptions, text) > 0 &&
+        std::ranges::count(padding.checked, text) == 0)
+      padding.checked.push_back(text);
+  };
+  for (const auto& [a, b] : data_of(plan).ties) add_check(program::tie_text(a, b));
+  for (const program::Guard& guard : data_of(plan).guards) add_check(guard.text);
   for (const PlanInput& input : plan.inputs()) {
     if (input.fill) padding.fills[input.name] = *input.fill;
   }

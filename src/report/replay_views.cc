@@ -121,7 +121,8 @@ std::string to_json(const ReplayResult& result) {
   for (const OutputDifference& output : result.differences) {
     json["differences"][output.name] = {
         {"difference", std::isinf(output.difference) ? Json("inf") : Json(output.difference)},
-        {"request", output.request}};
+        {"request", output.request},
+        {"dims", output.dims}};
   }
   for (const Diagnostic& diagnostic : result.diagnostics)
     json["diagnostics"].push_back(json_of(diagnostic));

@@ -1,7 +1,6 @@
 #include "runtime/request.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 
@@ -39,22 +38,6 @@ void check_input(const Input& given, const PlanInput& wanted, const std::string&
   check_view(given.view, label);
 }
 
-// Whether some row along the last axis, from `axis` on at `data`, holds nothing but `fill`.
-bool has_closed_row(const TensorView& view, const std::byte* data, std::size_t axis,
-                    const void* fill) {
-  const std::int64_t size = element_size(view.dtype);
-  std::int64_t step = view.strides.empty() ? size : size * view.strides[axis];
-  for (std::size_t k = axis + 1; view.strides.empty() && k < view.shape.size(); ++k)
-    step *= view.shape[k];
-  const bool is_row = axis + 1 == view.shape.size();
-  for (std::int64_t k = 0; k < view.shape[axis]; ++k) {
-    if (is_row && std::memcmp(data + k * step, fill, static_cast<std::size_t>(size)) != 0)
-      return false;
-    if (!is_row && has_closed_row(view, data + k * step, axis + 1, fill)) return true;
-  }
-  return is_row;
-}
-
 }  // namespace
 
 void Request::run(SessionState& session, std::span<const Input> inputs, Response& response) {
@@ -78,7 +61,7 @@ void Request::serve(std::span<const Input> inputs) {
   trace_ = {};
   order_inputs(inputs);
   find_route(true);
-  if (route_->path == RequestPath::kPadded && !session_->options.allow_inexact) check_masks();
+  check_guards();
   if (route_->gear) wait_for_gear();
   trace_.path = route_->path;
   trace_.gear = route_->gear;
@@ -126,22 +109,14 @@ void Request::find_route(bool may_use_gears) {
                                 [&] { return session_->router.route(ordered_, may_use_gears); });
 }
 
-// A softmax spreads the weight of a row that is masked throughout over the padding too.
-void Request::check_masks() {
-  const Plan& plan = session_->plan;
-  for (std::size_t i = 0; i < ordered_.size(); ++i) {
-    const TensorView& view = ordered_[i]->view;
-    if (!plan.inputs()[i].is_mask || view.shape.empty() || !is_plain(ordered_[i]->format) ||
-        view.shape.back() == plan.gears()[*route_->gear].inputs[i].back() ||
-        !has_closed_row(view, static_cast<const std::byte*>(view.data), 0,
-                        route_->pads[i]->fill())) {
-      continue;
-    }
-    if (session_->options.dynamic) return find_route(false);
-    throw UsageError(fmt::format(
-        "{} masks a whole row, whose result padding would change; keep one position of it, add a "
-        "dynamic backend, or set allow_inexact",
-        session_->input_labels[i]));
+void Request::check_guards() {
+  const SessionOptions& options = session_->options;
+  for (const OpenGuard& open : route_->guards) {
+    const bool changes_only_values = open.guard->kind != program::Guard::Kind::kIndex;
+    if (changes_only_values && options.allow_inexact && !options.dynamic) continue;
+    if (passes(open, ordered_, checker_)) continue;
+    if (options.dynamic) return find_route(false);
+    throw UsageError(complaint(session_->plan, *open.guard));
   }
 }
 

@@ -34,7 +34,7 @@ class Request {
   void serve(std::span<const Input> inputs);
   void order_inputs(std::span<const Input> inputs);
   void find_route(bool may_use_gears);
-  void check_masks();
+  void check_guards();
   void wait_for_gear();
   void stage_inputs();
   PooledBuffer acquire(std::size_t bytes, std::string_view label);
@@ -59,6 +59,7 @@ class Request {
   std::vector<PooledBuffer> staging_;
   std::vector<Delivery> deliveries_;
   std::vector<Output> outputs_;
+  program::GuardChecker checker_;
 };
 
 }  // namespace shapewright::runtime

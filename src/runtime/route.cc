@@ -80,7 +80,17 @@ TensorView logical_view(const Input& input) {
 Router::Router(Plan plan, bool has_dynamic)
     : plan_(std::move(plan)),
       has_dynamic_(has_dynamic),
-      program_(ProgramAccess::make(data_of(plan_).listing)) {}
+      program_(ProgramAccess::make(data_of(plan_).listing)) {
+  for (const PlanGear& gear : plan_.gears())
+    untied_.push_back(broken_tie(plan_, program::sizes_in_order(plan_.symbols(), gear.dims)));
+}
+
+std::optional<std::size_t> Router::gear_for(const Dims& dims) {
+  if (program_.run(program::sizes_in_order(plan_.symbols(), dims)) != nullptr) return std::nullopt;
+  Route route;
+  read_shapes(data_of(plan_), program_, route.inputs, route.outputs);
+  return choose_gear(dims, route);
+}
 
 Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
   ++inferences_;
@@ -100,8 +110,10 @@ Route Router::route(std::span<const Input* const> inputs, bool may_use_gears) {
   }
   if (may_use_gears) route.gear = choose_gear(dims, route);
   if (route.gear) {
-    route.path =
-        plan_.gears()[*route.gear].dims == dims ? RequestPath::kExact : RequestPath::kPadded;
+    const Dims& gear = plan_.gears()[*route.gear].dims;
+    route.path = gear == dims ? RequestPath::kExact : RequestPath::kPadded;
+    if (route.path == RequestPath::kPadded)
+      route.guards = open_guards(plan_, sizes, program::sizes_in_order(plan_.symbols(), gear));
   } else if (!has_dynamic_) {
     refuse_size(dims);
   }
@@ -144,7 +156,9 @@ void Router::check_dims(const std::vector<Sizes>& given, const Route& route) con
 bool Router::holds(const PlanGear& gear, const Dims& dims, const Route& route) const {
   for (const auto& [symbol, size] : dims) {
     const std::int64_t room = gear.dims.at(symbol);
-    if (size > room || (size < room && std::ranges::count(plan_.pad(), symbol) == 0)) return false;
+    const bool may_grow = std::ranges::count(plan_.pad(), symbol) > 0 &&
+                          std::ranges::count(data_of(plan_).barred, symbol) == 0;
+    if (size > room || (size < room && !may_grow)) return false;
   }
   for (const auto& [a, b] : data_of(plan_).ties) {
     if (dims.at(a) != dims.at(b) || gear.dims.at(a) != gear.dims.at(b)) return false;
@@ -164,9 +178,11 @@ bool Router::holds(const PlanGear& gear, const Dims& dims, const Route& route) c
 
 std::optional<std::size_t> Router::choose_gear(const Dims& dims, const Route& route) const {
   const std::vector<PlanGear>& gears = plan_.gears();
+  const bool is_tied = broken_tie(plan_, program::sizes_in_order(plan_.symbols(), dims)) == nullptr;
   std::optional<std::size_t> best;
   for (std::size_t g = 0; g < gears.size(); ++g) {
     if (gears[g].dims == dims) return g;
+    if (!is_tied || untied_[g] != nullptr) continue;
     if ((!best || gears[g].cost < gears[*best].cost) && holds(gears[g], dims, route)) best = g;
   }
   return best;
@@ -187,6 +203,17 @@ void Router::refuse_size(const Dims& dims) const {
   }
   for (const auto& [a, b] : data_of(plan_).ties) {
     if (dims.at(a) != dims.at(b)) throw refuse(fmt::format("padding needs {} == {}", a, b));
+  }
+  const program::Guard* tie = broken_tie(plan_, program::sizes_in_order(plan_.symbols(), dims));
+  if (tie != nullptr) throw refuse("padding needs " + tie->text);
+  if (const std::vector<std::string>& barred = data_of(plan_).barred; !barred.empty()) {
+    throw UsageError(fmt::format(
+        "{} must match a gear in {}, as {}, or add a gear or a dynamic backend", dims_text(dims),
+        printable(list_some(barred, 4)), printable(data_of(plan_).why_barred)));
+  }
+  for (const program::Guard* untied : untied_) {
+    if (untied != nullptr)
+      throw refuse(fmt::format("padding needs {} in the gear too", untied->text));
   }
   const bool pads_all = plan_.pad().size() == plan_.symbols().size();
   throw refuse(std::string("each is too small in some size") +

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/copy/copy_program.h"
+#include "runtime/guards.h"
 #include "shapewright/session.h"
 
 namespace shapewright::runtime {
@@ -34,6 +35,7 @@ struct Route {
   std::vector<std::optional<kernels::CopyProgram>> pads;
   /// For each output whose shape and dtype are known, if it comes in its logical format.
   std::vector<std::optional<Restoration>> crops;
+  std::vector<OpenGuard> guards;
 };
 
 Scalar fill_of(const PlanInput& input);
@@ -47,6 +49,8 @@ class Router {
   /// `inputs` are in the plan's order, with its dtypes and ranks. Throws UsageError for sizes that
   /// disagree, are illegal or have no backend. Only one thread may call it at a time.
   Route route(std::span<const Input* const> inputs, bool may_use_gears);
+  /// Where these sizes of the plan's symbols go; empty if they are illegal or no gear holds them.
+  std::optional<std::size_t> gear_for(const Dims& dims);
   std::int64_t inferences() const { return inferences_; }
 
  private:
@@ -59,6 +63,8 @@ class Router {
   Plan plan_;
   bool has_dynamic_;
   ShapeProgram program_;
+  /// For each gear, a tie that its own sizes break.
+  std::vector<const program::Guard*> untied_;
   std::atomic<std::int64_t> inferences_ = 0;
 };
 

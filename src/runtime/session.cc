@@ -23,13 +23,18 @@ void check_padding(const Plan& plan) {
   std::string remedies;
   for (const std::string& remedy : data_of(plan).remedies) remedies += printable(remedy) + "; or ";
   const auto others = std::ranges::count_if(plan.outputs(), is_inexact) - 1;
+  const program::PlanData& data = data_of(plan);
+  const std::string limit = data.barred.empty()
+                                ? ""
+                                : fmt::format(", which still does not pad {}: {}",
+                                              list_some(data.barred, 4), data.why_barred);
   throw UsageError(fmt::format(
       "padding {} is not proven exact for output {}{}: the verdict is {}{}, as {}; {}set "
-      "allow_inexact (--allow-inexact) to accept that",
+      "allow_inexact (--allow-inexact) to accept that{}",
       printable(list_some(plan.pad(), 4)), quote(first->name),
       others == 0 ? "" : fmt::format(" and {} more", others), to_string(padding.verdict),
       padding.node.empty() ? "" : " at node " + quote(padding.node), printable(padding.reason),
-      remedies));
+      remedies, printable(limit)));
 }
 
 SessionOptions checked(const Plan& plan, const std::shared_ptr<Backend>& backend,

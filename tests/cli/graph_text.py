@@ -50,6 +50,21 @@ def build(inputs: str, body: str, opset: int, functions: str = "") -> onnx.Model
     return model
 
 
+def only(model: onnx.ModelProto, *outputs: str) -> onnx.ModelProto:
+    """A copy with these outputs, and the nodes that they need."""
+    part = onnx.ModelProto()
+    part.CopyFrom(model)
+    del part.graph.output[:], part.graph.node[:]
+    part.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
+    needed, nodes = set(outputs), []
+    for node in reversed(model.graph.node):
+        if needed & set(node.output):
+            needed |= {name for inner in all_nodes([node]) for name in inner.input}
+            nodes.append(node)
+    part.graph.node.extend(reversed(nodes))
+    return part
+
+
 def symbols_of(model: onnx.ModelProto) -> list[str]:
     """The names of the inputs' dims."""
     dims = (dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim)

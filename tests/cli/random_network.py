@@ -146,17 +146,119 @@ LAYERS += ["layer_unary", "layer_binary", "layer_mask", "layer_window", "layer_a
 SHAPES = {"b,n,4": (2, 7, 4), "b,2,n": (2, 2, 7), "b,2,n,m": (2, 2, 7, 6), "1,2,m,n": (1, 2, 6, 7)}
 
 
-def random_network(seed: int) -> Graph:
+class IndexLayer(Layer):
+    """Layers that read where the request says, or where the graph works out from it."""
+
+    def whole_number(self, x: Tensor, axis: int) -> str:
+        """A vector of one element."""
+        kind = self.pick("start", "start", "end", "count", "first", "best")
+        if kind == "count":
+            number = self.emit("ReduceSum(mask)")
+        elif kind == "first":
+            is_pad = self.emit(f"Cast<to=6>({self.emit(f'Equal(mask, ${self.pick(1, 2)})')})")
+            number = self.emit(f"ArgMax({is_pad})")
+        elif kind == "best":
+            is_open = self.spread(self.emit("Cast<to=9>(mask)"), x, axis)
+            kept = self.emit(f"Where({is_open}, {self.emit(f'Tanh({x})')}, $-9.0)")
+            others = [k for k in range(x.rank) if k != axis % x.rank]
+            best = self.emit(f"ReduceMax<keepdims=0>({kept}, {ints(others)})")
+            number = self.emit(f"ArgMax({best})")
+        else:
+            number = kind
+        for _ in range(self.pick(0, 1, 1, 2)):
+            op = self.pick("Add", "Sub", "Sub", "Mul", "Div", "Max", "Min", "Mod")
+            other = self.pick("$1", "$1", "$2", *(() if op in ("Div", "Mod") else ("$0", "end")))
+            number = self.emit(f"{op}({number}, {other})")
+        return number
+
+    def long_axis(self, x: Tensor) -> int:
+        return self.rng.choice([k for k, n in enumerate(x.shape) if n == self.graph.home["n"]])
+
+    def window_in(self, x: Tensor, axis: int) -> str:
+        def test(*ops: str) -> str:
+            number = self.whole_number(x, axis)
+            return self.emit(f"{self.pick(*ops)}({self.positions(x, axis)}, {number})")
+
+        is_open = test("Less", "Less", "LessOrEqual")
+        if self.rng.random() < 0.3:
+            is_open = self.spread(self.emit("Cast<to=9>(mask)"), x, axis)
+        if self.rng.random() < 0.4:
+            is_open = self.emit(f"And({is_open}, {test('GreaterOrEqual', 'Greater', 'Less')})")
+        return is_open
+
+    def index_read(self, x: Tensor) -> str:
+        axis = self.long_axis(x)
+        index = self.whole_number(x, axis)
+        if self.rng.random() < 0.3:
+            index = self.emit(f"Add({index}, $[0,1])")
+        read = self.emit(f"Gather<axis={axis}>({x}, {index})")
+        return self.emit(f"Add({x}, {self.emit(f'ReduceSum({read}, $[{axis}])')})")
+
+    def index_pool(self, x: Tensor) -> str:
+        axis = self.long_axis(x)
+        op, closed = self.pick(("Sum", "$0.0"), ("Max", "$-10000.0"), ("Min", "$1000000000.0"))
+        kept = self.emit(f"Where({self.window_in(x, axis)}, {x}, {closed})")
+        pooled = self.emit(f"Tanh({self.emit(f'Reduce{op}({kept}, $[{axis}])')})")
+        return self.emit(f"Add({x}, {pooled})")
+
+    def index_softmax(self, x: Tensor) -> str:
+        axis = self.long_axis(x)
+        is_open = self.emit(f"Cast<to=1>({self.window_in(x, axis)})")
+        bias = self.emit(f"Mul({self.emit(f'Sub($1.0, {is_open})')}, $-1000000000.0)")
+        return self.emit(f"Softmax<axis={axis}>({self.emit(f'Add({x}, {bias})')})")
+
+    def index_attend(self, x: Tensor) -> str:
+        """With rows that may be closed. Those of masked queries are set to 0 afterwards."""
+        order = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
+        scores = self.emit(f"MatMul({x}, {self.emit(f'Transpose<perm={order}>({x})')})")
+        square = Tensor(scores, (*x.shape[:-1], x.shape[-2]))
+        is_kept = self.emit("Cast<to=9>(mask)")
+        shift = self.pick("$0", "$0", "$0", "start")
+        edge = self.emit(f"Sub({self.positions(square, -2)}, {shift})")
+        test = self.pick("LessOrEqual", "LessOrEqual", "GreaterOrEqual", "Less")
+        is_near = self.emit(f"{test}({self.positions(square, -1)}, {edge})")
+        is_open = self.emit(f"And({is_near}, {self.spread(is_kept, square, -1)})")
+        weights = self.emit(f"Softmax({self.emit(f'Where({is_open}, {scores}, $-10000.0)')})")
+        mixed = self.emit(f"MatMul({weights}, {x})")
+        return self.emit(f"Where({self.spread(is_kept, x, -2)}, {mixed}, $0.0)")
+
+    def move_backwards(self, x: Tensor) -> str:
+        return self.emit(f"Slice({x}, $[-1], $[{-(2**62)}], $[{self.axis(x)}], $[-1])")
+
+    def move_flatten(self, x: Tensor) -> str:
+        flat = self.emit(f"Flatten<axis={self.rng.randint(0, x.rank)}>({x})")
+        return self.pick(flat, self.emit(f"Reshape({flat}, {self.emit(f'Shape({x})')})"))
+
+    def move_append(self, x: Tensor) -> str:
+        axis = self.axis(x)
+        first = self.emit(f"Slice({x}, $[0], $[1], $[{axis}])")
+        return self.emit(f"Concat<axis={axis}>({', '.join(self.rng.sample([str(x), first], 2))})")
+
+    def move_nothing(self, x: Tensor) -> str:
+        """It leaks by the graph, and changes no value."""
+        mean = self.emit(f"ReduceMean({x}, $[{self.axis(x)}])")
+        return self.emit(f"Add({x}, {self.emit(f'Mul({mean}, $0.0)')})")
+
+
+INDEXING = [name for name in dir(IndexLayer) if name.startswith("index_")] * 2
+INDEXING += ["layer_unary", "layer_transpose"]
+#: These give each element of the true run, or another one.
+MOVES = [name for name in dir(IndexLayer) if name.startswith("move_")] + ["move_nothing"] * 2
+MOVES += [f"layer_{name}" for name in ("slice", "gather", "concat", "transpose", "repeat")]
+
+
+def random_network(seed: int, layers: list[str] = LAYERS, attempts: int = 16) -> Graph:
     rng = random.Random(seed)
     dims = rng.choice(list(SHAPES))
     home = {name: size for name, size in {"b": 2, "n": 7, "m": 6}.items() if name in dims}
-    graph = Graph((f"float[{dims}] x", "int64[n] mask"), (), (), 18, home)
+    numbers = ("int64[1] start", "int64[1] end") if layers is INDEXING else ()
+    graph = Graph((f"float[{dims}] x", "int64[n] mask", *numbers), (), (), 18, home)
     tensors = [Tensor("x", SHAPES[dims])]
-    for attempt in range(16):
-        layer = Layer(rng, graph, tensors, f"t{attempt}")
+    for attempt in range(attempts):
+        layer = IndexLayer(rng, graph, tensors, f"t{attempt}")
         x = rng.choice([tensors[-1], tensors[-1], rng.choice(tensors)])
         try:
-            name = getattr(layer, rng.choice(LAYERS))(x)
+            name = getattr(layer, rng.choice(layers))(x)
             inputs, steps = (*graph.inputs, *layer.inputs), (*graph.steps, "; ".join(layer.lines))
             grown = Graph(inputs, steps, (), graph.opset, home)
             shape = runtime.run(grown.model(), [home])[0].tensors[name][1]

@@ -140,6 +140,45 @@ def test_replay_refuses_a_leak_and_then_shows_it(replay):
     assert result.json["differences"]["mean"]["request"] == 0
 
 
+@pytest.mark.parametrize("log", [[], ["width", 64, 63]])
+def test_verify_tries_sizes_that_a_stride_does_not_hide(model_file, tmp_path, log):
+    model = parse_model(
+        """g (float[1, 1, width] x) => (y) {
+            half = MaxPool<kernel_shape = [1], strides = [2]>(x)
+            y = GlobalAveragePool(half)
+        }"""
+    )
+    (tmp_path / "log.csv").write_text("\n".join(map(str, log)))
+    flags = ("--gears", "width=64,128", "--verify", "--allow-inexact", "--json")
+    result = run("replay", model_file(model), *[tmp_path / "log.csv"][: len(log)], *flags)
+    skip_without_onnxruntime(result)
+    assert (result.status, result.codes("error")) == (1, ["outputs-differ"])
+    assert result.json["differences"]["y"]["dims"] == {"width": 1}
+
+
+def test_verify_measures_a_crop_that_a_session_would_not_make(replay):
+    model = "g (float[2, n] x) => (y) { y = Flatten<axis = 0>(x) }"
+    result = replay(model, ["n", 3], "--gears", "n=4,8", "--allow-inexact", "--verify", status=1)
+    assert [r["path"] for r in result.json["strategies"]["gears"]["requests"]] == ["dynamic"]
+    assert result.codes("error") == ["outputs-differ"]
+
+
+def test_replay_makes_requests_that_may_be_padded(replay):
+    model = parse_model(
+        """g (float[n] x, int64[1] count, int64[1] at) => (y) {
+            size = Size(x)
+            places = Range(zero, size, one)
+            is_open = Less(places, count)
+            scores = Where(is_open, x, closed)
+            weights = Softmax(scores)
+            y = Gather(weights, at)
+        }""",
+        weights={"zero": np.int64(0), "one": np.int64(1), "closed": np.float32(-1e9)},
+    )
+    result = replay(model, ["n", 1, 2, 5], "--gears", "n=4,8", "--verify").json
+    assert result["strategies"]["gears"]["padded"] == 3
+
+
 def test_replay_counts_illegal_requests(replay):
     result = replay(session_models.attention(), ["seq", 3, 0, 5, 6], "-k", "2", "--limit", "3")
     assert (result.json["requests"], result.json["refused"]) == (3, 1)

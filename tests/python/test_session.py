@@ -304,7 +304,8 @@ def test_replay():
     plan = ATTENTION.plan(GEARS)
     result = sw.replay(ATTENTION, plan, ATTEND, dynamic=True, verify=True, values={"ids": (0, 49)})
     requests = result.strategies["gears"]["requests"]
-    assert [request["path"] for request in requests] == ["exact", "padded"] * 2
+    assert {request["path"] for request in requests} == {"exact", "padded"}
+    assert {min(request["sizes"][1:]) for request in requests} >= {1, 3, 4, 5, 9, 15, 16}
     assert result.ok
     assert result.to_latency_table().count("\n") == 3
     wrong = sw.replay(ATTENTION, plan, lambda x: ATTEND(x)[0] + 1, reference=ATTEND, verify=True)

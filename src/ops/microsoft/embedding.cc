@@ -5,6 +5,7 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/attention.h"
+#include "ops/padding/contents.h"
 #include "ops/padding/reduce.h"
 
 namespace shapewright {
@@ -95,8 +96,10 @@ void pad_embed_layer_normalization(Context& pad) {
   if (pad.op.has(7)) pad.input(7);
   pad.attempt(1, [&] {
     if (!pad.op.has(7)) return flat(pad.runs, pad.shape(1), Bounds::of(0));
-    State lengths = reduce(pad, pad.input(7), {false, true}, Reduction::kNorm);
-    lengths.counts_valid = true;
+    const State& mask = pad.input(7);
+    State lengths = reduce(pad, mask, {false, true}, Reduction::kNorm);
+    lengths.term = term::fold(TermOp::kSum, 1, term::size(mask.shape().at(1)),
+                              term::make(TermOp::kEqual, {value_of(mask), term::number(1)}));
     return lengths;
   });
 }

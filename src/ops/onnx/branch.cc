@@ -6,6 +6,7 @@
 #include "ops/declared.h"
 #include "ops/families.h"
 #include "ops/join.h"
+#include "ops/padding/contents.h"
 #include "ops/padding/loops.h"
 #include "ops/padding/moves.h"
 #include "symbolic/algebra.h"
@@ -41,8 +42,15 @@ void pad_if(Context& pad) {
   }
   for (std::size_t o = 0; o < op.output_count(); ++o) {
     pad.attempt(o, [&] {
-      const State state =
-          either_item(pad, *state_of(branches.at(0).at(o)), *state_of(branches.back().at(o)));
+      const State& first = *state_of(branches.at(0).at(o));
+      const State& last = *state_of(branches.back().at(o));
+      State state = either_item(pad, first, last);
+      if (!state.lost && state.has_axes && (first.term || last.term)) {
+        const DType dtype = op.output(o).dtype;
+        const TermPtr test = term::size(branches.size() == 1 ? 1 : condition.value());
+        state.term = term::choice(test ? test : term::between(0, 1), level_of(first, dtype),
+                                  level_of(last, dtype));
+      }
       const bool needs_no_shape = op.output(o).sequence || state.lost || state.is_identical();
       return needs_no_shape && !op.output(o).shape ? state : fitted(pad, state, pad.shape(o));
     });

@@ -7,6 +7,7 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/contents.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/pick.h"
 #include "ops/padding/positions.h"
@@ -261,6 +262,8 @@ Index column_of(Context& pad, std::size_t column, std::size_t axis, std::size_t 
         Ramp{own.ramp->base, concat(slice_of(own.ramp->steps, 0, outer), Shape(rank - outer, 0))};
   } else {
     index.operand = kept_except(*own.state, outer);
+    index.term = term::at(value_of(*own.state), outer,
+                          term::number(tuples.columns.empty() ? static_cast<double>(column) : 0));
   }
   return index;
 }
@@ -311,8 +314,10 @@ void pad_scatter_nd(Context& pad) {
     }
   }
   const auto rule = [&](std::span<const Bounds> x) { return covers_all ? x[0] : join(x[0], x[1]); };
-  pad.set(
-      0, varying(combine(pad, shape, {written, kept(data, shape.size())}, rule, Fresh::kRepeated)));
+  State y =
+      varying(combine(pad, shape, {written, kept(data, shape.size())}, rule, Fresh::kRepeated));
+  if (covers_all) y.term = as_read(pad, updates.term, written, shape);
+  pad.set(0, std::move(y));
 }
 
 void pad_scatter_elements(Context& pad) {

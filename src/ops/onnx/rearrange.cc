@@ -9,6 +9,8 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/positions.h"
 
@@ -123,7 +125,7 @@ void pad_transpose(Context& pad) {
 void pad_expand(Context& pad) {
   pad.as_sizes({1});
   const Shape& shape = pad.shape(0);
-  pad.set(0, combine(pad, shape, {kept(pad.input(0), shape.size())}, any_of, Fresh::kRepeated));
+  pad.set(0, repeated(pad, shape, kept(pad.input(0), shape.size())));
 }
 
 // Each axis gets a new one in front of it, and is then merged with that.
@@ -135,7 +137,7 @@ void pad_tile(Context& pad) {
     copies.insert(copies.end(), {pad.op.values(1).at(x.roles.size()), dim});
     x.roles.push_back(static_cast<int>(copies.size()) - 1);
   }
-  pad.set(0, reshaped(pad, combine(pad, copies, {x}, any_of, Fresh::kRepeated), pad.shape(0)));
+  pad.set(0, reshaped(pad, repeated(pad, copies, x), pad.shape(0)));
 }
 
 void pad_depth_to_space(Context& pad) {
@@ -158,8 +160,16 @@ void pad_space_to_depth(Context& pad) {
 void pad_reverse_sequence(Context& pad) {
   const State& x = pad.input(0);
   const auto batch = static_cast<int>(pad.op.axis(pad.op.int_attr("batch_axis", 1), 2));
-  require_full(x.axes.at(static_cast<std::size_t>(1 - batch)));
-  only_factor(x.axes[static_cast<std::size_t>(1 - batch)]);
+  const Axis& time = x.axes.at(static_cast<std::size_t>(1 - batch));
+  try {
+    require_full(time);
+    pad.input(1);
+    require_lengths(pad, 1, time);
+  } catch (const Stop& stop) {
+    if (stop.cause->kind != Cause::Kind::kLeak || !stop.cause->node.empty()) throw;
+    displace(stop.cause->reason, size_of(time));
+  }
+  mixes_along(pad, time);
   const State& lengths = pad.input(1);
   std::vector<Operand> operands{kept(x, x.axes.size()), {&lengths, {batch}}};
   const std::vector<Axis> axes = align(pad, pad.shape(0), operands, Fresh::kComputed);
@@ -182,8 +192,11 @@ void pad_trilu(Context& pad) {
   const auto rule = [](std::span<const Bounds> x) {
     return x[0].is(0) ? x[0] : x[0].is(1) ? x[1] : join(x[1], Bounds::of(0));
   };
-  pad.set(0, combine(pad, shape, {kept(mask, shape.size()), kept(pad.input(0), shape.size())}, rule,
-                     Fresh::kRepeated));
+  const State& x = pad.input(0);
+  State y = combine(pad, shape, {kept(mask, shape.size()), kept(x, shape.size())}, rule,
+                    Fresh::kRepeated);
+  y.term = term::choice(mask.term, level_of(x, pad.op.dtype(0)), term::number(0));
+  pad.set(0, std::move(y));
 }
 
 constexpr auto kRearrangeRows = std::to_array<OpRow>({

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ops/families.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/roles.h"
 
 namespace shapewright {
@@ -84,6 +85,8 @@ void pad_recurrent(padding::Context& pad) {
   for (const Input i : {kLengths, kInitialH, kInitialC}) {
     if (op.has(i)) pad.input(i);
   }
+  if (op.has(kLengths)) require_lengths(pad, kLengths, time);
+  mixes_along(pad, time);
   // `batch` and `step` are the axes of the output; the last states have no step.
   const auto output = [&](std::size_t o, int batch, int step) {
     const bool reads_the_end = step == kOwn || op.string_attr("direction", "forward") != "forward";
@@ -108,7 +111,7 @@ void pad_recurrent(padding::Context& pad) {
     const int step = is_batch_first ? 1 : 0;
     State y = output(0, batch, step);
     if (!op.has(kLengths) || !pad.input(kLengths).is_full() || is_plain(time)) return y;
-    pad.assume("recurrences give 0 beyond sequence_lens");
+    pad.assume("sequence_lens masks: a recurrence gives 0 beyond it");
     return tabulate(y.axes, [&](const Zones& zones) {
       const auto is_valid = [&](int axis) {
         return zones[static_cast<std::size_t>(axis)].is_valid();

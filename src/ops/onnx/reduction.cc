@@ -7,6 +7,8 @@
 #include "ops/families.h"
 #include "ops/index_pattern.h"
 #include "ops/onnx/reshape.h"
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/reduce.h"
 
@@ -149,8 +151,9 @@ void infer_cum_sum(OpContext& op) {
 }
 
 void set_reduced(Context& pad, const std::vector<bool>& is_reduced, Reduction what) {
-  pad.set(0, with_unit_axes(reduce(pad, pad.input(0), is_reduced, what), is_reduced,
-                            pad.shape(0).size()));
+  State y = reduce(pad, pad.input(0), is_reduced, what);
+  y.term = term::stored(pad.op.output(0).dtype, reduced_term(pad.input(0), is_reduced, what));
+  pad.set(0, with_unit_axes(std::move(y), is_reduced, pad.shape(0).size()));
 }
 
 template <Reduction kWhat>
@@ -178,10 +181,18 @@ void pad_cumulative(Context& pad) {
   only_factor(x.axes[axis]);
   // From the end, each valid position takes in the whole tail.
   if (pad.op.flag("reverse")) reduce(pad, x, is_summed, kWhat);
-  pad.set(0, varying(tabulate(x.axes, [&](Zones zones) {
-            if (!zones[axis].is_valid() || pad.op.flag("reverse")) zones[axis] = kAnywhere;
-            return kWhat == Reduction::kSum ? sum_of(x.at(zones)) : mixed(x.at(zones));
-          })));
+  if (!x.term || x.term->is_rough) mixes_along(pad, x.axes[axis]);
+  State y = varying(tabulate(x.axes, [&](Zones zones) {
+    if (!zones[axis].is_valid() || pad.op.flag("reverse")) zones[axis] = kAnywhere;
+    return kWhat == Reduction::kSum ? sum_of(x.at(zones)) : mixed(x.at(zones));
+  }));
+  if (kWhat == Reduction::kSum && !pad.op.flag("reverse") && is_integer(pad.op.dtype(0))) {
+    const TermPtr count = term::make(
+        TermOp::kAdd, {term::position(axis), term::number(pad.op.flag("exclusive") ? 0 : 1)});
+    if (is_known(x))
+      y.term = term::stored(pad.op.dtype(0), term::fold(TermOp::kSum, axis, count, value_of(x)));
+  }
+  pad.set(0, std::move(y));
 }
 
 constexpr std::string_view kByAttribute = "data:T -> reduced:T";

@@ -326,7 +326,8 @@ void infer_pad(OpContext& op) {
 Reach reach_of_pad(Context& pad, std::size_t axis, Expr before, Expr after, const Bounds& fill) {
   const std::string_view mode = pad.op.string_attr("mode", "constant");
   if (!pad.runs.is_same(before))
-    leak("pads the start of an axis by an amount that depends on the padded size");
+    displace("pads the start of an axis by an amount that depends on the padded size",
+             pad.op.shape(0)[axis]);
   Reach reach{.axis = axis, .outputs_within = [=](Expr inputs) { return inputs + before; }};
   if (mode == "constant") {
     reach.is_like_the_end = [=](const Bounds& tail, const Bounds&) {
@@ -375,8 +376,11 @@ void infer_center_crop_pad(OpContext& op) {
 void pad_center_crop_pad(Context& pad) {
   const State& x = pad.input(0);
   Operand operand = kept(x, x.axes.size());
-  for (const std::size_t axis : axes_or_first(pad.op, 2, x.axes.size(), x.axes.size()))
+  for (const std::size_t axis : axes_or_first(pad.op, 2, x.axes.size(), x.axes.size())) {
+    if (!pad.runs.is_same(size_of(x.axes[axis])))
+      displace("takes the middle of a padded axis", size_of(x.axes[axis]), Cause::Kind::kStray);
     operand.roles[axis] = kWhole;
+  }
   pad.as_sizes({1});
   pad.set(0, combine(pad, pad.shape(0), {operand}));
 }

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/positions.h"
 #include "ops/padding/reduce.h"
@@ -15,11 +17,14 @@ void Attention::add_mask(Context& pad, Operand mask) {
   const auto bias = [&](std::span<const Bounds> x) {
     return Bounds{x[0].may_be(0) ? closed : 0, may_be_true(x[0]) ? 0 : closed};
   };
+  const TermPtr is_open =
+      term::less(term::number(0), as_read(pad, value_of(*mask.state), mask, scores()));
   biases.push_back(combine(pad, scores(), {std::move(mask)}, bias, Fresh::kRepeated));
+  biases.back().term = term::choice(is_open, term::number(0), term::number(closed));
 }
 
-void Attention::add_bias(Context& pad, Operand bias) {
-  biases.push_back(combine(pad, scores(), {std::move(bias)}, any_of, Fresh::kRepeated));
+void Attention::add_bias(Context& pad, const Operand& bias) {
+  biases.push_back(repeated(pad, scores(), bias));
 }
 
 void Attention::add_lengths(Context& pad, const State& lengths) {
@@ -27,10 +32,14 @@ void Attention::add_lengths(Context& pad, const State& lengths) {
   if (lengths.is_uniform() && lengths.everywhere().is(0)) return;
   const State bias =
       varying(combine(pad, scores(), {{&lengths, {kBatch}}}, any_of, Fresh::kRepeated));
-  if (bias.axes[kKey][0].grows && !lengths.counts_valid) pad.assume(kLengthsAreTrue);
+  if (bias.axes[kKey][0].grows && !guard_lengths(pad, lengths, scores()[kKey]))
+    leak("takes lengths that may reach into the padding");
   biases.push_back(tabulate(bias.axes, [&](const Zones& zones) {
     return Bounds{closed, zones[kBatch].is_valid() && !zones[kKey].is_valid() ? closed : 0};
   }));
+  const TermPtr length = as_read(pad, value_of(lengths), {&lengths, {kBatch}}, scores());
+  biases.back().term =
+      term::choice(term::less(term::position(kKey), length), term::number(0), term::number(closed));
 }
 
 State tokens(Context& pad, const State& x, std::size_t position_axis) {
@@ -65,11 +74,14 @@ State attend(Context& pad, Attention attention) {
   std::vector<Operand> terms{{&attention.query, {kBatch, kQuery}},
                              {&attention.key, {kBatch, kKey}}};
   for (const State& bias : attention.biases) terms.push_back(kept(bias, 3));
-  const State scores = combine(pad, shape, std::move(terms), [](std::span<const Bounds> x) {
+  State scores = combine(pad, shape, std::move(terms), [](std::span<const Bounds> x) {
     Bounds sum = mix(x.first(2));
     for (const Bounds& bias : x.subspan(2)) sum = sum + bias;
     return sum;
   });
+  scores.term = term::scores();
+  for (const State& bias : attention.biases)
+    scores.term = term::make(TermOp::kAdd, {scores.term, level_of(bias, DType::kFloat32)});
   const State weights = softmax(pad, scores, {false, false, true});
   return contract(pad, slice_of(shape, 0, 2), {shape[kKey]},
                   {kept(weights, 3), {&attention.value, {kBatch, kKey}}});

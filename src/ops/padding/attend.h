@@ -27,7 +27,7 @@ struct Attention {
   Shape scores() const;
   /// Adds a tensor that is 0 where a position is closed, or one that is added to the scores.
   void add_mask(Context& pad, Operand mask);
-  void add_bias(Context& pad, Operand bias);
+  void add_bias(Context& pad, const Operand& bias);
   /// Adds the number of open keys in each item of the batch.
   void add_lengths(Context& pad, const State& lengths);
 };

@@ -6,6 +6,7 @@
 
 #include "graph/constant.h"
 #include "tensor/dtype.h"
+#include "tensor/rounding.h"
 
 namespace shapewright::padding {
 namespace {
@@ -32,6 +33,7 @@ Bounds corners(const Bounds& a, const Bounds& b, const Operation& operation) {
     }
   }
   result.by_position = a.by_position || b.by_position;
+  result.has_mask = a.may_mask() || b.may_mask();
   return result;
 }
 
@@ -41,31 +43,18 @@ double scaled_level(double level, double factor) {
   return level < 0 && level > -kSmallOffset ? level * std::min(factor, 1.0) : level * factor;
 }
 
+bool says_nothing(double end) { return std::abs(end) >= kHuge && std::isfinite(end); }
+
 bool is_unbounded(const Bounds& a) { return std::isinf(a.lo) || std::isinf(a.hi); }
-
-struct FloatFormat {
-  int digits;
-  int least_exponent;
-  double largest;
-};
-
-double rounded(double x, const FloatFormat& format) {
-  if (std::abs(x) >= kLarge || x == 0) return x;
-  const int last_place = std::max(std::ilogb(x), format.least_exponent) - format.digits + 1;
-  const double y = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
-  return std::abs(y) > format.largest ? std::copysign(kInfinity, x) : y;
-}
 
 Bounds stored_as_float(Bounds a, DType dtype) {
   if (dtype == DType::kFloat64) return a;
-  FloatFormat format{24, -126, 0x1.fffffep127};
-  if (dtype == DType::kFloat16) format = {11, -14, 65504};
-  if (dtype == DType::kBfloat16) format = {8, -126, 0x1.fep127};
   const Bounds exact = a;
-  a.lo = rounded(a.lo, format);
-  a.hi = rounded(a.hi, format);
+  for (double* end : {&a.lo, &a.hi}) {
+    if (std::abs(*end) < kLarge) *end = rounded_to(dtype, *end);
+  }
   if (exact.lo == exact.hi || exact.hi < kLoose) return a;
-  if (std::isfinite(exact.lo)) a.lo = std::clamp(a.lo, -kLarge, format.largest);
+  if (std::isfinite(exact.lo)) a.lo = std::clamp(a.lo, -kLarge, largest_float(dtype));
   if (std::isfinite(exact.hi)) a.hi = std::min(a.hi, kLarge);
   return a;
 }
@@ -87,15 +76,24 @@ Bounds stored_as_integer(const Bounds& a, DType dtype) {
 
 Bounds Bounds::of(double value) { return std::isnan(value) ? anything() : Bounds{value, value}; }
 
+bool Bounds::is_loose() const { return says_nothing(lo) || says_nothing(hi); }
+
+bool Bounds::may_mask() const {
+  const auto is_deep = [](double end) {
+    return std::abs(end) >= kDeepEnough && !says_nothing(end);
+  };
+  return has_mask || (!may_be_nan && (is_deep(lo) || is_deep(hi)));
+}
+
 double Bounds::top() const { return hi < kLoose || lo == hi ? hi : level; }
 
 Bounds join(const Bounds& a, const Bounds& b) {
-  return {std::min(a.lo, b.lo), std::max(a.hi, b.hi), a.may_be_nan || b.may_be_nan,
-          std::max(a.top(), b.top()), a.by_position || b.by_position};
+  return {std::min(a.lo, b.lo),       std::max(a.hi, b.hi),           a.may_be_nan || b.may_be_nan,
+          std::max(a.top(), b.top()), a.by_position || b.by_position, a.may_mask() || b.may_mask()};
 }
 
 Bounds operator-(const Bounds& a) {
-  return {-a.hi, -a.lo, a.may_be_nan, std::max(-a.level, 0.0), a.by_position};
+  return {-a.hi, -a.lo, a.may_be_nan, std::max(-a.level, 0.0), a.by_position, a.has_mask};
 }
 
 Bounds operator+(const Bounds& a, const Bounds& b) {

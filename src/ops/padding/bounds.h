@@ -14,6 +14,9 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kLarge = std::numeric_limits<double>::max();
 /// A bound beyond this is of no use: it is what clipping to float16's own limits gives.
 inline constexpr double kLoose = 6e4;
+/// How far a mask must lower a score. exp(-104) is 0 in float32, which leaves room for scores in
+/// the hundreds.
+inline constexpr double kDeepEnough = 1000;
 
 /// What some elements may be.
 struct Bounds {
@@ -24,6 +27,8 @@ struct Bounds {
   double level = 0;
   /// A test of positions chose among the values, so a whole row may have got the lowest.
   bool by_position = false;
+  /// A term or a factor was large enough to be a mask.
+  bool has_mask = false;
 
   static Bounds of(double value);
   static Bounds anything() { return {-kInfinity, kInfinity, true}; }
@@ -32,6 +37,9 @@ struct Bounds {
   bool is_point() const { return is(lo); }
   bool is_finite() const { return lo > -kInfinity && hi < kInfinity && !may_be_nan; }
   bool may_be(double value) const { return lo <= value && value <= hi; }
+  /// Whether an end says only that the elements are finite.
+  bool is_loose() const;
+  bool may_mask() const;
   /// The highest value, with unbounded terms taken as 0.
   double top() const;
 

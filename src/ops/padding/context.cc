@@ -79,13 +79,17 @@ void Context::set(std::size_t output, State state) {
     // The valid part of an exact tensor is that of the true run.
     Bounds& valid = state.bounds.at(0);
     if (valid.may_be_nan && state.is_full()) {
-      valid = {std::clamp(valid.lo, -kLarge, 0.0), std::clamp(valid.hi, 0.0, kLarge)};
+      valid = {.lo = std::clamp(valid.lo, -kLarge, 0.0),
+               .hi = std::clamp(valid.hi, 0.0, kLarge),
+               .has_mask = valid.has_mask};
     }
     for (Bounds& bounds : state.bounds) {
       bounds = stored_as(bounds, value.dtype);
       if (bounds.is_point()) bounds = Bounds::of(bounds.lo);
     }
   }
+  if (value.kind != ValueKind::kTensor || (state.term && state.term->weight > kHeaviestTerm))
+    state.term = nullptr;
   outputs_[output] = std::make_shared<const State>(std::move(state));
 }
 
@@ -109,7 +113,10 @@ CausePtr Context::here(std::string_view reason, Cause::Kind kind) const {
 }
 
 CausePtr Context::placed(const CausePtr& cause) const {
-  return cause->node.empty() ? here(cause->reason, cause->kind) : cause;
+  if (!cause->node.empty()) return cause;
+  Cause own = *here(cause->reason, cause->kind);
+  own.along = cause->along;
+  return std::make_shared<const Cause>(std::move(own));
 }
 
 const StatePtr& state_of(Value& value) {

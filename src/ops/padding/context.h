@@ -12,13 +12,10 @@
 
 namespace shapewright::padding {
 
-// Assumptions that several rules make.
 inline constexpr std::string_view kStaysFinite =
     "the weights are finite, nothing overflows, and the unpadded run gives no NaN";
-inline constexpr std::string_view kRowIsOpen =
-    "every row of masked scores keeps a position that is not masked";
-inline constexpr std::string_view kLengthsAreTrue =
-    "lengths that are compared with positions do not reach into the padding";
+/// A heavier term is no mask's or index's, and would cost too much on each request.
+inline constexpr double kHeaviestTerm = 500;
 
 /// One node, as its axis roles see it, after its shape rule has run. An input that the rule neither
 /// reads nor declares to be sizes must be the same in both runs.
@@ -28,6 +25,8 @@ class Context {
 
   Runs& runs;
   OpContext& op;
+  /// Set by a rule whose output tells by its axes where the stray inputs went.
+  bool has_placed_strays = false;
 
   /// Throws Stop if nothing of it is known to match.
   const State& input(std::size_t i) { return *shared_input(i); }

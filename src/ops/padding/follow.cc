@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ops/padding/context.h"
+#include "ops/padding/layout.h"
 #include "ops/padding/positions.h"
 #include "ops/padding/roles.h"
 #include "symbolic/algebra.h"
@@ -81,7 +82,13 @@ std::optional<State> from_formulas(Context& pad, const Value& value) {
       const Bounds own = element_bounds(runs, element, value.dtype);
       bounds = join(bounds.value_or(own), own);
     }
-    return identical(value, bounds.value_or(Bounds()));
+    State state = identical(value, bounds.value_or(Bounds()));
+    if (value.pattern && value.pattern->ramp) {
+      state.term = term::ramp(*value.pattern->ramp);
+    } else if (value.elements->size() == 1 && !is_float(value.dtype) && !bounds->is_point()) {
+      state.term = term::size(value.elements->at(0));
+    }
+    return state;
   }
   if (value.pattern && value.pattern->ramp && runs.is_same(*value.pattern->ramp))
     return from_ramp(runs, *value.shape, *value.pattern->ramp);
@@ -167,6 +174,9 @@ void follow_node(Runs& runs, OpContext& op, const AxisRoles& roles, std::span<Va
                        ? failure
                        : pad.here("has an output that is not followed", Cause::Kind::kUnknown))));
     }
+    if (runs.follows_layout)
+      output.padding =
+          std::make_shared<const State>(laid_out(pad, sources, output, *output.padding));
   }
 }
 

@@ -77,8 +77,10 @@ void require_same_flag(Value& flag, std::string_view otherwise) {
 State no_items() { return {.has_axes = false}; }
 
 State either_item(Context& pad, const State& a, const State& b) {
-  if (has_no_items(a) || has_no_items(b)) return has_no_items(a) ? b : a;
-  return either(pad, a, b);
+  if (!has_no_items(a) && !has_no_items(b)) return either(pad, a, b);
+  State item = has_no_items(a) ? b : a;
+  item.term = nullptr;
+  return item;
 }
 
 std::vector<Value> settle(Context& pad, std::size_t first_input, std::size_t count,
@@ -117,11 +119,14 @@ State stacked(Context& pad, const State& row, std::size_t axis, const Shape& sha
   const State fit = fitted(pad, row, row_shape);
   std::vector<Axis> axes = fit.axes;
   axes.insert(axes.begin() + at, {pad.runs.factor(shape[axis])});
-  return tabulate(std::move(axes), [&](Zones zones) {
+  State rows = tabulate(std::move(axes), [&](Zones zones) {
     if (!zones[axis].is_valid()) return Bounds::anything();
     zones.erase(zones.begin() + at);
     return fit.at(zones);
   });
+  rows.differs = row.differs;
+  rows.stray = row.stray;
+  return rows;
 }
 
 }  // namespace shapewright::padding

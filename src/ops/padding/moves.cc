@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/padding/contents.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright::padding {
@@ -53,12 +54,40 @@ Axis take_axis(Context& pad, Axis& factors, const Shape& shape) {
       break;
     }
     const std::optional<Expr> more = is_all ? 1 : quotient(pad, left, last.size);
-    if (!more) leak("cuts a padded axis into rows that start elsewhere than without padding");
+    if (!more) {
+      displace("cuts a padded axis into rows that start elsewhere than without padding",
+               left + last.size);
+    }
     left = *more;
     axis.insert(axis.begin(), last);
     factors.pop_back();
   }
   return axis;
+}
+
+// Why none of a part is in its place, when only the layout is followed.
+CausePtr out_of_place(Context& pad, const State& part, std::size_t axis) {
+  if (!pad.runs.follows_layout) return nullptr;
+  const CausePtr& cause = part.axes[axis].size() > 1 ? part.axes[axis][1].merge : part.stray;
+  return cause ? std::make_shared<const Cause>(Cause::Kind::kMoved, cause->node, cause->reason)
+               : nullptr;
+}
+
+TermPtr concatenated_term(Context& pad, std::span<const State* const> parts, std::size_t axis) {
+  if (std::ranges::none_of(parts, [](const State* part) { return part->term != nullptr; }))
+    return nullptr;
+  const TermPtr position = term::position(axis);
+  TermPtr joined;
+  Expr offset = 0;
+  for (const State* const& part : parts) {
+    const TermPtr start = term::size(offset);
+    const TermPtr own = term::at(level_of(*part, pad.op.output(0).dtype), axis,
+                                 term::make(TermOp::kSub, {position, start}));
+    joined = &part == parts.data() ? own : term::choice(term::less(position, start), joined, own);
+    if (!joined || joined->weight > kHeaviestTerm) return nullptr;
+    offset = offset + size_of(part->axes[axis]);
+  }
+  return joined;
 }
 
 }  // namespace
@@ -87,17 +116,25 @@ State reshaped(Context& pad, const State& x, const Shape& shape) {
     require_full(factors);
     give_up("has sizes that are not followed");
   }
+  y.term =
+      term::reshaped(x.term, x.shape(), shape, [&](Expr a, Expr b) { return pad.equal(a, b); });
   return y;
 }
 
 State permuted(const State& x, std::span<const std::size_t> order) {
   std::vector<Axis> axes;
-  for (const std::size_t from : order) axes.push_back(x.axes.at(from));
+  std::vector<TermPtr> positions(x.axes.size());
+  for (const std::size_t from : order) {
+    positions.at(from) = term::position(axes.size());
+    axes.push_back(x.axes.at(from));
+  }
   Zones zones(x.axes.size());
-  return tabulate(std::move(axes), [&](const Zones& moved) {
+  State y = tabulate(std::move(axes), [&](const Zones& moved) {
     for (std::size_t k = 0; k < order.size(); ++k) zones[order[k]] = moved[k];
     return x.at(zones);
   });
+  y.term = term::at(x.term, positions);
+  return y;
 }
 
 State concatenated(Context& pad, std::span<const State* const> parts, std::size_t axis,
@@ -113,18 +150,24 @@ State concatenated(Context& pad, std::span<const State* const> parts, std::size_
   Expr offset = 0;
   bool has_shifted = false;
   for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (const CausePtr cause = out_of_place(pad, *parts[i], axis); cause && joined.grows) {
+      pad.runs.limit(joined, offset, cause);
+      pad.has_placed_strays = has_shifted = true;
+      break;
+    }
     const Factor& part = only_factor(parts[i]->axes[axis]);
     if (!part.is_full()) pad.runs.limit(joined, offset + part.exact, part.cause);
     offset = offset + part.size;
     if (!part.grows || i + 1 == parts.size()) continue;
     constexpr std::string_view kShift = "appends to a padded axis, which moves what follows";
-    if (!pad.op.simplify(shape[axis] - offset).is_constant()) leak(std::string(kShift));
-    pad.runs.limit(joined, offset, pad.here(kShift));
+    if (!pad.runs.follows_layout && !pad.op.simplify(shape[axis] - offset).is_constant())
+      leak(std::string(kShift));
+    pad.runs.limit(joined, offset, pad.here(kShift, Cause::Kind::kMoved));
     has_shifted = true;
     break;
   }
   axes[axis] = {joined};
-  return tabulate(std::move(axes), [&](const Zones& zones) {
+  State y = tabulate(std::move(axes), [&](const Zones& zones) {
     std::optional<Bounds> bounds;
     for (const Operand& operand : operands) {
       Zones read = operand.zones_for(zones);
@@ -134,6 +177,8 @@ State concatenated(Context& pad, std::span<const State* const> parts, std::size_
     }
     return bounds.value_or(Bounds::anything());
   });
+  y.term = concatenated_term(pad, parts, axis);
+  return y;
 }
 
 State either(Context& pad, const State& a, const State& b) {
@@ -142,7 +187,8 @@ State either(Context& pad, const State& a, const State& b) {
     if (!a.is_identical() || !b.is_identical()) give_up("joins padded tensors of different ranks");
     return {.has_axes = false, .bounds = {join(a.everywhere(), b.everywhere())}};
   }
-  State result{.axes = a.axes};
+  State result{
+      .axes = a.axes, .differs = a.differs || b.differs, .stray = a.stray ? a.stray : b.stray};
   for (std::size_t k = 0; k < a.axes.size(); ++k) {
     const auto is_alike = [&](const Factor& x, const Factor& y) {
       return (x.is_plain() && y.is_plain() && a.axes[k].size() == 1) ||

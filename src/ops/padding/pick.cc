@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "ops/index_pattern.h"
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/positions.h"
 #include "symbolic/algebra.h"
 
@@ -14,6 +16,20 @@ namespace shapewright::padding {
 namespace {
 
 constexpr std::string_view kFromTheEnd = "counts positions from the end of a padded axis";
+
+[[noreturn]] void stray(std::string_view reason, const Axis& axis) {
+  displace(reason, size_of(axis), Cause::Kind::kStray);
+}
+
+void require_in_place(const Axis& axis) {
+  try {
+    only_factor(axis);
+    require_full(axis);
+  } catch (const Stop& stop) {
+    if (axis.size() > 1 || axis[0].cause->moves()) stray(stop.cause->reason, axis);
+    throw;
+  }
+}
 
 // A position in a merged axis, as one in each factor. Exporters index a flattened mask with
 // `row * length + column`, which differs between the runs although `row` and `column` do not.
@@ -51,17 +67,17 @@ class Picker {
       moving.push_back(k);
     }
     if (!runs_.is_same(ramp)) {
-      leak(factor.grows ? std::string(kFromTheEnd)
-                        : "reads positions that depend on the padded size");
+      if (factor.grows) stray(kFromTheEnd, {factor});
+      leak("reads positions that depend on the padded size");
     }
     if (factor.is_plain()) return;
     const std::optional<Extremes> read =
         extremes_in(runs_, ramp, axes_, Zones(axes_.size(), kValid));
-    if (!read || !proves(ge(read->min, 0))) leak(std::string(kFromTheEnd));
-    if (is_inner && !proves(lt(read->max, factor.size))) only_factor({factor, factor});
+    if (!read || !proves(ge(read->min, 0))) stray(kFromTheEnd, {factor});
+    if (is_inner && !proves(lt(read->max, factor.size))) require_in_place({factor, factor});
     // The true run reads nothing beyond the size.
     if (factor.is_full() || proves(lt(read->max, factor.exact))) return;
-    if (moving.size() != 1 || !proves(ge(ramp.steps[moving[0]], 1))) require_full({factor});
+    if (moving.size() != 1 || !proves(ge(ramp.steps[moving[0]], 1))) require_in_place({factor});
     runs_.limit(axes_[moving[0]][0], ceil_div(factor.exact - ramp.base, ramp.steps[moving[0]]),
                 factor.cause);
   }
@@ -99,7 +115,7 @@ class Picker {
   std::vector<Axis> axes_;
 };
 
-void check_listed_index(Context& pad, const Index& index, const Axis& axis) {
+void check_listed_index(Context& pad, const Index& index, const Axis& axis, const Shape& shape) {
   const State& positions = *index.operand->state;
   if (is_plain(axis)) {
     const std::optional<std::int64_t> size = axis[0].size.constant();
@@ -112,13 +128,34 @@ void check_listed_index(Context& pad, const Index& index, const Axis& axis) {
     }
     return;
   }
-  const Factor& factor = only_factor(axis);
-  const Bounds& valid = positions.bounds[0];
-  if (valid.lo < 0 && factor.grows) {
-    if (!index.from_data) leak(std::string(kFromTheEnd));
-    pad.assume(fmt::format("the positions that {} reads are not negative", quote(pad.op.label())));
+  // Positions that were chosen by values that differ, as by a TopK, are such values themselves.
+  if (positions.differs) return;
+  require_in_place(axis);
+  if (!axis[0].grows) return;
+  if (!index.from_data) {
+    if (positions.bounds[0].lo < 0) stray(kFromTheEnd, axis);
+  } else if (!guard_index(pad, index.term, shape, axis[0].size)) {
+    stray("reads positions that the graph computes, and that may be negative or in the padding",
+          axis);
   }
-  require_full(axis);
+}
+
+TermPtr picked_term(Context& pad, const Shape& shape, const Operand& data,
+                    std::span<const Index> indices) {
+  const State& x = *data.state;
+  if (!x.term) return nullptr;
+  std::vector<TermPtr> positions;
+  for (std::size_t a = 0; a < x.axes.size(); ++a)
+    positions.push_back(as_read(pad, term::position(a), data, shape));
+  const auto rises = [&](Expr e) { return pad.runs.proves(ge(e, 0)); };
+  for (const Index& index : indices) {
+    TermPtr& at = positions.at(index.axis) = index.ramp ? term::ramp(*index.ramp) : index.term;
+    if (index.ramp && rises(index.ramp->base) && std::ranges::all_of(index.ramp->steps, rises))
+      continue;
+    const TermPtr size = term::size(size_of(x.axes[index.axis]));
+    at = term::choice(term::less(at, term::number(0)), term::make(TermOp::kAdd, {at, size}), at);
+  }
+  return term::at(x.term, positions);
 }
 
 }  // namespace
@@ -131,19 +168,27 @@ Index index_in(Context& pad, std::size_t input, std::size_t axis, std::size_t fi
   const auto is_followed = [&](Expr e) { return pad.runs.is_followed(e); };
   if (pattern != nullptr && pattern->ramp && is_followed(pattern->ramp->base) &&
       std::ranges::all_of(pattern->ramp->steps, is_followed) &&
-      !(index.from_data && state_of(pad.op.input(input))->is_identical())) {
+      !(index.from_data &&
+        (state_of(pad.op.input(input))->is_identical() || !term::ramp(*pattern->ramp)))) {
     index.ramp = Ramp{pattern->ramp->base, concat(Shape(first_axis, 0), pattern->ramp->steps)};
     index.ramp->steps.resize(output_rank, 0);
     pad.skip(input);
-  } else {
-    index.operand = kept(pad.input(input), first_axis + rank);
+    return index;
   }
+  const CausePtr& lost = state_of(pad.op.input(input))->lost;
+  if (const Axis& read = pad.input(0).axes.at(axis);
+      lost && lost->kind == Cause::Kind::kSize && !is_plain(read)) {
+    stray(kFromTheEnd, read);
+  }
+  index.operand = kept(pad.input(input), first_axis + rank);
+  index.term = as_read(pad, value_of(pad.input(input)), *index.operand, pad.shape(0));
   return index;
 }
 
 State pick(Context& pad, const Shape& shape, Operand data, std::vector<Index> indices) {
   const State& x = *data.state;
   if (x.is_uniform()) return flat(pad.runs, shape, x.everywhere());
+  const TermPtr term = picked_term(pad, shape, data, indices);
   std::vector<Operand> operands{std::move(data)};
   for (const Index& index : indices) {
     if (index.operand) operands.push_back(*index.operand);
@@ -156,14 +201,15 @@ State pick(Context& pad, const Shape& shape, Operand data, std::vector<Index> in
     const Axis& axis = x.axes.at(index.axis);
     if (index.operand) index.operand = *++aligned;
     if (axis.size() == 1 && axis[0].is_flat && axis[0].is_full()) continue;
+    if (pad.op.input(0).from_data && (!x.term || x.term->is_rough)) mixes_along(pad, axis);
     if (!index.ramp) {
-      check_listed_index(pad, index, axis);
+      check_listed_index(pad, index, axis, shape);
       continue;
     }
     ramps[i] = by_factor(pad, *index.ramp, axis);
     for (std::size_t j = 0; j < axis.size(); ++j) picker.follow(ramps[i][j], axis[j], j > 0);
   }
-  return tabulate(picker.take_axes(), [&](const Zones& zones) {
+  State y = tabulate(picker.take_axes(), [&](const Zones& zones) {
     Zones read = operands[0].zones_for(zones);
     for (std::size_t i = 0; i < indices.size(); ++i) {
       const Index& index = indices[i];
@@ -175,6 +221,8 @@ State pick(Context& pad, const Shape& shape, Operand data, std::vector<Index> in
     }
     return x.at(read);
   });
+  y.term = term;
+  return y;
 }
 
 State viewed(Context& pad, const View& view, const Shape& shape) {
@@ -185,6 +233,8 @@ State viewed(Context& pad, const View& view, const Shape& shape) {
   for (std::size_t k = 0; k < shape.size(); ++k) {
     const View::Walk& walk = view.walks.at(k);
     if (view.origin[k] == 0 && walk.step == 1 && pad.equal(whole[k], shape[k])) continue;
+    if (pad.runs.follows_layout && !is_plain(x.axes[k]) && !pad.runs.is_followed(shape[k]))
+      stray("cuts a padded axis where the data says", x.axes[k]);
     data.roles[k] = kOwn;
     indices.push_back({k, Ramp{view.origin[k], Shape(shape.size(), 0)}});
     indices.back().ramp->steps[k] = walk.step;

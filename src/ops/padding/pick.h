@@ -20,6 +20,8 @@ struct Index {
   std::optional<Operand> operand;
   /// The positions come from an input's contents.
   bool from_data = false;
+  /// Of the operand, over the output's axes.
+  TermPtr term;
 };
 
 /// The index that an input holds, whose axes become those of the output from `first_axis` on.

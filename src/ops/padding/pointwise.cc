@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "ops/index_pattern.h"
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "ops/padding/positions.h"
 #include "ops/padding/reduce.h"
 
@@ -13,8 +15,10 @@ namespace shapewright::padding {
 namespace {
 
 template <class Function>
-void map(Context& pad, const Function& function) {
-  pad.set(0, pointwise(pad, [&](std::span<const Bounds> x) { return function(x[0]); }, 1));
+void map(Context& pad, const Function& function, TermPtr term = nullptr) {
+  State y = pointwise(pad, [&](std::span<const Bounds> x) { return function(x[0]); }, 1);
+  y.term = std::move(term);
+  pad.set(0, std::move(y));
 }
 
 Bounds less(const Bounds& a, const Bounds& b, bool or_equal) {
@@ -122,7 +126,7 @@ void refine_by_lengths(Context& pad, Binary what, std::size_t lengths, State& ma
     const Factor& along = given.axes[*axis - missing][0];
     if (along.size != 1 && !along.is_flat) return;
   }
-  pad.assume(kLengthsAreTrue);
+  if (!pad.runs.reads_lengths || !guard_lengths(pad, given, size_of(mask.axes[*axis]))) return;
   const State before = mask;
   mask = tabulate(before.axes, [&](Zones zones) {
     Bounds bounds = before.at(zones);
@@ -213,43 +217,45 @@ void gates(Context& pad) {
 }
 
 void follow_unary(Context& pad, Unary what) {
-  map(pad, [&](const Bounds& x) { return apply(what, x); });
+  map(pad, [&](const Bounds& x) { return apply(what, x); }, unary_term(pad, what));
 }
 
 void follow_binary(Context& pad, Binary what) {
   if (std::optional<State> mask = is_order(what) ? compare_ramps(pad, what) : std::nullopt)
     return pad.set(0, *std::move(mask));
-  if (what == Binary::kDiv) return pad.set(0, divide(pad));
   const bool is_square = what == Binary::kMul && pad.op.node().inputs[0] == pad.op.node().inputs[1];
-  State result = pointwise(pad, [&](std::span<const Bounds> x) {
+  const auto rule = [&](std::span<const Bounds> x) {
     if (what == Binary::kMod || what == Binary::kFmod) check_divisor(pad, x[1]);
     if (is_square) return abs(x[0]) * abs(x[0]);
     return std::accumulate(x.begin() + 1, x.end(), x[0],
                            [&](const Bounds& a, const Bounds& b) { return apply(what, a, b); });
-  });
+  };
+  State result = what == Binary::kDiv ? divide(pad) : pointwise(pad, rule);
   for (const std::size_t lengths : {0U, 1U}) {
     if (is_order(what)) refine_by_lengths(pad, what, lengths, result);
   }
+  result.term = binary_term(pad, what);
   pad.set(0, std::move(result));
 }
 
 void follow_cast(Context& pad) {
   if (pad.op.has(1)) pad.skip(1);
   const bool is_text = pad.op.dtype(0) == DType::kString;
-  map(pad, [&](const Bounds& x) { return is_text ? Bounds::anything() : x; });
+  map(pad, [&](const Bounds& x) { return is_text ? Bounds::anything() : x; }, cast_term(pad));
 }
 
 void follow_clip(Context& pad) {
   constexpr float kNone = std::numeric_limits<float>::infinity();
   const Bounds lowest = pad.parameter(1, pad.op.float_attr("min", -kNone));
   const Bounds highest = pad.parameter(2, pad.op.float_attr("max", kNone));
-  map(pad, [&](const Bounds& x) {
+  const auto clip = [&](const Bounds& x) {
     // ONNX Runtime takes a missing limit to be the largest finite number.
     Bounds clipped = min(max(x, lowest), highest);
     if (clipped.hi == -kInfinity) clipped.hi = -kLoose;
     if (clipped.lo == kInfinity) clipped.lo = kLoose;
     return clipped;
-  });
+  };
+  map(pad, clip, clip_term(pad, lowest, highest));
 }
 
 void follow_exp(Context& pad) {
@@ -296,11 +302,13 @@ void follow_is_inf(Context& pad) {
 
 void follow_where(Context& pad) {
   const bool replaces_nan = pad.input(0).nan_test_of == pad.shared_input(2);
-  pad.set(0, pointwise(pad, [&](std::span<const Bounds> x) {
-            if (replaces_nan) return join(x[1], {x[2].lo, x[2].hi, false, x[2].level});
-            if (x[0].is_point()) return x[x[0].is(0) ? 2 : 1];
-            return join(x[1], x[2]);
-          }));
+  State y = pointwise(pad, [&](std::span<const Bounds> x) {
+    if (replaces_nan) return join(x[1], {x[2].lo, x[2].hi, false, x[2].level});
+    if (x[0].is_point()) return x[x[0].is(0) ? 2 : 1];
+    return join(x[1], x[2]);
+  });
+  y.term = where_term(pad);
+  pad.set(0, std::move(y));
 }
 
 }  // namespace shapewright::padding

@@ -61,12 +61,14 @@ std::optional<std::size_t> counting_axis(const Ramp& ramp) {
 
 State from_ramp(Runs& runs, const Shape& shape, const Ramp& ramp) {
   const std::vector<Axis> axes = axes_of(runs, shape, ramp);
-  return tabulate(axes, [&](const Zones& zones) {
+  State state = tabulate(axes, [&](const Zones& zones) {
     const std::optional<Extremes> extremes = extremes_in(runs, ramp, axes, zones);
     Bounds bounds = extremes ? between(runs, extremes->min, extremes->max) : Bounds();
     bounds.by_position = !bounds.is_point();
     return bounds;
   });
+  state.term = term::ramp(ramp);
+  return state;
 }
 
 State from_split(Runs& runs, const Shape& shape, const Split& split) {
@@ -80,6 +82,9 @@ State from_split(Runs& runs, const Shape& shape, const Split& split) {
     return either;
   });
   state.split = split;
+  state.term = term::choice(term::less(term::number(0), term::ramp(split.ramp)),
+                            term::between(split.above.lo, split.above.hi),
+                            term::between(split.rest.lo, split.rest.hi));
   return state;
 }
 

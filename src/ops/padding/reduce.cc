@@ -6,11 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
+
 namespace shapewright::padding {
 namespace {
-
-// exp(-104) is 0 in float32, which leaves room for scores in the hundreds.
-constexpr double kDeepEnough = 1000;
 
 // Where the reduced axes are in `along`, and the others in `zones`, which has every axis.
 Zones with(Zones zones, const std::vector<bool>& is_reduced, Zone along) {
@@ -34,10 +34,7 @@ std::optional<Bounds> tail_of(const State& x, const Zones& row,
 }
 
 bool is_masked(Context& pad, const Bounds& tail, const Bounds& valid) {
-  if (tail.is(-kInfinity)) return true;
-  if (!is_sunk(pad, tail, valid.top())) return false;
-  pad.assume(kRowIsOpen);
-  return true;
+  return tail.is(-kInfinity) || is_sunk(pad, tail, valid.top());
 }
 
 bool is_harmless(Context& pad, const Bounds& tail, const Bounds& valid, Reduction what) {
@@ -81,6 +78,21 @@ std::string_view complaint(Reduction what) {
   }
 }
 
+// A finite mask hides the padding only beside a position that it does not mask.
+void require_open_rows(Context& pad, const State& x, const std::vector<bool>& is_reduced,
+                       Reduction what, Bounds tail) {
+  Bounds valid = x.bounds[0];
+  TermPtr scores = level_of(x, DType::kFloat32);
+  if (what == Reduction::kMin || what == Reduction::kArgMin) {
+    tail = -tail;
+    valid = -valid;
+    scores = term::make(TermOp::kSub, {term::number(0), scores});
+  }
+  if (tail.is(-kInfinity) || (what != Reduction::kLogSumExp && tail.hi <= valid.lo)) return;
+  if (!guard_rows(pad, x, scores, is_reduced, tail.top()))
+    give_up("has a mask that may close a whole row, whose weight would then reach the padding");
+}
+
 void require_harmless(Context& pad, const State& x, const std::vector<bool>& is_reduced,
                       Reduction what) {
   const Zones valid(x.axes.size(), kValid);
@@ -93,7 +105,9 @@ void require_harmless(Context& pad, const State& x, const std::vector<bool>& is_
   for (std::size_t k = 0; k < x.axes.size(); ++k) {
     if (is_reduced[k]) require_full(x.axes[k]);
   }
-  if (tail) pad.assume(kStaysFinite);
+  if (!tail) return;
+  if (what >= Reduction::kMax) require_open_rows(pad, x, is_reduced, what, *tail);
+  pad.assume(kStaysFinite);
 }
 
 // Whether every score of a row may be -inf. Among the valid rows that would give NaN in the true
@@ -153,10 +167,35 @@ State reduce(Context& pad, const State& x, const std::vector<bool>& is_reduced, 
   });
 }
 
+TermPtr reduced_term(const State& x, const std::vector<bool>& is_reduced, Reduction what) {
+  const bool is_position = what == Reduction::kArgMax || what == Reduction::kArgMin;
+  if (!is_position && what != Reduction::kSum && what != Reduction::kMax && what != Reduction::kMin)
+    return nullptr;
+  const TermOp op = what == Reduction::kSum   ? TermOp::kSum
+                    : what == Reduction::kMax ? TermOp::kGreatest
+                                              : TermOp::kLeast;
+  TermPtr result = value_of(x);
+  std::vector<TermPtr> positions;
+  bool is_padded = false;
+  for (std::size_t k = 0, kept = 0; k < x.axes.size(); ++k) {
+    positions.push_back(is_reduced[k] ? nullptr : term::position(kept++));
+    if (!is_reduced[k]) continue;
+    const Expr size = size_of(x.axes[k]);
+    if (is_position)
+      return term::choice(term::between(0, 1), term::number(0), term::size(size - 1));
+    result = term::fold(op, k, term::size(size), result);
+    is_padded = is_padded || !is_plain(x.axes[k]);
+  }
+  // What is reduced along another axis is no length.
+  return is_padded && is_known(x) ? term::at(result, positions) : nullptr;
+}
+
 State with_unit_axes(State x, const std::vector<bool>& is_reduced, std::size_t rank) {
+  const Shape before = x.shape();
   for (std::size_t k = 0; rank == is_reduced.size() && k < rank; ++k) {
     if (is_reduced[k]) x.axes.insert(x.axes.begin() + static_cast<std::ptrdiff_t>(k), Axis{{1, 1}});
   }
+  x.term = term::reshaped(x.term, before, x.shape(), std::equal_to());
   return x;
 }
 
@@ -195,7 +234,10 @@ State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced)
     bool is_tail = false;
     for (std::size_t k = 0; k < zones.size(); ++k)
       is_tail = is_tail || (is_reduced[k] && !zones[k].is_valid());
-    Bounds result{0, is_tail && is_masked(pad, x.at(zones), valid) ? 0.0 : 1.0};
+    // No guard keeps a padded row open.
+    const bool is_hidden =
+        are_valid(valid_part) ? is_masked(pad, x.at(zones), valid) : x.at(zones).is(-kInfinity);
+    Bounds result{0, is_tail && is_hidden ? 0.0 : 1.0};
     result.may_be_nan =
         row.may_be_nan || row.hi == kInfinity || may_be_closed(valid, are_valid(valid_part));
     return result;

@@ -14,6 +14,7 @@ enum class Reduction : std::uint8_t {
   kNorm,  ///< Sums a function that is 0 at 0.
   kLogSum,
   kProduct,
+  // From here on, a mask may hide the padding.
   kMax,
   kMin,
   kArgMax,  ///< The first of equal elements.
@@ -24,6 +25,8 @@ enum class Reduction : std::uint8_t {
 
 /// Drops the marked axes.
 State reduce(Context& pad, const State& x, const std::vector<bool>& is_reduced, Reduction what);
+/// The term of that result, if it may be a length or a position.
+TermPtr reduced_term(const State& x, const std::vector<bool>& is_reduced, Reduction what);
 /// Puts the dropped axes back, with one position each, if that gives `rank`.
 State with_unit_axes(State x, const std::vector<bool>& is_reduced, std::size_t rank);
 /// Multiplies the operands and sums over `inner`, whose axes follow those of `shape` in the roles.

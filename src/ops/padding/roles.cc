@@ -8,15 +8,12 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "ops/padding/contents.h"
+#include "ops/padding/guards.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright::padding {
 namespace {
-
-Expr size_of(const Axis& axis) {
-  return std::accumulate(axis.begin(), axis.end(), Expr(1),
-                         [](Expr size, const Factor& factor) { return size * factor.size; });
-}
 
 void require_whole(const Axis& axis) {
   if (std::ranges::any_of(axis, &Factor::grows))
@@ -37,7 +34,7 @@ bool runs_along(Context& pad, const Axis& axis, Expr dim) {
     require_full(axis);
     leak("broadcasts an axis that padding makes longer than 1");
   }
-  pad.assume(fmt::format("{} == {}", to_string(size), to_string(dim)));
+  if (!guard_tie(pad, size, dim)) give_up("broadcasts to a size that only a run can tell");
   return true;
 }
 
@@ -46,7 +43,7 @@ void meet(Context& pad, Axis& axis, const Axis& other) {
     return a.grows == b.grows && (axis.size() == 1 || pad.equal(a.size, b.size));
   };
   if (!std::ranges::equal(axis, other, is_as_long))
-    leak("pairs positions that padding has moved apart");
+    displace("pairs positions that padding has moved apart", size_of(axis));
   for (std::size_t j = 0; j < axis.size(); ++j) {
     axis[j].is_flat = false;
     if (!other[j].is_full()) pad.runs.limit(axis[j], other[j].exact, other[j].cause);
@@ -101,9 +98,11 @@ void require_full(const Axis& axis) {
 }
 
 const Factor& only_factor(const Axis& axis) {
-  if (axis.size() > 1)
-    leak(
-        fmt::format("works along an axis whose positions moved because {}", axis[1].merge->reason));
+  if (axis.size() > 1) {
+    displace(
+        fmt::format("works along an axis whose positions moved because {}", axis[1].merge->reason),
+        size_of(axis));
+  }
   return axis.at(0);
 }
 
@@ -161,6 +160,12 @@ State combine(Context& pad, const Shape& shape, std::vector<Operand> operands,
       result.by_position = std::ranges::any_of(read, &Bounds::by_position);
     return result;
   });
+}
+
+State repeated(Context& pad, const Shape& shape, const Operand& x) {
+  State y = combine(pad, shape, {x}, any_of, Fresh::kRepeated);
+  y.term = as_read(pad, x.state->term, x, shape);
+  return y;
 }
 
 State varying(State state) {

@@ -57,6 +57,9 @@ Bounds any_of(std::span<const Bounds> operands);
 State combine(Context& pad, const Shape& shape, std::vector<Operand> operands,
               const BoundsRule& rule = mix, Fresh fresh = Fresh::kComputed);
 
+/// Copies of one operand.
+State repeated(Context& pad, const Shape& shape, const Operand& x);
+
 /// For an operator that treats the positions along a kept axis differently, as by their number.
 State varying(State state);
 

@@ -43,6 +43,22 @@ class Runs {
   /// Set if the padded run is expected to fail, so that no output can be trusted.
   CausePtr failure;
 
+  struct Guarded {
+    program::Guard guard;
+    /// Its code and steps if `mixes_masked_rows`.
+    std::optional<program::Guard> once_mixed;
+  };
+  std::vector<Guarded> guards;
+  /// Of each input, if it is padded.
+  std::vector<std::optional<double>> fills;
+  /// A guard lets the rows of masked queries differ, and then a node may spread them.
+  bool spares_masked_rows = false;
+  bool mixes_masked_rows = false;
+  /// Whether a comparison of positions with lengths is taken to close the padding.
+  bool reads_lengths = true;
+  /// See layout.h.
+  bool follows_layout = false;
+
  private:
   bool never_falls(Expr e);
   bool never_falls(const symbolic::Atom* atom);

@@ -22,6 +22,12 @@ bool is_full(const Axis& axis) { return std::ranges::all_of(axis, &Factor::is_fu
 
 bool is_plain(const Axis& axis) { return std::ranges::all_of(axis, &Factor::is_plain); }
 
+Expr size_of(const Axis& axis) {
+  Expr size = 1;
+  for (const Factor& factor : axis) size = size * factor.size;
+  return size;
+}
+
 bool are_valid(const Zones& zones) { return std::ranges::all_of(zones, &Zone::is_valid); }
 
 bool State::is_identical() const { return !lost && std::ranges::all_of(axes, is_plain); }
@@ -32,10 +38,7 @@ bool State::is_uniform() const { return is_full() && everywhere().is_point(); }
 
 Shape State::shape() const {
   Shape dims;
-  for (const Axis& axis : axes) {
-    Expr& dim = dims.emplace_back(1);
-    for (const Factor& factor : axis) dim = dim * factor.size;
-  }
+  for (const Axis& axis : axes) dims.push_back(size_of(axis));
   return dims;
 }
 
@@ -73,6 +76,10 @@ State tabulate(std::vector<Axis> axes, const std::function<Bounds(const Zones&)>
 
 void leak(std::string reason) {
   throw Stop(std::make_shared<const Cause>(Cause::Kind::kLeak, "", std::move(reason)));
+}
+
+void displace(std::string_view reason, Expr along, Cause::Kind kind) {
+  throw Stop(std::make_shared<const Cause>(kind, "", std::string(reason), along));
 }
 
 void give_up(std::string reason) {

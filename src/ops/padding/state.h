@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ops/padding/bounds.h"
+#include "ops/padding/term.h"
 #include "ops/value.h"
 #include "shapewright/expr.h"
 
@@ -23,11 +24,17 @@ struct Cause {
   enum class Kind : std::uint8_t {
     kLeak,
     kUnknown,
-    kSize,  ///< Computed from a padded size, which is harmless until it is used as data.
+    kSize,   ///< Computed from a padded size, which is harmless until it is used as data.
+    kMoved,  ///< A leak that puts elements in other places along an axis.
+    kStray,  ///< The same, or if the axis is gone, one that picks other elements.
   };
   Kind kind = Kind::kLeak;
   std::string node;
   std::string reason;
+  /// Of those two: the size of that axis.
+  Expr along;
+
+  bool moves() const { return kind >= Kind::kMoved; }
 };
 using CausePtr = std::shared_ptr<const Cause>;
 
@@ -53,6 +60,7 @@ using Axis = std::vector<Factor>;
 
 bool is_full(const Axis& axis);
 bool is_plain(const Axis& axis);
+Expr size_of(const Axis& axis);
 
 /// Some positions along an axis, by which of its growing factors are in their tails.
 struct Zone {
@@ -103,10 +111,16 @@ struct State {
   std::optional<Split> split;
   /// Set by a Concat of single columns.
   std::vector<Column> columns;
-  /// The elements count valid positions, so none exceeds the true size.
-  bool counts_valid = false;
+  /// Only of a tensor. See contents.h for one that may have none.
+  TermPtr term;
   /// Set by IsNaN.
   StatePtr nan_test_of;
+
+  // These two are only for following the layout.
+  /// The values may not be those of the true run.
+  bool differs = false;
+  /// Why it is made of other elements than the true run's.
+  CausePtr stray;
 
   /// The two runs have the same shape and contents.
   bool is_identical() const;
@@ -132,6 +146,8 @@ struct Stop : std::exception {
 };
 
 [[noreturn]] void leak(std::string reason);
+[[noreturn]] void displace(std::string_view reason, Expr along,
+                           Cause::Kind kind = Cause::Kind::kMoved);
 [[noreturn]] void give_up(std::string reason);
 
 }  // namespace shapewright::padding

@@ -9,11 +9,9 @@
 #include "analysis/cost.h"
 #include "analysis/dim_name.h"
 #include "analysis/flags.h"
-#include "analysis/padded_sizes.h"
 #include "analysis/padding.h"
 #include "base/dims_text.h"
 #include "base/text.h"
-#include "ops/padding/context.h"
 #include "plan/gears/build.h"
 #include "plan/gears/geared_model.h"
 #include "plan/runtime/interface.h"
@@ -181,14 +179,20 @@ class Planner {
     return asked;
   }
 
-  bool is_exact_with(Names pad, const std::string& symbol) const {
+  // Empty if the symbols cannot grow by themselves.
+  std::optional<PaddingProof> try_with(decltype(follow_padding)* follow, Names pad,
+                                       const std::string& symbol) const {
     pad.push_back(symbol);
     try {
-      return is_exact(follow_padding(inference_.analysis->module, question(pad)));
+      return follow(inference_.analysis->module, question(pad));
     } catch (const UsageError&) {
-      // It cannot grow by itself.
-      return false;
+      return std::nullopt;
     }
+  }
+
+  bool is_exact_with(const Names& pad, const std::string& symbol) const {
+    const std::optional<PaddingProof> proof = try_with(follow_padding, pad, symbol);
+    return proof && is_exact(proof->result);
   }
 
   Names symbols_to_pad(bool is_from_traffic) const {
@@ -217,7 +221,9 @@ class Planner {
       if (has(plan_.symbols, symbol) && !asked.infer.dims.contains(symbol))
         plan_.padded.push_back(symbol);
     }
-    for (const auto& [a, b] : padded_sizes(inference_.analysis->module, asked).aliases) {
+    const PaddingProof proof = follow_padding(inference_.analysis->module, asked);
+    add_guards(proof);
+    for (const auto& [a, b] : proof.ties) {
       if (!has(plan_.symbols, a) || !has(plan_.symbols, b)) {
         throw UsageError(
             fmt::format("{} and {} must be padded together, but --dims fixes one", a, b));
@@ -228,27 +234,91 @@ class Planner {
       if (padding.fills.contains(input.name)) input.fill = padding.fills[input.name];
     }
     for (std::size_t o = 0; o < plan_.outputs.size(); ++o) {
-      doubt_unless_croppable(inference_.outputs[o], padding.outputs[o]);
+      doubt_unless_croppable(inference_.outputs[o], plan_.padded, padding.outputs[o]);
       plan_.outputs[o].padding = padding.outputs[o];
     }
     plan_.assumptions = padding.assumptions;
     if (is_exact(padding)) {
       mark_masks(asked);
     } else {
+      bar_what_moves(pad, padding);
       suggest_remedies(pad, padding);
     }
     gears::add_new(diagnostics_, gears::padding_warnings(padding));
     gears::add_new(diagnostics_, padding.diagnostics);
   }
 
+  void add_guards(const PaddingProof& proof) {
+    for (program::Guard guard : proof.guards) {
+      for (program::Instruction& step : guard.code) {
+        if (step.op != program::Opcode::kSymbol) continue;
+        const std::string& symbol = proof.symbols.at(static_cast<std::size_t>(step.immediate));
+        step.immediate = std::ranges::find(plan_.symbols, symbol) - plan_.symbols.begin();
+      }
+      const auto is_same = [&](const program::Guard& known) {
+        return known.code == guard.code && known.steps == guard.steps && known.along == guard.along;
+      };
+      if (std::ranges::none_of(plan_.guards, is_same)) plan_.guards.push_back(std::move(guard));
+    }
+  }
+
+  // The first output of which a crop may give other elements.
+  std::optional<OutputPadding> first_moved(PaddingResult layout,
+                                           const PaddingResult& padding) const {
+    for (std::size_t o = 0; o < layout.outputs.size(); ++o) {
+      if (padding.outputs[o].verdict == PaddingVerdict::kExact) continue;
+      doubt_unless_croppable(inference_.outputs[o], layout.pad, layout.outputs[o]);
+      if (layout.outputs[o].verdict != PaddingVerdict::kExact) return layout.outputs[o];
+    }
+    return std::nullopt;
+  }
+
+  // allow_inexact accepts values that differ, and never other elements.
+  void bar_what_moves(const Names& pad, PaddingResult& padding) {
+    PaddingProof kept = follow_layout(inference_.analysis->module, question(pad));
+    const std::optional<OutputPadding> moved = first_moved(kept.result, padding);
+    if (!moved) return add_guards(kept);
+    kept = {};
+    Names safe;
+    for (std::size_t s = 0; pad.size() > 1 && s < pad.size(); ++s) {
+      std::optional<PaddingProof> trial = try_with(follow_layout, safe, pad[s]);
+      if (!trial || first_moved(trial->result, padding)) continue;
+      safe.push_back(pad[s]);
+      kept = *std::move(trial);
+    }
+    add_guards(kept);
+    for (const std::string& symbol : plan_.padded) {
+      if (!has(kept.result.pad, symbol)) plan_.barred.push_back(symbol);
+    }
+    const std::string cause = fmt::format("a crop of output {} would give other elements, as {}",
+                                          quote(moved->name), moved->reason);
+    const std::string hint =
+        moved->node.empty()
+            ? "`shapewright infer` says why its shape is not known"
+            : fmt::format("end the model before node {} with `shapewright fix --cut-at`",
+                          quote(moved->node));
+    plan_.why_barred = fmt::format("{}; {}", cause, hint);
+    padding.diagnostics.push_back(
+        {.code = "cannot-crop",
+         .severity = Severity::kWarning,
+         .node = moved->node,
+         .message = fmt::format("a Session will not pad {}, even with allow_inexact: {}",
+                                list_some(plan_.barred, 4), cause),
+         .hint = hint + ", or send only the gears' own sizes"});
+  }
+
   // A mask is an input with whose other fill the padding would show.
   void mark_masks(const PaddingOptions& asked) {
-    if (!has(plan_.assumptions, std::string(padding::kRowIsOpen))) return;
-    for (PlanInput& input : plan_.inputs) {
-      if (!input.fill) continue;
+    for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
+      PlanInput& input = plan_.inputs[i];
+      const auto reads_it = [&](const program::Guard& guard) {
+        return guard.kind == program::Guard::Kind::kRow &&
+               std::ranges::count(guard.inputs(), i) > 0;
+      };
+      if (!input.fill || std::ranges::none_of(plan_.guards, reads_it)) continue;
       PaddingOptions trial = asked;
       trial.fills[input.name] = *input.fill == 0 ? 1 : 0;
-      input.is_mask = !is_exact(follow_padding(inference_.analysis->module, trial));
+      input.is_mask = !is_exact(follow_padding(inference_.analysis->module, trial).result);
     }
   }
 
@@ -270,9 +340,10 @@ class Planner {
   }
 
   // A dim that the shape program cannot compute is left as the backend gives it.
-  void doubt_unless_croppable(const TensorInfo& output, OutputPadding& padding) const {
+  void doubt_unless_croppable(const TensorInfo& output, const Names& padded,
+                              OutputPadding& padding) const {
     const auto is_padded = [&](std::int32_t index) {
-      return has(plan_.padded, inference_.analysis->scope->symbol_at(index).name);
+      return has(padded, inference_.analysis->scope->symbol_at(index).name);
     };
     const auto can_crop = [&](Expr dim) {
       return dim.is_known() && (symbolic::origin_of(dim) == symbolic::Origin::kInput ||

@@ -47,5 +47,40 @@ TEST(Session, AllocatesNothingOnceWarmOnAnyPathInAnyFormat) {
   }
 }
 
+class SilentBackend : public Backend {
+ public:
+  void run(const Call& call) override {
+    call.allocate_output(0, DType::kFloat32, *call.output_shape(0));
+  }
+};
+
+TEST(Session, AllocatesNothingOnceWarmWhileItChecksIndicesAndMasks) {
+  const Model attend = Model::from_bytes(
+      model(initializer("closed", kFloat, {}, nested(9, raw(std::vector{-1e9F}))) +
+            node("Where", {"mask", "x", "closed"}, {"scores"}) +
+            node("Softmax", {"scores"}, {"weights"}) + node("Gather", {"weights", "at"}, {"y"}) +
+            input("x", tensor_type(kFloat, {"n"})) + input("mask", tensor_type(9, {"n"})) +
+            input("at", tensor_type(kInt64, {"1"})) + output("y")));
+  const auto backend = std::make_shared<SilentBackend>();
+  const Session session(*make_plan(attend, {.gears = {{{"n", 4}}, {{"n", 8}}}}).plan, backend,
+                        {.dynamic = backend});
+  const std::array<float, 3> x{};
+  const std::array<bool, 3> mask{false, true, false};
+  std::int64_t at = 0;
+  const std::array<Input, 3> inputs{{{"x", {x.data(), DType::kFloat32, {3}}},
+                                     {"mask", {mask.data(), DType::kBool, {3}}},
+                                     {"at", {&at, DType::kInt64, {1}}}}};
+  Response response;
+  const auto run_all = [&] {
+    for (at = -1; at < 2; ++at) session.run(inputs, response);
+    return allocation_count();
+  };
+  run_all();
+  const std::size_t warm = run_all();
+  EXPECT_EQ(run_all(), warm);
+  EXPECT_EQ(session.statistics().padded, 6);
+  EXPECT_EQ(session.statistics().dynamic, 3);
+}
+
 }  // namespace
 }  // namespace shapewright::test

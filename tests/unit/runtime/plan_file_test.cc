@@ -54,7 +54,7 @@ TEST(PlanFile, SaysWhatIsWrong) {
   const std::string bytes = echo_plan().to_bytes();
   expect_refused("seq,count\n", "not a plan");
   expect_refused(bytes.substr(0, 300), "cut short");
-  expect_refused(replaced(bytes, "\"version\": 1", "\"version\": 2"), "newer");
+  expect_refused(replaced(bytes, "\"version\": 2", "\"version\": 3"), "newer");
   expect_refused(replaced(bytes, "\"w\":32", "\"w\":33"), "checksum");
   expect_refused(replaced(bytes, "\"plan\": ", "\"plan\": " + std::string(99999, '[')), "nested");
   expect_refused(sealed(replaced(bytes, "\"w\":32", "\"w\":0")), "not legal");

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "ops/padding/context.h"
+
+// What a proof needs of a request. Each of these adds a guard, which a Session checks. It gives
+// false, and adds none, for what cannot be checked or what an ordinary request would break.
+
+namespace shapewright::padding {
+
+/// That two sizes are equal in each run.
+bool guard_tie(Context& pad, Expr a, Expr b);
+/// That the positions in a tensor of this shape lie inside an axis of this size.
+bool guard_index(Context& pad, const TermPtr& index, const Shape& shape, Expr size);
+/// That lengths do not exceed the size.
+bool guard_lengths(Context& pad, const State& lengths, Expr size);
+/// For an input of lengths beyond which the true run would fail. Throws Stop.
+void require_lengths(Context& pad, std::size_t input, const Axis& axis);
+/// That each row along the reduced axes has a score far above `closed`, the padding's. The row of a
+/// query that the request itself masks need not.
+bool guard_rows(Context& pad, const State& x, const TermPtr& scores,
+                const std::vector<bool>& is_reduced, double closed);
+
+/// Says that the node lets the positions of an axis reach each other, masked or not.
+void mixes_along(Context& pad, const Axis& axis);
+
+}  // namespace shapewright::padding

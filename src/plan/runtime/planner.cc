@@ -51,6 +51,8 @@ class Planner {
       build_.dims.emplace_back();
     }
     if (!has_errors(diagnostics_)) check_legal();
+    if (!has_errors(diagnostics_))
+      gears::add_new(diagnostics_, target::ask_operators(inference_, sizes_, build_.dims));
     if (!has_errors(diagnostics_)) {
       add_gears(chosen);
       add_padding(chosen.has_value());

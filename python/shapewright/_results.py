@@ -132,6 +132,8 @@ class _Padding(Record):
     fills: dict[str, float | str]
     outputs: dict[str, OutputPadding]
     assumptions: list[str]
+    #: The assumptions that a Session checks on each request.
+    checked: list[str]
 
 
 class _Memory(Record):

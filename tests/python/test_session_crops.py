@@ -13,10 +13,10 @@ GEARS = "b=2,h=4,w=4;b=3,h=8,w=8"
 MOVED = {
     "flattened": "y = Reshape(t, $[0,-1])",
     "a token appended": "new = Slice(t, $[0], $[1], $[2]); y = Concat<axis=2>(t, new)",
-    "two scales joined": "half = Slice(t, $[0], $[99], $[2], $[2]); y = Concat<axis=2>(t, half)",
-    "reversed": "y = Slice(t, $[-1], $[-99], $[2], $[-1])",
+    "two scales joined": "half = Slice(t, $[0], $[9999999999], $[2], $[2]); y = Concat<axis=2>(t, half)",
+    "reversed": "y = Slice(t, $[-1], $[-9999999999], $[2], $[-1])",
     "the last one": "last = Gather<axis=2>(t, $-1); y = Relu(last)",
-    "rolled": """end = Slice(t, $[-1], $[99], $[2]); rest = Slice(t, $[0], $[-1], $[2])
+    "rolled": """end = Slice(t, $[-1], $[9999999999], $[2]); rest = Slice(t, $[0], $[-1], $[2])
         y = Concat<axis=2>(end, rest)""",
     "tiled": "y = Tile(t, $[1,1,2])",
     "reshaped across": "size = Shape(t); to = Gather(size, $[0,2,1]); y = Reshape(t, to)",

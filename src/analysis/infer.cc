@@ -147,7 +147,8 @@ InferResult infer(std::shared_ptr<const Module> module, const InferOptions& opti
     // The legal sizes rest on that pass.
     std::ranges::copy_if(unbound->findings.diagnostics, std::back_inserter(diagnostics),
                          [](const Diagnostic& d) {
-                           return d.code == "sampled-shapes" || d.code == "unfitted-requirement";
+                           return d.code == "declared-shapes" || d.code == "unfitted-requirement" ||
+                                  d.code == "wrong-shape-rule";
                          });
   }
   drop_repeats(diagnostics);

@@ -1,6 +1,7 @@
 #include "shapewright/plan.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -89,6 +90,8 @@ Plan complete(PlanData data) {
   data.symbols.resize(data.listing->input_symbol_count);
   check_tensors(data);
   check_symbols(data);
+  for (const ReadWeight& weight : data.weights)
+    expect(std::filesystem::path(weight.location).is_relative(), "weights");
   for (Guard& guard : data.guards) check_guard(data, guard);
   ShapeProgram program = ProgramAccess::make(data.listing);
   for (PlanGear& gear : data.gears) {
@@ -100,6 +103,28 @@ Plan complete(PlanData data) {
     read_shapes(data, program, gear.inputs, gear.outputs);
   }
   return PlanAccess::make(std::move(data));
+}
+
+void check_weights(const PlanData& plan, const std::string& model_path) {
+  std::optional<MappedFile> file;
+  for (std::size_t w = 0; w < plan.weights.size(); ++w) {
+    const ReadWeight& weight = plan.weights[w];
+    const std::string path = std::filesystem::path(model_path).parent_path() / weight.location;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) {
+      throw FileError(
+          fmt::format("{} rests on weights in {}, which is missing; put it beside the model",
+                      plan.name, quote(path)));
+    }
+    if (w == 0 || weight.location != plan.weights[w - 1].location) file = MappedFile::open(path);
+    const std::string_view bytes = file->bytes();
+    const auto start = std::min(static_cast<std::size_t>(weight.offset), bytes.size());
+    if (fingerprint_of(bytes.substr(start, static_cast<std::size_t>(weight.length))) !=
+        weight.fingerprint) {
+      throw FileError(fmt::format("{} was made from other weights than those in {}; make it again",
+                                  plan.name, quote(path)));
+    }
+  }
 }
 
 Sizes sizes_in_order(std::span<const std::string> symbols, const Dims& dims) {
@@ -149,7 +174,8 @@ const std::string& Plan::fingerprint() const { return data_->fingerprint; }
 
 void Plan::check_model(const std::string& path) const {
   const MappedFile file = MappedFile::open(path);
-  if (fingerprint_of(file.bytes(), [&] { file.release_pages(); }) == fingerprint()) return;
+  if (fingerprint_of(file.bytes(), [&] { file.release_pages(); }) == fingerprint())
+    return program::check_weights(*data_, path);
   throw FileError(fmt::format("{} was made from another model than {}; make it again", data_->name,
                               quote(path)));
 }

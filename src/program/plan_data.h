@@ -24,8 +24,18 @@ struct SymbolSource {
   std::int64_t step = 0;
 };
 
+/// A tensor in an external file whose values the shapes or the proofs may rest on.
+struct ReadWeight {
+  /// Relative to the model's folder.
+  std::string location;
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+  std::string fingerprint;
+};
+
 struct PlanData {
   std::string fingerprint;
+  std::vector<ReadWeight> weights;
   /// The options under which the model was inferred.
   std::string input_shape;
   Ranges ranges;
@@ -61,6 +71,9 @@ struct PlanData {
 
 /// Checks that the parts fit together, and works out the gears' shapes. Throws UsageError.
 Plan complete(PlanData data);
+
+/// Throws FileError unless the weight files beside a model hold what the plan read.
+void check_weights(const PlanData& plan, const std::string& model_path);
 
 /// The sizes that a program takes: one from `dims` for each of `symbols`, in their order.
 Sizes sizes_in_order(std::span<const std::string> symbols, const Dims& dims);

@@ -141,6 +141,9 @@ Json write_plan(const PlanData& plan) {
   json["assumptions"] = plan.assumptions;
   json["remedies"] = plan.remedies;
   json["guards"] = array_of(plan.guards, write_guard);
+  json["weights"] = array_of(plan.weights, [](const program::ReadWeight& weight) {
+    return Json{weight.location, weight.offset, weight.length, weight.fingerprint};
+  });
   json["barred"] = plan.barred;
   json["why_barred"] = plan.why_barred;
   return json;
@@ -279,6 +282,10 @@ PlanData read_plan(const Json& json, std::int64_t version) {
     return plan;
   }
   for (const Json& entry : json.at("guards")) plan.guards.push_back(read_guard(entry));
+  for (const Json& entry : json.at("weights")) {
+    program::ReadWeight& weight = plan.weights.emplace_back();
+    unpack(entry, weight.location, weight.offset, weight.length, weight.fingerprint);
+  }
   json.at("barred").get_to(plan.barred);
   json.at("why_barred").get_to(plan.why_barred);
   return plan;

@@ -16,6 +16,7 @@ ReplayResult replay(const Model& model, const Plan& plan, const std::shared_ptr<
   const Module& module = *module_of(model);
   if (fingerprint_of(module.bytes, module.release_pages) != plan.fingerprint())
     throw FileError(fmt::format("{} was made from another model; make it again", data.name));
+  if (!module.path.empty()) program::check_weights(data, module.path);
   const InferResult inference =
       model.infer({data.input_shape, data.ranges, data.fixed, options.registry});
   return replaying::run(inference, plan, backend, options);

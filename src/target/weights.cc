@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "graph/constants.h"
 #include "io/onnx/external_data.h"
 
 namespace shapewright::target {
@@ -38,17 +39,6 @@ void take_largest(DType dtype, std::string_view bytes, double& largest) {
   for (std::int64_t i = 0; i < part.count; ++i) take(part.real_at(i));
 }
 
-void list_places(const Graph& graph, std::vector<const ExternalPlace*>& places) {
-  for (const Initializer& initializer : graph.initializers)
-    places.push_back(initializer.constant.external.get());
-  for (const Node& node : graph.nodes) {
-    for (const Attribute& attribute : node.attributes) {
-      if (attribute.tensor) places.push_back(attribute.tensor->external.get());
-      if (attribute.graph) list_places(*attribute.graph, places);
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<double> largest_element(const Module& module, const Constant& constant) {
@@ -75,15 +65,13 @@ std::optional<double> largest_element(const Module& module, const Constant& cons
 
 std::optional<Diagnostic> absent_weights(const Module& module) {
   if (!module.has_external_data) return std::nullopt;
-  std::vector<const ExternalPlace*> places;
-  list_places(module.graph, places);
-  for (const Function& function : module.functions) list_places(function.body, places);
   onnx::ExternalData files(module.path);
   std::vector<std::string> absent;
-  for (const ExternalPlace* place : places) {
+  for_each_constant(module, [&](const Constant& constant) {
+    const ExternalPlace* place = constant.external.get();
     if (place != nullptr && !files.select(place->location, place->offset, place->length))
       absent.push_back(quote(place->location));
-  }
+  });
   if (absent.empty()) return std::nullopt;
   std::ranges::sort(absent);
   absent.erase(std::unique(absent.begin(), absent.end()), absent.end());

@@ -11,6 +11,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
 
 import shapewright as sw
@@ -298,6 +299,30 @@ def test_a_plan_is_saved_and_pickled(tmp_path):
     plan.check_model(tmp_path / "a.onnx")
     with pytest.raises(sw.FileError, match="another model"):
         plan.check_model(EXAMPLE)
+
+
+def test_a_plan_notices_when_external_weights_that_it_read_change(tmp_path):
+    def save(table):
+        model = parse_model(
+            "g (int64[n] ids) => (y) { rows = Gather(table, ids) \n y = ReduceSum(rows) }",
+            weights={"table": np.float32(table)},
+        )
+        (tmp_path / "weights").unlink(missing_ok=True)
+        onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=0)
+
+    path = tmp_path / "m.onnx"
+    save([[0, 0], [1, 2]])
+    plan = sw.load_plan(sw.load(path).plan("n=4,8").to_bytes())
+    assert plan.padding.outputs["y"].verdict == "exact"
+    plan.check_model(path)
+    save([[0, 3], [1, 2]])
+    with pytest.raises(sw.FileError, match="other weights"):
+        plan.check_model(path)
+    with pytest.raises(sw.FileError, match="other weights"):
+        sw.replay(sw.load(path), plan, pytest.fail)
+    (tmp_path / "weights").unlink()
+    with pytest.raises(sw.FileError, match="missing"):
+        plan.check_model(path)
 
 
 def test_replay():

@@ -8,6 +8,7 @@
 #include "analysis/compile.h"
 #include "base/fingerprint.h"
 #include "base/text.h"
+#include "graph/constants.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright {
@@ -95,6 +96,12 @@ program::PlanData describe_interface(const InferResult& inference, const InferOp
                          .input_shape = options.input_shape,
                          .ranges = options.ranges,
                          .fixed = options.dims};
+  for_each_constant(module, [&](const Constant& constant) {
+    if (!constant.external || !constant.data || constant.count == 0) return;
+    const ExternalPlace& place = *constant.external;
+    plan.weights.push_back(
+        {place.location, place.offset, place.length, fingerprint_of(*constant.data)});
+  });
   std::vector<TensorInfo> tensors = inference.inputs;
   for (const TensorInfo& input : inference.inputs) {
     check_tensor(input, true);

@@ -25,8 +25,9 @@ struct ReplayOptions {
   std::shared_ptr<const Registry> registry;
   /// Only the first requests.
   std::optional<std::int64_t> limit;
-  /// The whole numbers that an input's values are drawn from. By default an input with "mask" in
-  /// its name is all 1, another of integers is 0 or 1, and floats are from -1 to 1.
+  /// The whole numbers that an input's values are drawn from. By default an input that the plan
+  /// checks gets values that pass, one with "mask" in its name is all 1, another of integers is 0
+  /// or 1, and floats are from -1 to 1.
   Ranges values;
   /// Its `pool` is not used: each strategy gets one of its own.
   SessionOptions session;

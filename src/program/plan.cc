@@ -116,7 +116,8 @@ void check_weights(const PlanData& plan, const std::string& model_path) {
           fmt::format("{} rests on weights in {}, which is missing; put it beside the model",
                       plan.name, quote(path)));
     }
-    if (w == 0 || weight.location != plan.weights[w - 1].location) file = MappedFile::open(path);
+    if (w == 0 || weight.location != plan.weights[w - 1].location)
+      file.emplace(MappedFile::open(path));
     const std::string_view bytes = file->bytes();
     const auto start = std::min(static_cast<std::size_t>(weight.offset), bytes.size());
     if (fingerprint_of(bytes.substr(start, static_cast<std::size_t>(weight.length))) !=

@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 import shapewright as sw
+from graph_text import build, only
 from op_test_support import PROBE
 from support import parse_model, run
 
@@ -23,6 +24,18 @@ MIXED = """g (float[n, 1, h, 8] x, int64[n, len] ids) => (smooth, scaled, mean, 
   parts = SpaceToDepth<blocksize = 2>(x)
   found = NonZero(ids)
 }"""
+
+# The models of the other plans, with their gears.
+SMALL = {
+    "masked": (
+        "float[batch,n] x, float[batch,n] mask",
+        """flip = Sub($1.0, mask); bias = Mul(flip, $-10000.0); scores = Add(x, bias)
+        y = Softmax(scores)""",
+        "batch=2,n=4;batch=4,n=8",
+    ),
+    "indexed": ("float[n] x, int64[1] at", "y = Gather(x, at)", "n=4,8"),
+    "flat": ("float[2,n] x", "y = Flatten<axis=0>(x)", "n=4,8"),
+}
 
 
 def holds(now, then):
@@ -59,6 +72,31 @@ def test_a_plan_serves_requests():
         session.run({**request, "x": x[:, :, :9]})
     with pytest.raises(sw.UsageError, match="64"):
         session.run({**request, "x": np.zeros((1, 1, 66, 8), np.float32)})
+
+
+def answer(file, **request):
+    model = only(build(*SMALL[file.partition("-")[0]][:2], 18), "y").SerializeToString()
+    on_cpu = onnxruntime.InferenceSession(model)
+    plan = sw.load_plan(sw.load_plan(SAVED / file).to_bytes())
+    session = sw.Session(plan, lambda x: on_cpu.run(None, x), allow_inexact="flat" in file)
+    np.testing.assert_allclose(session.run(request)["y"], on_cpu.run(None, request)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("file", ["masked-v1.plan", "masked-v2.plan"])
+def test_a_mask_is_checked(file):
+    x = np.ones((2, 3), np.float32)
+    answer(file, x=x, mask=np.float32([[1, 1, 0], [0, 1, 0]]))
+    with pytest.raises(sw.UsageError, match="masks a whole row"):
+        answer(file, x=x, mask=np.float32([[1, 1, 1], [-0.0, 0, 0]]))
+
+
+def test_version_1_does_not_pad_what_it_cannot_vouch_for():
+    answer("indexed-v1.plan", x=np.float32([1, 2, 3, 4]), at=np.array([-1]))
+    with pytest.raises(sw.UsageError, match="make the plan again"):
+        answer("indexed-v1.plan", x=np.float32([1, 2, 3]), at=np.array([-1]))
+    answer("flat-v1.plan", x=np.ones((2, 4), np.float32))
+    with pytest.raises(sw.UsageError, match="make the plan again"):
+        answer("flat-v1.plan", x=np.ones((2, 3), np.float32))
 
 
 def test_a_description_runs(tmp_path):

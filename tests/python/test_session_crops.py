@@ -13,7 +13,8 @@ GEARS = "b=2,h=4,w=4;b=3,h=8,w=8"
 MOVED = {
     "flattened": "y = Reshape(t, $[0,-1])",
     "a token appended": "new = Slice(t, $[0], $[1], $[2]); y = Concat<axis=2>(t, new)",
-    "two scales joined": "half = Slice(t, $[0], $[9999999999], $[2], $[2]); y = Concat<axis=2>(t, half)",
+    "two scales joined": """half = Slice(t, $[0], $[9999999999], $[2], $[2])
+        y = Concat<axis=2>(t, half)""",
     "reversed": "y = Slice(t, $[-1], $[-9999999999], $[2], $[-1])",
     "the last one": "last = Gather<axis=2>(t, $-1); y = Relu(last)",
     "rolled": """end = Slice(t, $[-1], $[9999999999], $[2]); rest = Slice(t, $[0], $[-1], $[2])

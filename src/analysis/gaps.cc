@@ -48,8 +48,10 @@ std::string unchecked_at(const Analysis& analysis, const Node& node) {
 
 std::optional<Diagnostic> find_gap(const PassResult& pass) {
   const std::vector<Diagnostic>& found = pass.findings.diagnostics;
-  const auto in_loop = std::ranges::find(found, kIncompleteSizes, &Diagnostic::code);
-  if (in_loop != found.end()) return *in_loop;
+  const auto by_rule = std::ranges::find_if(found, [](const Diagnostic& d) {
+    return d.code == kIncompleteSizes || d.code == "unfitted-requirement";
+  });
+  if (by_rule != found.end()) return *by_rule;
 
   const Analysis& analysis = *pass.analysis;
   std::optional<Diagnostic> gap;

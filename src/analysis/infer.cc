@@ -101,7 +101,8 @@ void drop_repeats(std::vector<Diagnostic>& diagnostics) {
 bool explains_gap(const Diagnostic& d) {
   return d.severity == Severity::kError || d.code == kIncompleteSizes || d.code == "unknown-op" ||
          d.code == "stored-shape" || d.code == "unknown-input-shape" || d.code == "overflow" ||
-         d.code == "internal-error" || d.code == "unfitted-shape";
+         d.code == "internal-error" || d.code == "unfitted-requirement" ||
+         d.code == "unfitted-shape";
 }
 
 void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {

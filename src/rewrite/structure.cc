@@ -197,8 +197,9 @@ void record_ranges(Draft& draft, const InferOptions& options) {
     for (std::size_t k = 0; shape && dims && k < shape->size(); ++k) {
       const Expr dim = (*shape)[k];
       const symbolic::Interval range = symbolic::declared_range(dim);
-      if (dim.is_constant() || !(range.has_hi() || inputs.stated_ranges.contains(to_string(dim))))
-        continue;
+      const auto& own = draft.source().graph.inputs[i].type.dims;
+      const bool was_fixed = dim.is_constant() && own && (*own)[k].value == dim.constant();
+      if (was_fixed || !(range.has_hi() || inputs.stated_ranges.contains(to_string(dim)))) continue;
       const ValidSizes old = (*dims)[k].valid.value_or(ValidSizes());
       const std::int64_t most = std::min(range.hi, old.max.value_or(kInt64Max));
       (*dims)[k].valid = {std::max(range.lo, old.min),

@@ -19,7 +19,8 @@ void inline_functions(onnx::Draft& draft, Log& log);
 
 /// Declares the inputs as `inference` has them. Says whether any changed.
 bool declare_inputs(onnx::Draft& draft, const InferResult& inference, Log& log);
-/// Records in the inputs the ranges that `options` state, since rewrites may rest on them.
+/// Records in the inputs the sizes and ranges that `options` state, since rewrites may rest on
+/// them.
 void record_ranges(onnx::Draft& draft, const InferOptions& options);
 /// Declares each dim of an output that is now a number.
 void declare_outputs(onnx::Draft& draft, const InferResult& inference);

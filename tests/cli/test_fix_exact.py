@@ -142,6 +142,13 @@ def test_no_command_goes_beyond_the_recorded_range(ranged, tmp_path):
         assert done.status != 0 and "512" in done.stdout + done.stderr, (command, flags)
 
 
+def test_a_size_that_was_folded_in_cannot_be_overridden(tmp_path):
+    _, target = rewrite(tmp_path, make("float[n, 1] x", HASH, 17), "--dims", "n=4")
+    assert recorded(target) == {"shapewright.range.x.0": "4..4"}
+    assert infer(target, status=0).codes() == []
+    assert infer(target, "--input-shape", "x:5,1", status=1).codes("error") == ["illegal-size"]
+
+
 def test_a_damaged_record_is_refused(ranged):
     model = onnx.load(ranged)
     onnx.helper.set_model_props(model, {"shapewright.range.x.0": "512..2"})

@@ -92,9 +92,11 @@ def test_subgraphs_nested_thousands_deep_are_refused(tmp_path):
 
 @pytest.mark.parametrize(("depth", "is_formula"), [(254, True), (255, False), (100_000, False)])
 def test_a_dims_name_is_a_formula_up_to_512_bytes(model_file, depth, is_formula):
-    model = parse_model(RELU)
+    model = parse_model(
+        "g (float[n] x, float[a] z) => (y) { w = Concat<axis=0>(z, z) y = Add(x, w) }"
+    )
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "(" * depth + "2*a" + ")" * depth
-    (dim,) = infer(model_file(model), status=0).shape("y")
+    (dim,) = infer(model_file(model), status=0).shape("x")
     assert evaluate(dim, {"a": 5}) == (10 if is_formula else None)
 
 

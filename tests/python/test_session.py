@@ -116,8 +116,8 @@ def test_an_illegal_size_names_the_node_and_the_legal_ones():
 
 def test_a_symbol_that_is_only_part_of_a_dim():
     model = parse_model("g (float[seq] x, float[total] past) => (y) { y = Add(past, past) }")
-    model.graph.input[1].type.tensor_type.shape.dim[0].dim_param = "2 * old + seq"
-    session = sw.Session(sw.load(model), on_cpu(model), [{"old": 3, "seq": 4}])
+    gears = [{"old": 3, "seq": 4}]
+    session = sw.Session(sw.load(model), on_cpu(model), gears, input_shape="past:2 * old + seq")
     assert_answers(session, {"x": np.ones(3, "f4"), "past": np.ones(7, "f4")}, on_cpu(model))
     with pytest.raises(sw.UsageError, match=r'"past" is 8, but the model takes .*here 7'):
         session.run({"x": np.ones(3, "f4"), "past": np.ones(8, "f4")})

@@ -7,9 +7,6 @@
 namespace shapewright::python {
 namespace {
 
-// Taking the GIL from a busy thread costs 5 ms.
-constexpr std::chrono::milliseconds kInterval(50);
-
 // An interpreter that is exiting ends a daemon thread that asks for the GIL by unwinding its
 // stack, which would abort the process at the first destructor.
 template <class Take>
@@ -53,6 +50,13 @@ std::shared_ptr<const nb::object> share(nb::handle object) {
           }};
 }
 
+void hear_signals() {
+  const WithGil held;
+  int failed = 0;
+  take_gil_or_wait_for_exit([&] { failed = PyErr_CheckSignals(); });
+  if (failed != 0) throw nb::python_error();
+}
+
 Watch::Watch(nb::handle progress, bool uses_files) {
   if (progress.ptr() == Py_False || (progress.is_none() && !uses_files)) return;
   is_bar_ = progress.is_none() || progress.ptr() == Py_True;
@@ -72,14 +76,12 @@ Watch::~Watch() {
 }
 
 void Watch::report(const Progress& progress) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!listener_.is_valid() && next_ == decltype(next_)()) next_ = now + kInterval;
-  if (now < next_ && !(listener_.is_valid() && progress.done == progress.total)) return;
+  check_interrupt();
+  if (!listener_.is_valid()) return;
+  if (std::chrono::steady_clock::now() < next_ && progress.done != progress.total) return;
   const WithGil held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  if (listener_.is_valid())
-    call_back(listener_, nb::make_tuple(to_str(progress.stage), progress.done, progress.total));
-  next_ = std::chrono::steady_clock::now() + kInterval;
+  call_back(listener_, nb::make_tuple(to_str(progress.stage), progress.done, progress.total));
+  next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(kInterruptInterval);
 }
 
 }  // namespace shapewright::python

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 
+#include "base/interrupt.h"
 #include "bindings.h"
 #include "shapewright/progress.h"
 
@@ -47,13 +48,18 @@ nb::object call_back(nb::handle function, const nb::tuple& arguments);
 /// Keeps an object alive for C++ code that may let go of it without the GIL.
 std::shared_ptr<const nb::object> share(nb::handle object);
 
+/// Runs Python's signal handlers, and throws what they raise.
+void hear_signals();
+
+/// All long work goes through here, which is what lets Ctrl-C stop it.
 template <class Work>
 auto without_gil(const Work& work, bool is_worth_it = true) {
+  const InterruptListener listener(hear_signals);
   const WithoutGil released(is_worth_it);
   return work();
 }
 
-/// Runs signal handlers and shows progress during one call. Make and destroy it with the GIL.
+/// Shows progress during one call. Make and destroy it with the GIL.
 class Watch {
  public:
   Watch() = default;

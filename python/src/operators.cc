@@ -83,17 +83,17 @@ nb::object add_small(handle x, handle y) {
 }
 
 nb::object add_arrays(handle x, handle y, handle alpha, handle beta, handle align, handle out) {
-  Watch watch;
   const BroadcastAddOptions options{as_scalar(alpha, "alpha"), as_scalar(beta, "beta"),
-                                    parse_align(as_text(align, "align")), watch.hook()};
+                                    parse_align(as_text(align, "align"))};
   if (out.is_none() && as_double(options.alpha) == 1 && as_double(options.beta) == 1) {
     if (nb::object sum = add_small(x, y); sum.is_valid()) return sum;
   }
   std::int64_t element = 0;
   const auto operands = read_operands(x, y, element);
   const auto run = [&](const MutableTensorView& into) {
-    const WithoutGil released(is_large(into.shape));
-    broadcast_add_into(operands.first.view, operands.second.view, into, options);
+    without_gil(
+        [&] { broadcast_add_into(operands.first.view, operands.second.view, into, options); },
+        is_large(into.shape));
   };
   if (!out.is_none()) {
     run(OutArray(out).view);
@@ -107,10 +107,9 @@ nb::object add_arrays(handle x, handle y, handle alpha, handle beta, handle alig
 }
 
 nb::object convert(handle x, handle source, handle target, handle shape, handle c0, handle out) {
-  Watch watch;
   const Format from = parse_format(as_text(source, "source"));
   const Format to = parse_format(as_text(target, "target"));
-  FormatOptions options{.on_progress = watch.hook()};
+  FormatOptions options;
   if (!shape.is_none()) options.shape = as_sizes(shape, "shape");
   if (!c0.is_none()) options.c0 = as_integer(c0, "c0");
   const Array input = read_array(x, "x");
@@ -139,20 +138,18 @@ nb::object resize(handle shape, handle out, const Make& make, const Write& write
 }
 
 nb::object pad_array(handle x, handle shape, handle fill, handle out) {
-  Watch watch;
   const Scalar number = as_scalar(fill, "fill");
   const Array input = read_array(x, "x");
   return resize(
-      shape, out, [&](const Sizes& sizes) { return pad(input.view, sizes, number, watch.hook()); },
-      [&](const MutableTensorView& into) { pad_into(input.view, into, number, watch.hook()); });
+      shape, out, [&](const Sizes& sizes) { return pad(input.view, sizes, number); },
+      [&](const MutableTensorView& into) { pad_into(input.view, into, number); });
 }
 
 nb::object crop_array(handle x, handle shape, handle out) {
-  Watch watch;
   const Array input = read_array(x, "x");
   return resize(
-      shape, out, [&](const Sizes& sizes) { return crop(input.view, sizes, watch.hook()); },
-      [&](const MutableTensorView& into) { crop_into(input.view, into, watch.hook()); });
+      shape, out, [&](const Sizes& sizes) { return crop(input.view, sizes); },
+      [&](const MutableTensorView& into) { crop_into(input.view, into); });
 }
 
 void set_threads(handle count) {
@@ -177,7 +174,8 @@ of the lower rank go: "right" as in NumPy, "left" or "center". `out` may be x or
              R"(Copies x from one of Ascend's formats to another, such as "NC1HWC0" to "NCHW".
 
 `shape` is the logical shape, channels first, which a blocked or flat x does not tell. `c0` is the
-length of the innermost block: by default 32 for 8-bit integers, and otherwise 16.)");
+length of the innermost block. A result has by default 32 for 8-bit integers, and otherwise 16; a
+flat x needs it if its size fits two.)");
   module.def("pad", &pad_array, any("x"), any("shape") = nb::none(), any("fill") = 0, nb::kw_only(),
              any("out") = nb::none(),
              "Extends each axis of x at its end with `fill`, up to `shape` or that of `out`.");

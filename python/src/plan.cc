@@ -51,7 +51,11 @@ void bind_plan(nb::module_& module) {
              return nb::bytes(bytes.data(), bytes.size());
            })
       .def(
-          "save", [](const Plan& plan, handle path) { plan.save(as_path(path, "path")); },
+          "save",
+          [](const Plan& plan, handle path) {
+            const std::string name = as_path(path, "path");
+            without_gil([&] { plan.save(name); });
+          },
           any("path"))
       .def(
           "check_model",
@@ -63,7 +67,12 @@ void bind_plan(nb::module_& module) {
   module.def("make_plan", &make, nb::arg("model"), any("traffic"), any("progress"),
              nb::arg("options"));
   module.def(
-      "load_plan", [](handle path) { return Plan::load(as_path(path, "source")); }, any("source"));
+      "load_plan",
+      [](handle path) {
+        const std::string name = as_path(path, "source");
+        return without_gil([&] { return Plan::load(name); });
+      },
+      any("source"));
   module.def("plan_from_bytes", [](const nb::bytes& bytes) {
     return Plan::from_bytes({bytes.c_str(), bytes.size()});
   });

@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 
 #include "base/held_signals.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
@@ -90,6 +91,7 @@ void AtomicFile::write(std::string_view bytes) {
     pending_ += bytes;
     return;
   }
+  check_interrupt();
   write_through(pending_);
   pending_.clear();
   write_through(bytes);
@@ -118,10 +120,12 @@ void AtomicFile::write_through(std::string_view bytes) {
     const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) fail(errno);
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+    if (!bytes.empty()) check_interrupt_now();
   }
 }
 
 void AtomicFile::fail(int error) const {
+  if (error == EINTR) check_interrupt_now();
   const std::string cause = error == ENOENT ? "its folder does not exist"
                                             : to_lower(std::generic_category().message(error));
   throw FileError(fmt::format("cannot write {}: {}", quote(path_), cause));

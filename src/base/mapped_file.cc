@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include "base/descriptor.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
@@ -34,11 +35,13 @@ std::string read_stream(const Descriptor& file, const std::string& path) {
   std::string bytes;
   std::string chunk(std::size_t{1} << 16, '\0');
   for (;;) {
+    check_interrupt();
     const ssize_t count = ::read(file.number(), chunk.data(), chunk.size());
     if (count == 0) return bytes;
     if (count < 0) {
-      if (errno == EINTR) continue;
-      fail_with_errno(path);
+      if (errno != EINTR) fail_with_errno(path);
+      check_interrupt_now();
+      continue;
     }
     const auto size = static_cast<std::size_t>(count);
     if (bytes.size() + size > kMaxStreamBytes) fail(path, "the stream is longer than 2 GiB");
@@ -50,7 +53,11 @@ std::string read_stream(const Descriptor& file, const std::string& path) {
 
 MappedFile MappedFile::open(const std::string& path) {
   if (path.find('\0') != std::string::npos) fail(path, "the name holds a NUL character");
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  int number = -1;
+  // A named pipe waits here for its writer.
+  while ((number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0 && errno == EINTR)
+    check_interrupt_now();
+  const Descriptor file(number);
   struct stat status{};
   if (!file.is_open() || ::fstat(file.number(), &status) != 0) fail_with_errno(path);
   if (S_ISDIR(status.st_mode)) fail(path, "it is a directory, not a file");

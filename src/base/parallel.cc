@@ -5,11 +5,13 @@
 #include <cfenv>
 #include <cstdlib>
 #include <exception>
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
@@ -74,6 +76,7 @@ void parallel_for(std::int64_t count, int threads,
     const DefaultFloatModes modes;
     for (std::int64_t task = 0; task < count; ++task) {
       run(task, 0);
+      check_interrupt();
       if (on_tick) on_tick(task + 1);
     }
     return;
@@ -84,24 +87,34 @@ void parallel_for(std::int64_t count, int threads,
   std::atomic<bool> has_failed = false;
   std::exception_ptr failure;
   const std::thread::id caller = std::this_thread::get_id();
-  const std::function<void()> work = [&] {
-    const DefaultFloatModes modes;
-    const int worker = workers++;
-    const bool ticks = on_tick && std::this_thread::get_id() == caller;
+  const auto attempt = [&](const auto& step) {
     try {
-      for (std::int64_t task = 0; worker < threads && !has_failed && (task = next++) < count;) {
-        run(task, worker);
-        const std::int64_t finished = ++done;
-        if (ticks) on_tick(finished);
-      }
+      step();
     } catch (...) {
       if (!has_failed.exchange(true)) failure = std::current_exception();
     }
   };
+  const std::function<void()> work = [&] {
+    const DefaultFloatModes modes;
+    const int worker = workers++;
+    const bool is_caller = std::this_thread::get_id() == caller;
+    std::optional<InterruptListener> listener;
+    if (!is_caller) listener.emplace(has_failed);
+    attempt([&] {
+      for (std::int64_t task = 0; worker < threads && !has_failed && (task = next++) < count;) {
+        run(task, worker);
+        check_interrupt();
+        const std::int64_t finished = ++done;
+        if (is_caller && on_tick) on_tick(finished);
+      }
+    });
+  };
   if (own_executor()) {
     own_executor()(threads, work);
   } else {
-    run_on_pool(threads, work);
+    run_on_pool(threads, work, [&] {
+      if (!has_failed) attempt(check_interrupt_now);
+    });
   }
   if (failure) std::rethrow_exception(failure);
   if (done != count) throw UsageError("the executor returned without running the work");

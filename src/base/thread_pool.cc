@@ -11,6 +11,8 @@
 #include <new>
 #include <thread>
 
+#include "base/interrupt.h"
+
 namespace shapewright {
 namespace {
 
@@ -23,7 +25,8 @@ void spin_until(const Condition& holds) {
 
 class Pool {
  public:
-  void run(int threads, const std::function<void()>& work) {
+  void run(int threads, const std::function<void()>& work,
+           const std::function<void()>& while_waiting) {
     if (is_taken_.exchange(true)) return work();
     grow(threads - 1);
     {
@@ -40,7 +43,12 @@ class Pool {
     }
     spin_until([&] { return running_ == 0; });
     std::unique_lock lock(mutex_);
-    is_idle_.wait(lock, [&] { return running_ == 0; });
+    while (!is_idle_.wait_for(lock, std::chrono::milliseconds(kInterruptInterval),
+                              [&] { return running_ == 0; })) {
+      lock.unlock();
+      while_waiting();
+      lock.lock();
+    }
     is_taken_ = false;
   }
 
@@ -94,13 +102,14 @@ void make_pool() { new (pool_storage) Pool(); }
 
 }  // namespace
 
-void run_on_pool(int threads, const std::function<void()>& work) {
+void run_on_pool(int threads, const std::function<void()>& work,
+                 const std::function<void()>& while_waiting) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     make_pool();
     pthread_atfork(nullptr, nullptr, make_pool);
   });
-  std::launder(reinterpret_cast<Pool*>(pool_storage))->run(threads, work);
+  std::launder(reinterpret_cast<Pool*>(pool_storage))->run(threads, work, while_waiting);
 }
 
 }  // namespace shapewright

@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include "base/interrupt.h"
+
 namespace shapewright {
 
 const Attribute* Node::attribute(std::string_view attribute_name) const {
@@ -20,6 +22,7 @@ std::optional<std::int64_t> opset_version(std::span<const OpsetImport> opsets,
 
 void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit) {
   for (const Node& node : graph.nodes) {
+    check_interrupt();
     visit(node);
     for (const Attribute& attribute : node.attributes) {
       if (attribute.graph) for_each_node(*attribute.graph, visit);

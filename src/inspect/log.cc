@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "inspect/log_line.h"
 #include "inspect/readers.h"
@@ -60,6 +61,7 @@ std::string_view plain(std::string_view line, std::string& copy) {
 class LogReader {
  public:
   void read(std::string_view line, std::int64_t number) {
+    check_interrupt();
     number_ = number;
     const std::string_view text = trim(line);
     if (const std::string_view level = debug_level(text); !level.empty()) {

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/interrupt.h"
+
 namespace shapewright::symbolic {
 namespace {
 
@@ -115,6 +117,7 @@ const Sum* Scope::intern_sum(std::span<const Term> terms) {
   }
   const auto same = [&](const Sum& sum) { return std::ranges::equal(sum.terms, terms); };
   if (const Sum* found = find_in(sum_index_, summary.hash, same)) return found;
+  check_interrupt();
   for (const Term& term : terms) {
     for (const Atom* atom : term.monomial->atoms) absorb(summary, atom->summary);
   }
@@ -188,6 +191,7 @@ bool is_simpler(Expr a, Expr b) {
 std::vector<const Atom*> atoms_in(std::span<const Expr> roots,
                                   const std::function<bool(const Atom*)>& skip) {
   // Defined symbols nest without limit, so this walk must not recurse.
+  check_interrupt();
   std::vector<const Atom*> atoms;
   std::unordered_set<const Atom*> seen;
   const auto enter = [&](Expr e) {

@@ -16,6 +16,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
@@ -133,7 +134,10 @@ Ending Process::wait() {
   }
   id_ = 0;
   if (!WIFSIGNALED(status)) return {.status = WEXITSTATUS(status)};
-  if (WTERMSIG(status) == SIGINT) throw Error("interrupted");
+  if (WTERMSIG(status) == SIGINT) {
+    check_interrupt_now();
+    throw Error("interrupted");
+  }
   return {.signal = WTERMSIG(status)};
 }
 
@@ -141,7 +145,8 @@ Finished run_program(const std::vector<std::string>& words) {
   Process process(words);
   while (process.output_descriptor() >= 0) {
     pollfd waiting{.fd = process.output_descriptor(), .events = POLLIN};
-    ::poll(&waiting, 1, -1);
+    ::poll(&waiting, 1, kInterruptInterval);
+    check_interrupt();
     process.collect();
   }
   return {process.wait(), process.take_output()};

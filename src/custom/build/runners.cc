@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/descriptor.h"
+#include "base/interrupt.h"
 #include "custom/build/crash.h"
 #include "custom/build/process.h"
 #include "custom/build/wire.h"
@@ -66,7 +67,8 @@ class Runners::Runner {
            bytes.size() - kHeader < wire::Reader(bytes).next<std::size_t>()) {
       std::array<pollfd, 2> waiting = {{{.fd = socket_.number(), .events = POLLIN},
                                         {.fd = process_->output_descriptor(), .events = POLLIN}}};
-      if (::poll(waiting.data(), waiting.size(), -1) < 0) continue;
+      check_interrupt();
+      if (::poll(waiting.data(), waiting.size(), kInterruptInterval) <= 0) continue;
       if (waiting[1].revents != 0) process_->collect();
       if (waiting[0].revents == 0) continue;
       const ssize_t count = ::recv(socket_.number(), buffer.data(), buffer.size(), 0);

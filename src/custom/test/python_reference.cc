@@ -14,6 +14,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/descriptor.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "custom/build/process.h"
 #include "custom/test/attributes.h"
@@ -165,7 +166,8 @@ class PythonReference::Server {
         throw Lost(fmt::format("did not return in {:.0f} s", seconds_));
       std::array<pollfd, 2> watched = {
           {{socket_.number(), event, 0}, {process_->output_descriptor(), POLLIN, 0}}};
-      ::poll(watched.data(), watched.size(), 200);
+      ::poll(watched.data(), watched.size(), kInterruptInterval);
+      check_interrupt();
       process_->collect();
     }
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "io/ge/reader.h"
 #include "io/ge/text_fields.h"
@@ -167,6 +168,7 @@ class ModelWalk {
 
   // One entry of an attribute map.
   std::optional<Attribute> entry(Message message, bool (*wanted)(std::string_view)) {
+    check_interrupt();
     Attribute attribute;
     std::optional<bool> is_wanted;
     bool is_indexed = false;

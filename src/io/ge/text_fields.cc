@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 
 namespace shapewright::ge_ir {
@@ -128,6 +129,7 @@ bool TextFields::next() {
 }
 
 TextFields TextFields::message() {
+  check_interrupt();
   if (!skip_space() || !is_message()) fail("a message should start here");
   ++cursor_->at;
   is_unread_ = false;

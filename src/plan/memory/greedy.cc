@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "base/interrupt.h"
 
 namespace shapewright::memory {
 namespace {
@@ -148,6 +149,7 @@ Offsets pack_by_size(const Sections& sections, const Neighbours& neighbours) {
   Offsets offsets(blocks.size(), -1);
   std::vector<std::pair<std::int64_t, std::int64_t>> taken;
   for (const std::uint32_t b : ordered_by(blocks, Preference::kLargest)) {
+    check_interrupt();
     const Block& block = blocks[b];
     taken.clear();
     neighbours.for_each(block.lower, block.upper, [&](std::uint32_t other) {
@@ -174,6 +176,7 @@ Offsets pack_by_floor(const Sections& sections, Preference preference) {
   Waiting waiting(sections.blocks, preference);
   Floor floor(std::ssize(sections.live));
   for (std::size_t left = offsets.size(); left > 0;) {
+    check_interrupt();
     const Floor::Stretch stretch = floor.lowest();
     if (const std::optional<std::uint32_t> b = waiting.take(stretch.lower, stretch.upper)) {
       const Block& block = sections.blocks[*b];

@@ -10,6 +10,7 @@
 
 #include "analysis/control.h"
 #include "analysis/inline.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "plan/memory/device_size.h"
@@ -100,6 +101,7 @@ class Scheduler {
   Copy original(ValueId id) const { return copies_[index_of(id)].front(); }
 
   void run_node(const Node& node) {
+    check_interrupt();
     const std::size_t index = site_of_[index_of(node.id)];
     const Site& site = sites_.nodes[index];
     if (!site.live || analysis_.visit(node) == Visit::kSkipped || folds(site)) return;

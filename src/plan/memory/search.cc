@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/checked.h"
+#include "base/interrupt.h"
 
 namespace shapewright::memory {
 namespace {
@@ -47,6 +48,7 @@ Search::Outcome Search::attempt(std::int64_t capacity, std::int64_t dead_ends,
   restart(capacity);
   std::vector<Decision> decisions;
   for (std::optional<Span> part = next_part(0); part; part = next_part(part->lower)) {
+    check_interrupt();
     if (steps_ >= step_limit) return Outcome::kGaveUp;
     const Pick pick = pick_in_part(*part);
     if (pick.section) decisions.push_back({best_block(pick), *part, trail_.size()});

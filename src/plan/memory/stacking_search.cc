@@ -14,6 +14,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/interrupt.h"
 #include "plan/memory/arena.h"
 
 namespace shapewright::memory {
@@ -163,6 +164,7 @@ class Chains {
 
   // In the order of the old lengths, so that each block is handled once.
   void spread(Side& side, std::size_t from) {
+    check_interrupt();
     using Entry = std::pair<std::int64_t, std::size_t>;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
     is_queued_.resize(sizes_.size());

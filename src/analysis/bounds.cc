@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/analysis.h"
+#include "analysis/legal_ranges.h"
 #include "symbolic/algebra.h"
 #include "symbolic/facts.h"
 
@@ -124,13 +125,17 @@ std::optional<Expr> upper_bound(Expr expr) {
   }
 }
 
-Range legal_range(const InferResult& result, Expr dim) {
+Range LegalRanges::of(Expr dim) {
   if (const std::optional<std::int64_t> size = dim.constant()) return {*size, size};
   try {
-    symbolic::Facts facts;
-    for (const Constraint& constraint : result.constraints) {
-      if (constraint.kind == ConstraintKind::kRequirement) facts.learn(constraint.expr);
+    if (!facts_) {
+      const auto learned = std::make_shared<symbolic::Facts>();
+      for (const Constraint& constraint : result_->constraints) {
+        if (constraint.kind == ConstraintKind::kRequirement) learned->learn(constraint.expr);
+      }
+      facts_ = learned;
     }
+    symbolic::Facts& facts = *facts_;
     Range range{first_passing(0, kHuge, [&](std::int64_t n) { return !facts.proves(gt(dim, n)); })};
     if (facts.proves(le(dim, kHuge))) {
       range.max =

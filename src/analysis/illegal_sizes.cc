@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ranges>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -19,6 +20,9 @@ namespace {
 
 using symbolic::Interval;
 using symbolic::SizeSet;
+
+// Each costs a pass over the constraints, and nobody reads a hint with more.
+constexpr std::size_t kMostBlamed = 32;
 
 // For each symbol, the first of those that requirements such as `a == b` tie it to.
 std::vector<std::size_t> find_ties(const Inputs& inputs, std::span<const Constraint> constraints) {
@@ -41,28 +45,35 @@ std::vector<std::size_t> find_ties(const Inputs& inputs, std::span<const Constra
 class SizeAdvisor {
  public:
   SizeAdvisor(const Inputs& inputs, std::span<const Constraint> constraints)
-      : inputs_(inputs), constraints_(constraints), leaders_(find_ties(inputs, constraints)) {}
+      : inputs_(inputs),
+        constraints_(constraints),
+        leaders_(find_ties(inputs, constraints)),
+        first_given_(leaders_.size()) {
+    for (std::size_t symbol = leaders_.size(); symbol-- > 0;) {
+      if (inputs.symbols[symbol].value) first_given_[leaders_[symbol]] = symbol;
+    }
+    std::vector<Expr> conditions;
+    for (const Constraint& constraint : constraints) conditions.push_back(constraint.expr.value());
+    atoms_ = symbolic::atoms_in(conditions);
+  }
+  SizeAdvisor(const SizeAdvisor&) = delete;
+  SizeAdvisor& operator=(const SizeAdvisor&) = delete;
 
   /// The symbol whose given size this one has: itself, or else one tied to it.
   std::optional<std::size_t> source_of(std::size_t symbol) const {
-    if (inputs_.symbols[symbol].value) return symbol;
-    for (std::size_t other = 0; other < leaders_.size(); ++other) {
-      if (leaders_[other] == leaders_[symbol] && inputs_.symbols[other].value) return other;
-    }
-    return std::nullopt;
+    return inputs_.symbols[symbol].value ? symbol : first_given_[leaders_[symbol]];
   }
 
-  bool is_broken(const Constraint& constraint) const {
-    return bind(constraint.expr, std::nullopt) == 0;
-  }
+  bool is_broken(const Constraint& constraint) { return bind(constraint.expr, as_given_) == 0; }
 
   /// Such as "height=480" and "height=505", with every unrelated symbol as it is.
   std::vector<std::string> nearest_sizes(std::size_t symbol) const {
     std::vector<Condition> conditions;
+    symbolic::Substitution moved = sizes_with(symbol);
+    const std::unordered_set<const symbolic::Atom*> moving = atoms_tied_to(symbol);
     for (const Constraint& constraint : constraints_ | std::views::filter(is_requirement)) {
-      const auto moves = [&](std::int32_t index) { return is_tied(index, symbol); };
-      if (std::ranges::none_of(symbolic::symbols_in(constraint.expr.value()), moves)) continue;
-      const Expr holds = bind(constraint.expr, symbol);
+      if (!moving.contains(symbolic::as_atom(constraint.expr.value()))) continue;
+      const Expr holds = bind(constraint.expr, moved);
       if (holds.is_constant() || symbolic::summary_of(holds).has_one_symbol()) {
         conditions.push_back(symbolic::as_condition(holds));
       }
@@ -98,18 +109,40 @@ class SizeAdvisor {
            leaders_[static_cast<std::size_t>(index)] == leaders_[symbol];
   }
 
-  // The condition at the given sizes, with `moving` and those tied to it as one symbol.
-  Expr bind(Condition condition, std::optional<std::size_t> moving) const {
-    const symbolic::Scope& scope = *symbolic::sum_of(condition.value())->scope;
+  // The parts of the constraints that hold the symbol, or one tied to it.
+  std::unordered_set<const symbolic::Atom*> atoms_tied_to(std::size_t symbol) const {
+    std::unordered_set<const symbolic::Atom*> tied;
+    const auto holds_one = [&](Expr e) {
+      return std::ranges::any_of(symbolic::terms_of(e), [&](const symbolic::Term& term) {
+        return std::ranges::any_of(term.monomial->atoms,
+                                   [&](const symbolic::Atom* atom) { return tied.contains(atom); });
+      });
+    };
+    for (const symbolic::Atom* atom : atoms_) {
+      if (atom->op == symbolic::Opcode::kSymbol ? is_tied(atom->summary.first_symbol, symbol)
+                                                : std::ranges::any_of(atom->args, holds_one))
+        tied.insert(atom);
+    }
+    return tied;
+  }
+
+  // The given sizes, with `moving` and those tied to it as one symbol.
+  symbolic::Substitution sizes_with(std::optional<std::size_t> moving) const {
+    return symbolic::Substitution([this, moving](std::int32_t index) -> std::optional<Expr> {
+      if (std::cmp_greater_equal(index, leaders_.size())) return std::nullopt;
+      if (moving && is_tied(index, *moving)) {
+        return symbolic::sum_of(atoms_[0]->expr)
+            ->scope->symbol_at(static_cast<std::int32_t>(*moving))
+            .expr;
+      }
+      const std::optional<std::size_t> source = source_of(static_cast<std::size_t>(index));
+      return source ? inputs_.symbols[*source].value : std::nullopt;
+    });
+  }
+
+  static Expr bind(Condition condition, symbolic::Substitution& sizes) {
     try {
-      return symbolic::substitute(
-          condition.value(), [&](std::int32_t index) -> std::optional<Expr> {
-            if (std::cmp_greater_equal(index, leaders_.size())) return std::nullopt;
-            if (moving && is_tied(index, *moving))
-              return scope.symbol_at(static_cast<std::int32_t>(*moving)).expr;
-            const std::optional<std::size_t> source = source_of(static_cast<std::size_t>(index));
-            return source ? inputs_.symbols[*source].value : std::nullopt;
-          });
+      return sizes(condition.value());
     } catch (const Error&) {
       return 1;
     }
@@ -118,13 +151,18 @@ class SizeAdvisor {
   const Inputs& inputs_;
   std::span<const Constraint> constraints_;
   std::vector<std::size_t> leaders_;
+  /// By leader.
+  std::vector<std::optional<std::size_t>> first_given_;
+  /// Those of the constraints, each after the ones inside it.
+  std::vector<const symbolic::Atom*> atoms_;
+  symbolic::Substitution as_given_ = sizes_with(std::nullopt);
 };
 
 }  // namespace
 
 void explain_illegal_sizes(const Inputs& inputs, std::span<const Constraint> constraints,
                            std::vector<Diagnostic>& diagnostics) {
-  const SizeAdvisor advisor(inputs, constraints);
+  SizeAdvisor advisor(inputs, constraints);
   const Constraint* first = nullptr;
   std::string culprits;
   std::set<std::size_t> blamed;
@@ -133,10 +171,13 @@ void explain_illegal_sizes(const Inputs& inputs, std::span<const Constraint> con
   for (const Constraint& constraint : constraints) {
     if (constraint.kind == ConstraintKind::kRunTime || !advisor.is_broken(constraint)) continue;
     // The constraints after a broken assumption say nothing about these sizes.
-    if (!is_requirement(constraint)) break;
+    if (!is_requirement(constraint) || blamed.size() >= kMostBlamed) break;
     std::vector<std::string> given;
     std::vector<std::string> options;
-    for (const std::int32_t index : symbolic::symbols_in(constraint.expr.value())) {
+    const std::vector<std::int32_t> symbols = symbolic::symbols_in(constraint.expr.value());
+    // The latest are the likeliest culprits, as the constraints before this one held.
+    for (const std::int32_t index :
+         std::span(symbols).last(std::min(symbols.size(), kMostBlamed))) {
       const std::optional<std::size_t> source = advisor.source_of(static_cast<std::size_t>(index));
       if (!source) continue;
       const SymbolInfo& symbol = inputs.symbols[*source];
@@ -148,7 +189,8 @@ void explain_illegal_sizes(const Inputs& inputs, std::span<const Constraint> con
     }
     if (first == nullptr) {
       first = &constraint;
-      culprits = fmt::to_string(fmt::join(given, ", "));
+      culprits =
+          fmt::format("{}{}", symbols.size() > kMostBlamed ? "..., " : "", fmt::join(given, ", "));
     }
     if (!options.empty()) advice.push_back(fmt::to_string(fmt::join(options, " or ")));
   }

@@ -88,9 +88,8 @@ std::vector<LegalSizes> solve_legal_sizes(const Inputs& inputs,
   for (const Constraint& relation : relations) {
     if (relation.expr.is_true()) continue;
     legal.push_back({.text = symbolic::to_short_string(relation.expr), .nodes = {relation.node}});
-    for (const std::int32_t index : symbolic::symbols_in(relation.expr.value())) {
-      legal.back().symbols.push_back(inputs.symbols.at(static_cast<std::size_t>(index)).name);
-    }
+    for (const symbolic::Atom* name : symbolic::names_in(relation.expr.value()))
+      legal.back().symbols.push_back(to_string(name->expr));
   }
   return legal;
 }

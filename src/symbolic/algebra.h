@@ -3,6 +3,8 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "shapewright/expr.h"
@@ -49,6 +51,11 @@ Expr truncating_div(Expr a, Expr b);
 /// where the two are known to be compatible; so it must stay behind the choice that guards that
 /// knowledge.
 Expr broadcast(Expr a, Expr b);
+/// Whether it is a defined symbol for a full broadcast, which is how a wider one holds its earlier
+/// operands. So the cost of one more operand does not grow with their number.
+bool is_block(const Atom* atom);
+/// The broadcast that `e` stands for if it is a block, and otherwise `e`.
+Expr unblocked(Expr e);
 /// Whether `e` may stand for `other` where only `other` is known to mean something.
 bool can_stand_for(Expr e, Expr other);
 /// The operands of a min, max, broadcast, and, or or; just `e` if it is not that operation.
@@ -66,7 +73,20 @@ Condition any_of(std::span<const Expr> conditions);
 
 /// Any operation, through its constructor.
 Expr rebuild(Opcode op, std::span<const Expr> args);
-/// Replaces the symbols for which `value_of` gives something.
+/// Replaces the symbols for which `value_of` gives something. What several formulas share is worked
+/// out once, so `value_of` must not change its mind.
+class Substitution {
+ public:
+  explicit Substitution(std::function<std::optional<Expr>(std::int32_t symbol)> value_of)
+      : value_of_(std::move(value_of)) {}
+
+  Expr operator()(Expr e);
+
+ private:
+  std::function<std::optional<Expr>(std::int32_t symbol)> value_of_;
+  std::unordered_map<const Atom*, Expr> replaced_;
+};
+/// The same for one formula.
 Expr substitute(Expr e, const std::function<std::optional<Expr>(std::int32_t symbol)>& value_of);
 Expr substitute(Expr e, Expr symbol, Expr value);
 

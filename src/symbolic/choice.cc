@@ -12,12 +12,11 @@ constexpr std::size_t kMaxOperands = 16;
 
 constexpr auto kOrder = [](Expr a, Expr b) { return comes_before(a, b); };
 
-// The operands of op(a, b), with those of nested uses of `op` pulled up.
+// The operands of the min or max of a and b, with those of nested uses of `op` pulled up.
 std::vector<Expr> flattened(Opcode op, Expr a, Expr b) {
   std::vector<Expr> operands;
   for (const Expr e : {a, b}) {
-    // An offset goes into a min or max, but not into a broadcast.
-    const Expr shift = op == Opcode::kBroadcast || e.is_constant() ? 0 : offset_of(e);
+    const Expr shift = e.is_constant() ? 0 : offset_of(e);
     for (const Expr operand : operands_of(e - shift, op)) operands.push_back(operand + shift);
   }
   if (operands.size() > kMaxOperands) operands = {a, b};
@@ -53,13 +52,29 @@ bool can_stand_for(Expr e, Expr other) {
   });
 }
 
+bool is_block(const Atom* atom) {
+  return atom->op == Opcode::kCopy && as_atom(atom->args[0], Opcode::kBroadcast) != nullptr;
+}
+
+Expr unblocked(Expr e) {
+  const Atom* atom = as_atom(e);
+  return atom != nullptr && is_block(atom) ? atom->args[0] : e;
+}
+
 Expr broadcast(Expr a, Expr b) {
   if (a == b || b == 1) return a;
   if (a == 1 || b.is_constant()) return b;
   if (a.is_constant()) return a;
-  std::vector<Expr> operands = flattened(Opcode::kBroadcast, a, b);
+  std::vector<Expr> operands = operands_of(a, Opcode::kBroadcast);
+  const std::vector<Expr> others = operands_of(b, Opcode::kBroadcast);
+  if (std::ranges::count(operands, b, unblocked) > 0) return a;
+  if (std::ranges::count(others, a, unblocked) > 0) return b;
+  const bool is_wider = operands.size() >= others.size();
+  operands.insert(operands.end(), others.begin(), others.end());
+  std::ranges::sort(operands, kOrder);
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
-  return make_atom(Opcode::kBroadcast, std::move(operands));
+  if (operands.size() <= kMaxOperands) return make_atom(Opcode::kBroadcast, std::move(operands));
+  return broadcast(make_atom(Opcode::kCopy, {is_wider ? a : b}), is_wider ? b : a);
 }
 
 }  // namespace symbolic

@@ -16,6 +16,30 @@ bool occurs_in(const Atom* atom, Expr e) {
   return std::ranges::count(atoms_in({&e, 1}, cannot_hold), atom) > 0;
 }
 
+bool holds_block(const Atom* condition) {
+  bool holds = false;
+  atoms_in(condition->args, [&](const Atom* atom) {
+    holds = holds || is_block(atom);
+    return atom->op == Opcode::kCopy;
+  });
+  return holds;
+}
+
+// What was simplified stays right as more is learned, but may no longer be the simplest. Blocks are
+// costly to go through again, so each is remembered until there is news of a symbol in its span.
+template <class Memo>
+void forget(Memo& memo, std::optional<std::int32_t> symbol) {
+  const auto spans = [&](Expr e) {
+    return symbol && summary_of(e).first_symbol <= symbol && symbol <= summary_of(e).last_symbol;
+  };
+  Memo kept;
+  for (const auto& [atom, simplest] : memo.atoms) {
+    if (is_block(atom) && !spans(atom->expr) && !spans(simplest))
+      kept.atoms.emplace(atom, simplest);
+  }
+  memo = std::move(kept);
+}
+
 }  // namespace
 
 bool can_sweep(Expr e) {
@@ -62,9 +86,16 @@ void Facts::learn(Condition condition) {
     known_->replacements[atom] = 1;
     if (const Atom* opposite = as_atom((!condition).value())) known_->replacements[opposite] = 0;
   }
-  memo_ = {};
-  revisit_clauses();
-  if (atom->op != Opcode::kOr || can_sweep(atom->expr)) return;
+  const bool is_clause = atom->op == Opcode::kOr && !can_sweep(atom->expr);
+  forget(memo_, is_clause ? std::nullopt : std::optional(atom->summary.last_symbol));
+  // The clauses that are kept hold no block, and only an inequality carries news to other symbols.
+  if (holds_block(atom)) return;
+  const auto is_near = [&](const Atom* clause) {
+    return clause->summary.first_symbol <= atom->summary.last_symbol &&
+           atom->summary.first_symbol <= clause->summary.last_symbol;
+  };
+  if (known_->has_inequalities || std::ranges::any_of(known_->clauses, is_near)) revisit_clauses();
+  if (!is_clause) return;
   if (known_->clauses.size() == kMaxClauses) known_->clauses.erase(known_->clauses.begin());
   known_->clauses.push_back(atom);
 }
@@ -160,7 +191,7 @@ void Facts::learn_zero(Expr e) {
 void Facts::replace(const Atom* atom, Expr value) {
   const Interval range = range_of(atom);
   known_->replacements[atom] = value;
-  memo_ = {};
+  forget(memo_, atom->summary.last_symbol);
   if (atom->summary.origin != Origin::kInput) return;
   if (range.has_lo()) learn(ge(value, range.lo));
   if (range.has_hi()) learn(le(value, range.hi));

@@ -295,6 +295,20 @@ std::vector<const Atom*> named_definitions(std::span<const Expr> formulas) {
   return atoms;
 }
 
+std::vector<const Atom*> names_in(Expr e) {
+  std::vector<const Atom*> names;
+  const auto is_name = [&](const Atom* atom) {
+    const bool is_one =
+        atom->op == Opcode::kSymbol || (atom->op == Opcode::kCopy && !is_spelled_out(atom));
+    if (is_one) names.push_back(atom);
+    return is_one;
+  };
+  atoms_in({&e, 1}, is_name);
+  std::ranges::sort(names, {}, &Atom::id);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
 std::string definition_name(const Atom* defined) { return fmt::format("_def{}", defined->id); }
 
 }  // namespace symbolic

@@ -18,5 +18,7 @@ std::string to_short_string(const Shape& shape);
 /// The defined symbols that printing these formulas leaves as names, each after those it uses.
 std::vector<const Atom*> named_definitions(std::span<const Expr> formulas);
 std::string definition_name(const Atom* defined);
+/// The symbols and defined symbols whose names the formula is printed with, in the order made.
+std::vector<const Atom*> names_in(Expr e);
 
 }  // namespace shapewright::symbolic

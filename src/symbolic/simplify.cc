@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/interrupt.h"
 #include "symbolic/algebra.h"
 #include "symbolic/facts.h"
 
@@ -9,6 +10,8 @@ namespace {
 
 constexpr std::size_t kMaxAlternatives = 6;
 constexpr std::size_t kMaxCompared = 3;
+// Looking into blocks recurses. This is a chain of about 2,000 operands.
+constexpr std::uint32_t kMaxOpenedDepth = 256;
 
 bool is_real(const Atom* atom) {
   return atom->op >= Opcode::kRound32 || atom->op == Opcode::kToReal;
@@ -48,6 +51,7 @@ Expr Facts::simplify_formula(Expr e) {
   const auto [entry, is_new] = memo_.sums.try_emplace(sum_of(e), without_offset(e));
   Expr result = entry->second;
   if (is_new) {
+    check_interrupt();
     result = map_atoms(result, [&](const Atom* atom) { return simplify_atom(atom); });
     if (terms_of(result).size() > 1) result = settle_one_symbol(result);
     memo_.sums[sum_of(e)] = result;
@@ -75,7 +79,13 @@ Expr Facts::simplify_atom(const Atom* atom) {
 }
 
 Expr Facts::simplify_operation(const Atom* atom) {
-  if (atom->op == Opcode::kCopy) return atom->expr;
+  if (atom->op == Opcode::kCopy) {
+    // A trial starts with no memo, so it would pay for every operand again.
+    if (is_trial_ || !is_block(atom) || atom->summary.full_depth > kMaxOpenedDepth)
+      return atom->expr;
+    const Expr inside = simplify(atom->args[0]);
+    return inside == atom->args[0] ? atom->expr : inside;
+  }
   if (atom->op != Opcode::kSymbol) {
     std::vector<Expr> args = atom->args;
     args[0] = simplify(args[0]);
@@ -91,7 +101,7 @@ Expr Facts::simplify_operation(const Atom* atom) {
   Expr result = atom->expr;
   if (atom->op == Opcode::kMin || atom->op == Opcode::kMax)
     result = drop_losers(atom->op, atom->args);
-  if (atom->op == Opcode::kBroadcast) result = settle_broadcast(atom->args);
+  if (atom->op == Opcode::kBroadcast) result = unblocked(settle_broadcast(atom->args));
   if (atom->op == Opcode::kSelect && !is_trial_ && atom->summary.full_size < 64) {
     // One arm may do for both, as in `1 if n == 1 else n`.
     const Condition chooser = as_condition(atom->args[0]);
@@ -141,7 +151,8 @@ Expr Facts::settle_broadcast(std::vector<Expr> operands) {
     for (const Expr other : operands) others_are_one = others_are_one && eq(other, 1);
     if (proves(ne(operand, 1) || others_are_one)) return operand;
   }
-  return rebuild(Opcode::kBroadcast, operands);
+  std::ranges::sort(operands, [](Expr a, Expr b) { return comes_before(a, b); });
+  return make_atom(Opcode::kBroadcast, std::move(operands));
 }
 
 Expr Facts::settle_test(const Atom* test) {
@@ -152,6 +163,12 @@ Expr Facts::settle_test(const Atom* test) {
       if (range.lo >= 0 || range.hi < 0) return range.lo >= 0 ? 1 : 0;
     } else if (!range.contains(0) || range.is_point()) {
       return range.contains(0) == (test->op == Opcode::kZero) ? 1 : 0;
+    } else if (const Atom* symbol = as_atom(without_offset(e), Opcode::kSymbol);
+               symbol != nullptr && origin_of(e) == Origin::kInput &&
+               known_->find(&Knowledge::inequalities, symbol->monomial) == nullptr &&
+               domain_of(e).contains(-offset_of(e))) {
+      // Such as n == 1, which every operand of a broadcast asks. No proof can say more.
+      return test->expr;
     }
   }
   if (const std::optional<Expr> truth = as_linear(test->expr)) return *truth;

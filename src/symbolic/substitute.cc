@@ -1,5 +1,3 @@
-#include <unordered_map>
-
 #include "symbolic/algebra.h"
 
 namespace shapewright::symbolic {
@@ -20,7 +18,7 @@ Expr rebuild(Opcode op, std::span<const Expr> args) {
     case Opcode::kMax:
       return fold(shapewright::max);
     case Opcode::kBroadcast:
-      return fold(broadcast);
+      return unblocked(fold(broadcast));
     case Opcode::kSelect:
       return select(as_condition(args[0]), args[1], args[2]);
     case Opcode::kNonNegative:
@@ -38,13 +36,14 @@ Expr rebuild(Opcode op, std::span<const Expr> args) {
   }
 }
 
-Expr substitute(Expr e, const std::function<std::optional<Expr>(std::int32_t symbol)>& value_of) {
-  std::unordered_map<const Atom*, Expr> replaced;
-  const auto lookup = [&](const Atom* atom) { return replaced.at(atom); };
-  for (const Atom* atom : atoms_in({&e, 1})) {
+Expr Substitution::operator()(Expr e) {
+  if (e.is_constant()) return e;
+  const auto lookup = [&](const Atom* atom) { return replaced_.at(atom); };
+  const auto is_done = [&](const Atom* atom) { return replaced_.contains(atom); };
+  for (const Atom* atom : atoms_in({&e, 1}, is_done)) {
     Expr result = atom->expr;
     if (atom->op == Opcode::kSymbol) {
-      result = value_of(atom->summary.first_symbol).value_or(result);
+      result = value_of_(atom->summary.first_symbol).value_or(result);
     } else {
       try {
         std::vector<Expr> args;
@@ -55,9 +54,13 @@ Expr substitute(Expr e, const std::function<std::optional<Expr>(std::int32_t sym
         result = atom->expr;
       }
     }
-    replaced.emplace(atom, result);
+    replaced_.emplace(atom, result);
   }
   return map_atoms(e, lookup);
+}
+
+Expr substitute(Expr e, const std::function<std::optional<Expr>(std::int32_t symbol)>& value_of) {
+  return Substitution(std::cref(value_of))(e);
 }
 
 Expr substitute(Expr e, Expr symbol, Expr value) {

@@ -61,7 +61,7 @@ Range ModelView::range_of(Expr dim) const {
   const auto [cached, is_new] = ranges_.try_emplace(to_string(dim));
   Range& range = cached->second;
   if (!is_new) return range;
-  range = legal_range(inference_, dim);
+  range = legal_.of(dim);
   // A symbol's solved sizes also heed its congruences.
   if (const auto solved = solved_.find(cached->first); solved != solved_.end()) {
     range.min = std::max(range.min, solved->second.min);

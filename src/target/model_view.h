@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/analysis.h"
+#include "analysis/legal_ranges.h"
 #include "graph/graph.h"
 #include "ops/value.h"
 #include "shapewright/infer.h"
@@ -44,6 +45,7 @@ class ModelView {
   Dims sizes_;
   // By the dim's text. A decoder's many inputs and outputs share a few dims, and a proof is slow.
   mutable Ranges ranges_;
+  mutable LegalRanges legal_{inference_};
   Ranges solved_;
   bool has_varying_input_ = false;
 };

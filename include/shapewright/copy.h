@@ -17,8 +17,8 @@ struct FormatOptions {
   /// The logical shape, channels first. A blocked format does not tell it, and neither does an `x`
   /// that is a flat buffer.
   std::optional<Sizes> shape;
-  /// The length of the innermost block; by default 32 for 8-bit integers and otherwise 16. An `x`
-  /// with its storage shape has its own.
+  /// The length of the innermost block; a result has by default 32 for 8-bit integers and otherwise
+  /// 16. An `x` with its storage shape has its own, and a flat one needs it if its size fits two.
   std::optional<std::int64_t> c0;
   /// It is called on the calling thread.
   OnProgress on_progress;

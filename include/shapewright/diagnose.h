@@ -60,10 +60,12 @@ struct RestoreOptions {
   DType dtype = DType::kFloat32;
   /// The logical shape, channels first, of the dense data at the buffer's start.
   Sizes shape;
-  /// By default 32 for 8-bit integers and otherwise 16, or else what the buffer's size implies.
+  /// Needed if `got` does not tell it, and the buffer's size fits two that read it differently.
   std::optional<std::int64_t> c0;
   /// The true shape, if the input was padded up to a gear.
   std::optional<Sizes> crop;
+  /// The dims that the buffer came with, if any.
+  Sizes got;
 };
 
 /// One explanation of an output.
@@ -110,7 +112,7 @@ struct Restored {
   std::vector<Diagnostic> diagnostics;
 };
 
-/// Throws UsageError, as for a buffer that is too short.
+/// Throws UsageError, as for a buffer that is too short or does not tell its C0.
 Restored restore(std::string_view bytes, const RestoreOptions& options);
 
 /// As in the JSON, such as "extra-unit-axis".

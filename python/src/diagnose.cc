@@ -92,6 +92,7 @@ nb::tuple run_restore(handle data, const nb::dict& given) {
   keywords.read("shape", options.shape, as_sizes);
   keywords.read("c0", options.c0, as_integer);
   keywords.read("crop", options.crop, as_sizes);
+  if (options.dtype == view.dtype) options.got = view.shape;
   const Restored restored = without_gil([&] { return restore(buffers.bytes(view), options); });
   nb::list notes;
   for (const Diagnostic& note : restored.diagnostics) notes.append(to_str(note.message));

@@ -167,10 +167,15 @@ OutputDiagnosis diagnose_output(const ExpectedOutput& expected, GotOutput receiv
     result.evidence.push_back(why_unknown(expected, received));
   } else if (candidates.size() > 1) {
     result.cause = OutputCause::kAmbiguous;
-    result.evidence.emplace_back(has_data
-                                     ? "the data fits these alike: try an input that varies more"
-                                     : "these facts cannot tell which: give the format, or the "
-                                       "data and a reference output");
+    const bool is_about_c0 = std::ranges::all_of(candidates, [&](const Candidate& c) {
+      return c.reading.restore.c0 &&
+             c.reading.restore.format == candidates[0].reading.restore.format;
+    });
+    result.evidence.push_back(
+        has_data ? "the data fits these alike: try an input that varies more"
+                 : fmt::format(
+                       "these facts cannot tell which: give {}, or the data and a reference output",
+                       is_about_c0 ? "the storage dims, whose last is C0" : "the format"));
   } else {
     result.cause = candidates[0].reading.cause;
     if (has_data) result.evidence.emplace_back("read in this way, the data matches the reference");

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "kernels/copy/block_length.h"
 #include "tensor/format.h"
 #include "tensor/view.h"
 
@@ -13,6 +14,7 @@ namespace shapewright::diagnosing {
 namespace {
 
 using enum Format;
+using kernels::is_rounded_size;
 using Candidates = std::vector<Candidate>;
 
 constexpr auto kBlockLengths = std::to_array<std::int64_t>({16, 32, 8, 4});
@@ -80,6 +82,7 @@ class Reasoner {
     heed_label();
     heed_bytes();
     doubt_label();
+    doubt_block_length();
     return std::move(found_);
   }
 
@@ -231,7 +234,12 @@ class Reasoner {
   void match_flat() {
     if (got_.size() != 1) return;
     for (const RestoreOptions& layout : layouts_of(want_, dtype_)) {
-      if (element_count(*stored_shape(layout)) != got_[0] || !is_usual(layout)) continue;
+      if (element_count(*stored_shape(layout)) != got_[0]) continue;
+      // doubt_block_length() adds the other to the commonest.
+      const bool is_only_fit =
+          layout.c0 == kernels::usual_block_lengths(dtype_).back() &&
+          element_count(*stored_shape({layout.format, dtype_, want_})) != got_[0];
+      if (!is_usual(layout) && !is_only_fit) continue;
       if (layout.format != kNd && moves_nothing(layout)) continue;
       add(cause_of(layout.format), layout,
           fmt::format("it is flat, with as many elements as {} has", to_string(layout.format)));
@@ -253,6 +261,31 @@ class Reasoner {
         "; the format is said to be {}, which the sizes do not bear out: --data and --reference "
         "would settle it",
         to_string(*received_.format));
+  }
+
+  // Only storage dims show C0. Without them, each length that fits as well is a reading too.
+  void doubt_block_length() {
+    for (const Candidate& candidate : Candidates(found_)) {
+      const RestoreOptions& layout = candidate.reading.restore;
+      if (!layout.c0 || (got_.size() > 4 && got_ != want_) ||
+          (layout.format == kFractalNz && got_.size() > want_.size() + 1))
+        continue;
+      for (const std::int64_t c0 : kernels::usual_block_lengths(layout.dtype)) {
+        RestoreOptions other = layout;
+        other.c0 = c0;
+        const bool fits = has_bytes_of(layout) ? has_bytes_of(other)
+                                               : element_count(*stored_shape(other)) ==
+                                                         element_count(*stored_shape(layout)) ||
+                                                     got_ == want_;
+        const auto is_listed = [&](const Candidate& c) {
+          const RestoreOptions& listed = c.reading.restore;
+          return listed.format == other.format && listed.dtype == other.dtype && listed.c0 &&
+                 kernels::places_alike(other.format, other.shape, *listed.c0, c0);
+        };
+        if (fits && std::ranges::none_of(found_, is_listed))
+          add(candidate.reading.cause, other, fmt::format("it fits C0 = {} as well", c0));
+      }
+    }
   }
 
   // A gear's buffer has the size of its dims, and so shows the width of an element.
@@ -344,7 +377,9 @@ Candidates candidates_by_size(const ExpectedOutput& expected, const GotOutput& r
       const bool is_whole =
           received.data->size() == bytes || is_rounded_size(received.data->size(), bytes);
       // Each costs a pass over the data.
-      if (bytes > received.data->size() || (!is_whole && layout.c0.value_or(16) != 16)) continue;
+      const bool is_usual =
+          !layout.c0 || std::ranges::count(kernels::usual_block_lengths(dtype), layout.c0) > 0;
+      if (bytes > received.data->size() || (!is_whole && !is_usual)) continue;
       if (layout.format != kNd && moves_nothing(layout)) continue;
       OutputCause cause = cause_of(layout.format);
       if (cause == OutputCause::kNone && dtype != expected.dtype) cause = OutputCause::kDtype;

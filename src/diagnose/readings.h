@@ -11,12 +11,6 @@ namespace shapewright::diagnosing {
 /// Empty if the format does not take that rank.
 std::optional<Sizes> stored_shape(const RestoreOptions& options);
 
-/// Whether `size` is `bytes` as CANN rounds a buffer up.
-constexpr bool is_rounded_size(std::size_t size, std::size_t bytes) {
-  const std::size_t aligned = (bytes + 31) / 32 * 32;
-  return size == aligned || size == aligned + 32;
-}
-
 /// A reading, and why it is possible.
 struct Candidate {
   Reading reading;

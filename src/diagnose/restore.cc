@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include <fmt/core.h>
 
 #include "diagnose/readings.h"
+#include "kernels/copy/block_length.h"
 #include "shapewright/copy.h"
 #include "tensor/format.h"
 #include "tensor/view.h"
@@ -17,6 +20,23 @@ std::optional<Sizes> stored_shape(const RestoreOptions& options) {
 
 }  // namespace diagnosing
 
+namespace {
+
+// The last of the dims that came, if they are storage dims: the tensor's own, or a larger gear's.
+std::optional<std::int64_t> block_length_in(const RestoreOptions& options) {
+  const Sizes& got = options.got;
+  if (got.size() < 4 || got == options.shape || got.back() < 1) return std::nullopt;
+  const std::optional<Sizes> stored = storage_shape(options.format, options.shape, got.back());
+  // FRACTAL_Z keeps a filter's rank, so a larger one's logical dims could pass for its storage
+  // dims.
+  const bool fits = stored && (got.size() == options.shape.size()
+                                   ? got == *stored
+                                   : std::ranges::equal(got, *stored, std::greater_equal()));
+  return fits ? std::optional(got.back()) : std::nullopt;
+}
+
+}  // namespace
+
 Restored restore(std::string_view bytes, const RestoreOptions& options) {
   RestoreOptions chosen = options;
   element_count(options.shape);
@@ -27,25 +47,24 @@ Restored restore(std::string_view bytes, const RestoreOptions& options) {
                                  options.shape.size()));
   }
   const auto needed = [&] { return byte_size(chosen.dtype, *diagnosing::stored_shape(chosen)); };
-  const std::size_t usual = needed();
   std::vector<Diagnostic> notes;
-  for (const std::int64_t c0 : {16, 8, 4}) {
-    if (options.c0 || needed() <= bytes.size()) break;
-    chosen.c0 = c0;
-    if (needed() != bytes.size()) chosen.c0.reset();
-  }
+  if (!chosen.c0) chosen.c0 = block_length_in(options);
+  const bool is_told = chosen.c0.has_value();
+  if (!is_told)
+    chosen.c0 =
+        kernels::block_length_of(options.format, options.dtype, options.shape, bytes.size());
   if (needed() > bytes.size()) {
     throw UsageError(
         fmt::format("{}{} in {} takes {} bytes, but there are only {}; `shapewright diagnose "
                     "--bytes` may say why",
                     to_string(options.dtype), bracketed(options.shape), to_string(options.format),
-                    usual, bytes.size()));
+                    needed(), bytes.size()));
   }
-  if (chosen.c0 != options.c0) {
+  if (!is_told && chosen.c0 != block_length(options.dtype)) {
     notes.push_back({"assumed-c0", Severity::kWarning, "",
                      fmt::format("the size fits C0 = {}, which was used", *chosen.c0)});
   }
-  if (needed() < bytes.size() && !diagnosing::is_rounded_size(bytes.size(), needed())) {
+  if (needed() < bytes.size() && !kernels::is_rounded_size(bytes.size(), needed())) {
     notes.push_back(
         {"unused-bytes", Severity::kWarning, "",
          fmt::format("only the first {} of {} bytes were used", needed(), bytes.size()),

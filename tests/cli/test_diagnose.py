@@ -246,7 +246,8 @@ def test_restore_says_what_it_assumed_and_refuses_what_cannot_fit(tmp_path):
     assert restore(nc1hwc0(x, 8).tobytes(), "-o", out).codes() == ["assumed-c0"]
     np.testing.assert_array_equal(np.load(out), x)
     longer = nc1hwc0(x).tobytes() + bytes(500)
-    assert restore(longer, "-o", out, "--crop", "1,21,2,2").codes() == ["unused-bytes"]
+    assert "--c0" in restore(longer, "-o", out, status=2).stderr
+    assert restore(longer, "-o", out, "--crop", "1,21,2,2", "--c0", 16).codes() == ["unused-bytes"]
     np.testing.assert_array_equal(np.load(out), x[:, :, :2, :2])
 
 

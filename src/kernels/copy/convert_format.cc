@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "kernels/copy/block_length.h"
 #include "kernels/copy/copy_program.h"
 #include "shapewright/copy.h"
 #include "tensor/format.h"
@@ -96,6 +97,12 @@ Conversion plan_conversion(const TensorView& x, Format from, Format to,
   const bool has_own_c0 = is_blocked(from) && x.shape.size() > 1 && x.shape.back() > 0 &&
                           (is_blocked(to) || !options.c0);
   Side source{from, stored_shape(from, dims, has_own_c0 ? x.shape.back() : c0), strides_of(x)};
+  if (is_blocked(from) && x.shape.size() == 1 && !options.c0) {
+    const auto own = kernels::block_length_of(from, x.dtype, dims, byte_size(x.dtype, x.shape));
+    // One that the chips do not use is not taken on the size's word.
+    if (std::ranges::count(kernels::usual_block_lengths(x.dtype), own) > 0)
+      source.stored = stored_shape(from, dims, own.value_or(c0));
+  }
   if (x.shape.size() == 1 && x.shape[0] == element_count(source.stored)) {
     const std::int64_t step = source.strides[0];
     source.strides = dense_strides(source.stored);
@@ -202,6 +209,26 @@ void convert(const TensorView& x, Conversion conversion, const MutableTensorView
 }
 
 }  // namespace
+
+bool kernels::places_alike(Format format, const Sizes& dims, std::int64_t c0,
+                           std::int64_t other_c0) {
+  if (!is_blocked(format) || element_count(dims) == 0) return true;
+  const auto layout = [&](std::int64_t length) {
+    return layout_of(format, dims, dense_strides(stored_shape(format, dims, length)), length);
+  };
+  const auto offset = [](const AxisPlace& place, std::int64_t i) {
+    return i / place.block * place.outer + i % place.block * place.inner;
+  };
+  const Layout ours = layout(c0);
+  const Layout theirs = layout(other_c0);
+  // An element's place is the sum of its axes', and each of those repeats with the blocks.
+  for (std::size_t k = 0; k < dims.size(); ++k) {
+    for (std::int64_t i = 1; i < dims[k] && i <= ours[k].block * theirs[k].block; ++i) {
+      if (offset(ours[k], i) != offset(theirs[k], i)) return false;
+    }
+  }
+  return true;
+}
 
 kernels::CopyProgram kernels::CopyProgram::restore(DType dtype, Format format, const Sizes& dims,
                                                    const Sizes& stored, const Sizes& kept) {

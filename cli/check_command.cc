@@ -4,6 +4,7 @@
 #include "gear_flags.h"
 #include "model_flags.h"
 #include "output.h"
+#include "report/guards.h"
 #include "shapewright/html.h"
 #include "shapewright/model.h"
 
@@ -36,10 +37,17 @@ void read_gearing(CheckFlags& flags) {
 }
 
 ExitStatus run(CheckFlags& flags) {
-  flags.options.infer = flags.model.options();
-  protect("--html", flags.html,
-          {flags.path, flags.traffic, flags.gearing.later(), flags.gearing.latencies()});
   const Model model = Model::load(flags.path);
+  if (!flags.html.empty()) {
+    FileGuard guard;
+    guard_inputs(guard, model);
+    guard.add_cann(flags.options.cann);
+    for (const std::string& table :
+         {flags.traffic, flags.gearing.later(), flags.gearing.latencies()})
+      guard.add_input(table);
+    guard.add_output(flags.html);
+  }
+  flags.options.infer = flags.model.options();
   read_gearing(flags);
   const CheckResult result = model.check(flags.options);
   flags.model.log_counts();

@@ -24,7 +24,6 @@ ExitStatus run(FixFlags& flags) {
   options.soc = flags.target.soc;
   options.precision_mode = flags.target.precision_mode;
   options.cann = flags.target.cann;
-  protect("-o", flags.fixed, {flags.path});
   const FixResult result = fix(Model::load(flags.path), flags.fixed, options);
   flags.model.log_counts();
   for (const std::string& file : result.files) log("wrote " + quote(file) + "\n");

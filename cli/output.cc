@@ -1,7 +1,6 @@
 #include "output.h"
 
 #include <cstdio>
-#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -18,13 +17,6 @@ void print(const std::string& text) {
 }
 
 void log(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
-
-void protect(const char* flag, const std::string& path, std::initializer_list<std::string> inputs) {
-  for (const std::string& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(path, input, absent))
-      throw UsageError(fmt::format("{} would replace the input {}", flag, quote(input)));
-  }
-}
 
 void write_file(const std::string& path, const std::string& text) {
   AtomicFile file(path);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 
 #include "command.h"
@@ -13,8 +12,6 @@ void print(const std::string& text);
 /// To standard error.
 void log(const std::string& text);
 
-/// Throws UsageError if the file that `flag` names is one of `inputs`.
-void protect(const char* flag, const std::string& path, std::initializer_list<std::string> inputs);
 /// Whole or not at all, and says so. Throws FileError.
 void write_file(const std::string& path, const std::string& text);
 

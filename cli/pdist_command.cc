@@ -1,9 +1,9 @@
 #include <csignal>
-#include <filesystem>
 #include <memory>
 
 #include <fmt/core.h>
 
+#include "base/file_guard.h"
 #include "base/text.h"
 #include "command.h"
 #include "numbers.h"
@@ -82,14 +82,15 @@ class SignalGuard {
 };
 
 ExitStatus run(const PdistFlags& flags) {
-  if (std::error_code ignored; std::filesystem::equivalent(flags.input, flags.output, ignored))
-    throw UsageError("-o would overwrite the input");
+  FileGuard guard;
+  guard.add_input(flags.input);
+  guard.check(flags.output);
   if (flags.threads) set_num_threads(as_int(*flags.threads));
   const NpyFile file(flags.input);
   PdistOptions options = options_of(flags, file.view());
   PdistFile written;
   {
-    const SignalGuard guard;
+    const SignalGuard signals;
     ProgressBar bar(flags.progress);
     options.on_progress = [&](const Progress& progress) {
       if (caught_signal != 0) throw Error("interrupted");

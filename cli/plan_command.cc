@@ -20,9 +20,8 @@ ExitStatus run(SaveFlags& flags) {
   PlanFlags& plan = flags.plan;
   if (plan.traffic.empty() && plan.gearing.needs_traffic())
     throw UsageError("the flags that read traffic and choose gears need --traffic");
-  protect("-o", flags.saved,
-          {plan.path, plan.traffic, plan.gearing.later(), plan.gearing.latencies()});
   const Model model = Model::load(plan.path);
+  plan.guard(model).add_output(flags.saved);
   const PlanResult result = make_plan(model, plan.options(!plan.traffic.empty()));
   plan.model.log_counts();
   if (result.plan) result.plan->save(flags.saved);

@@ -1,6 +1,7 @@
 #include "plan_flags.h"
 
 #include "plan/gears/typed.h"
+#include "report/guards.h"
 
 namespace shapewright::cli {
 
@@ -29,6 +30,14 @@ PlanOptions PlanFlags::options(bool chooses) {
   options.pad = padding.pad;
   if (chooses) options.traffic = gearing.read(traffic);
   return options;
+}
+
+FileGuard PlanFlags::guard(const Model& loaded) const {
+  FileGuard inputs;
+  guard_inputs(inputs, loaded);
+  for (const std::string& table : {traffic, gearing.later(), gearing.latencies()})
+    inputs.add_input(table);
+  return inputs;
 }
 
 }  // namespace shapewright::cli

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_guard.h"
 #include "command.h"
 #include "gear_flags.h"
 #include "model_flags.h"
@@ -17,6 +18,8 @@ struct PlanFlags {
   bool lists_gears() const;
   /// Reads the traffic if `chooses`. They refer to this object. Throws UsageError and FileError.
   PlanOptions options(bool chooses);
+  /// Of every file that they name, before the tables are read.
+  FileGuard guard(const Model& loaded) const;
 
   std::string path;
   std::string traffic;

@@ -82,15 +82,13 @@ PlanResult find_plan(ReplayFlags& flags, const Model& model) {
 }
 
 ExitStatus measure(ReplayFlags& flags) {
-  for (const auto& [flag, path] :
-       {std::pair{"--trace", flags.trace}, {"--latency-table", flags.latency_table}})
-    protect(flag, path,
-            {flags.plan.path, flags.plan.traffic, flags.saved, flags.om, flags.dynamic_om});
-  if (!flags.trace.empty() && flags.trace == flags.latency_table)
-    throw UsageError("--trace and --latency-table name the same file");
   ReplayOptions& options = flags.options;
   for (const std::string& text : flags.values) parse_ranges(text, options.values);
   const Model model = Model::load(flags.plan.path);
+  FileGuard guard = flags.plan.guard(model);
+  for (const std::string& input : {flags.saved, flags.om, flags.dynamic_om}) guard.add_input(input);
+  guard.add_output(flags.trace);
+  guard.add_output(flags.latency_table);
   const PlanResult planned = find_plan(flags, model);
   if (!planned.plan) return flags.output.show(ReplayResult{.diagnostics = planned.diagnostics});
   const std::shared_ptr<Backend> backend = open_backends(flags, model);

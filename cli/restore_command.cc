@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "base/file_guard.h"
 #include "base/text.h"
 #include "command.h"
 #include "output.h"
@@ -22,7 +23,9 @@ struct RestoreFlags {
 };
 
 ExitStatus run(const RestoreFlags& flags) {
-  protect("-o", flags.saved, {flags.path});
+  FileGuard guard;
+  guard.add_input(flags.path);
+  guard.add_output(flags.saved);
   RestoreOptions options{.format = parse_format(flags.format),
                          .shape = parse_shape("--shape", flags.shape),
                          .c0 = flags.c0};
@@ -31,6 +34,7 @@ ExitStatus run(const RestoreFlags& flags) {
   if (flags.dtype.empty() && !file.array()) throw UsageError("raw bytes need --dtype");
   options.dtype =
       flags.dtype.empty() ? file.array()->dtype() : parse_dtype_flag("--dtype", flags.dtype);
+  if (file.array() && file.array()->dtype() == options.dtype) options.got = file.array()->shape();
   const Restored restored = restore(file.bytes(), options);
   save_npy(restored.tensor, flags.saved);
   log("wrote " + quote(flags.saved) + "\n");
@@ -48,8 +52,7 @@ Run restore_command(Flags& flags) {
   flags.text("--dtype", typed->dtype, "DTYPE", "That of the bytes, such as float16");
   flags.text("--shape", typed->shape, "N,C,H,W",
              "The logical shape, channels first, at the gear that ran", Flags::kRequired);
-  flags.number("--c0", typed->c0, "N",
-               "The block length; 16 by default, and 32 for 8-bit integers");
+  flags.number("--c0", typed->c0, "N", "The block length, for bytes that fit more than one");
   flags.text("--crop", typed->crop, "N,C,H,W",
              "The true shape, if the input was padded up to that gear");
   flags.text("-o,--output", typed->saved, "OUT.npy", "Where the array goes", Flags::kRequired);

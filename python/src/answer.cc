@@ -5,6 +5,7 @@
 #include "base/atomic_file.h"
 #include "base/text.h"
 #include "options.h"
+#include "report/guards.h"
 
 namespace shapewright::python {
 namespace {
@@ -52,10 +53,14 @@ nb::dict program_shapes(ShapeProgram& program, handle dims, handle tensors) {
 
 void write_html(const Answer& answer, handle path) {
   const std::string name = as_path(path, "path");
-  const WithoutGil released;
-  AtomicFile file(name);
-  file.write(answer.html());
-  file.commit();
+  without_gil([&] {
+    FileGuard guard = answer.inputs;
+    if (answer.model) guard_inputs(guard, *answer.model);
+    guard.check(name);
+    AtomicFile file(name);
+    file.write(answer.html());
+    file.commit();
+  });
 }
 
 }  // namespace
@@ -69,7 +74,9 @@ void bind_answer(nb::module_& module) {
            })
       .def("html", [](const Answer& answer) { return to_str(without_gil(answer.html)); })
       .def("write_html", &write_html, any("path"))
-      .def("compile", [](const Answer& answer) { return compile(*answer.inference); });
+      .def("compile", [](const Answer& answer) {
+        return without_gil([&] { return compile(*answer.inference); });
+      });
   nb::class_<ShapeProgram>(module, "ShapeProgram")
       .def("symbols", [](const ShapeProgram& program) { return to_list(program.symbols()); })
       .def("violation", &violation, any("dims"))

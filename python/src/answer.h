@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include "shapewright/infer.h"
+#include "base/file_guard.h"
+#include "shapewright/model.h"
 
 namespace shapewright::python {
 
@@ -16,6 +18,9 @@ struct Answer {
   /// Those that only some results have.
   std::function<std::string()> html;
   std::shared_ptr<const InferResult> inference;
+  /// What a page was made from: the model, and the other files.
+  std::optional<Model> model;
+  FileGuard inputs;
 };
 
 template <class Result>

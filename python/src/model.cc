@@ -2,6 +2,7 @@
 
 #include "answer.h"
 #include "options.h"
+#include "report/guards.h"
 #include "shapewright/html.h"
 
 namespace shapewright::python {
@@ -40,8 +41,10 @@ Answer check(const Model& model, handle traffic, handle progress, const nb::dict
     throw UsageError("fills need gears to pad to: give traffic, or ATC's gear flag");
   const auto result =
       without_gil([&] { return std::make_shared<const CheckResult>(model.check(options)); });
-  options.gear_options = {};
   Answer answer = shared_answer(result);
+  answer.model = model;
+  guard_inputs(answer.inputs, options);
+  options.gear_options = {};
   answer.html = [model, options, result] { return to_html(model, options, *result); };
   answer.inference = {result, &result->inference};
   return answer;
@@ -124,6 +127,7 @@ Answer plan_buffers(handle buffers, handle memory_budget) {
 
 nb::list save(const Model& model, handle path, const Answer& answer) {
   const std::string name = as_path(path, "path");
+  answer.inputs.check(name);
   nb::list warnings;
   for (const Diagnostic& warning : without_gil([&] { return model.save(name, *answer.inference); }))
     warnings.append(to_str(to_json(warning)));

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "base/file_guard.h"
 #include "bindings.h"
 #include "gil.h"
 #include "shapewright/copy.h"
@@ -71,6 +72,14 @@ nb::object distances(handle x, handle p, handle out, handle dtype, handle rows,
   if (out.is_none()) return call.result();
   if (streams) {
     const std::string path = as_path(out, "out");
+    FileGuard guard;
+    // A numpy.memmap, or a view of one, knows its file.
+    for (nb::object base = nb::borrow(x); !base.is_none();
+         base = nb::getattr(base, "base", nb::none())) {
+      const nb::object file = nb::getattr(base, "filename", nb::none());
+      if (is_path(file)) guard.add_input(as_path(file, "x"));
+    }
+    guard.check(path);
     without_gil([&] { pdist_to_file(call.x.view, path, call.options); });
   } else {
     const OutArray into(out);
@@ -118,9 +127,7 @@ nb::tuple plan(handle x, const nb::tuple& settings, handle most_pairs) {
 }
 
 nb::tuple gather(handle x, const nb::tuple& settings, handle rows) {
-  Call call = part_call(x, settings, rows);
-  Watch watch;
-  call.options.on_progress = watch.hook();
+  const Call call = part_call(x, settings, rows);
   return pack(without_gil([&] { return pdist_statistics(call.x.view, call.options); }));
 }
 
@@ -134,8 +141,6 @@ nb::tuple merge_all(const nb::args& parts) {
 nb::object part(handle x, const nb::tuple& settings, handle rows, handle statistics) {
   Call call = part_call(x, settings, rows);
   if (!statistics.is_none()) call.options.statistics = as_statistics(statistics);
-  Watch watch;
-  call.options.on_progress = watch.hook();
   return call.result();
 }
 

@@ -1,7 +1,6 @@
 #include "shapewright/model.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "analysis/analysis.h"
@@ -31,14 +30,6 @@ Annotation annotation_of(const TensorInfo& tensor) {
     }
   }
   return annotation;
-}
-
-bool in_same_folder(const std::string& a, const std::string& b) {
-  std::error_code ignored;
-  const auto folder = [&](const std::string& path) {
-    return std::filesystem::absolute(path, ignored).parent_path();
-  };
-  return std::filesystem::equivalent(folder(a), folder(b), ignored);
 }
 
 // ATC's flags are printed for any model.
@@ -112,10 +103,11 @@ std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& 
   for (const TensorInfo& tensor : result.tensors) {
     if (tensor.kind == ValueKind::kTensor) annotations.push_back(annotation_of(tensor));
   }
-  write_annotated_onnx(*module_, annotations, path);
-  if (!module_->has_external_data || in_same_folder(path, module_->path)) return {};
+  const std::vector<std::string> absent = write_annotated_onnx(*module_, annotations, path);
+  if (absent.empty()) return {};
   return {{"external-data", Severity::kWarning, "",
-           quote(path) + " refers to weight files that were not copied",
+           quote(path) +
+               " refers to weights that could not be copied: " + printable(list_some(absent, 3)),
            "put the model's weight files beside it"}};
 }
 

@@ -75,11 +75,17 @@ def test_the_earlier_files_stay_and_no_other_appears(inputs, writer, is_killed):
     skip_without_onnxruntime(first)
     assert first.status == 0, first.stderr
     for path in (inputs / "out").iterdir():
-        path.write_text("old")
+        # In protobuf this is one more field, so a model still says whose the weights are.
+        path.write_bytes(path.read_bytes() + b"\x32\x03old")
     before = contents(inputs / "out")
 
     cut_short(command, inputs, is_killed)
     assert contents(inputs / "out") == before
+
+
+def test_weights_that_came_along_do_not_stay_without_their_model(inputs):
+    cut_short(["infer", "external.onnx", "-o", "out/m.onnx"], inputs, is_killed=False)
+    assert contents(inputs / "out") == {}
 
 
 def test_half_an_operator_is_not_left_behind(tmp_path):

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/atomic_file.h"
+#include "base/file_guard.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
 
@@ -20,7 +21,7 @@ void check_trace_path(const std::string& path) {
     if (!trim(bytes).empty() && bytes.find("\"traceEvents\"") == std::string_view::npos)
       throw UsageError("the trace would replace " + quote(path) + ", which is not a trace");
   }
-  const AtomicFile discarded(path);
+  FileGuard().add_output(path);
 }
 
 OpTimeline make_timeline(const Case& test, const Verdict& verdict, const std::string& trace_path) {

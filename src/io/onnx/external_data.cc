@@ -10,7 +10,10 @@
 #include <system_error>
 #include <utility>
 
+#include "base/interrupt.h"
+#include "base/text.h"
 #include "io/file_kind.h"
+#include "shapewright/error.h"
 
 namespace shapewright::onnx {
 namespace {
@@ -51,6 +54,20 @@ bool ExternalData::select(std::string_view location, std::int64_t offset, std::i
 bool ExternalData::read(std::int64_t offset, std::span<char> into) const {
   return file_.is_open() &&
          ::pread(file_.number(), into.data(), into.size(), offset) == std::ssize(into);
+}
+
+void ExternalData::stream(std::string_view location, std::int64_t offset, std::int64_t length,
+                          const std::function<bool(std::string_view chunk)>& take) {
+  constexpr std::int64_t kChunk = std::int64_t{1} << 20;
+  const auto fail = [&] { throw FileError("cannot read the weights in " + quote(location)); };
+  if (!select(location, offset, length)) fail();
+  std::string buffer;
+  for (std::int64_t done = 0; done < length; done += kChunk) {
+    check_interrupt();
+    buffer.resize(static_cast<std::size_t>(std::min(kChunk, length - done)));
+    if (!read(offset + done, buffer)) fail();
+    if (!take(buffer)) return;
+  }
 }
 
 Descriptor ExternalData::open(std::string_view location) const {

@@ -21,6 +21,11 @@ class ExternalData {
   /// Whether `location` is there and long enough. If so, read() reads from it.
   bool select(std::string_view location, std::int64_t offset, std::int64_t length);
   bool read(std::int64_t offset, std::span<char> into) const;
+  /// Of the file that was selected.
+  std::int64_t size() const { return size_; }
+  /// Gives `take` a part of a file chunk by chunk, for as long as it says true. Throws FileError.
+  void stream(std::string_view location, std::int64_t offset, std::int64_t length,
+              const std::function<bool(std::string_view chunk)>& take);
 
  private:
   Descriptor open(std::string_view location) const;

@@ -7,8 +7,11 @@
 #include <system_error>
 
 #include "base/checked.h"
+#include "base/file_guard.h"
 #include "base/held_signals.h"
 #include "base/text.h"
+#include "io/model_files.h"
+#include "io/onnx/reader.h"
 #include "shapewright/error.h"
 
 namespace shapewright::onnx {
@@ -16,34 +19,76 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kChunk = std::int64_t{1} << 20;
+constexpr std::int64_t kLargeTensor = std::int64_t{1} << 20;
 
-bool in_same_folder(const std::string& a, const std::string& b) {
+bool refers_to(const fs::path& model, const fs::path& weights) {
   std::error_code ignored;
-  return fs::equivalent(fs::absolute(a, ignored).parent_path(),
-                        fs::absolute(b, ignored).parent_path(), ignored);
+  if (!fs::is_regular_file(model, ignored)) return false;
+  try {
+    return std::ranges::any_of(
+        weight_locations(*read_onnx_file(model.string())), [&](const std::string& location) {
+          return fs::equivalent(model.parent_path() / location, weights, ignored);
+        });
+  } catch (const FileError&) {
+    return false;
+  }
 }
 
-bool is_stream(const std::string& path) {
+// Weights may be replaced only along with the one model that uses them.
+void check_owner(const Destination& destination, const fs::path& model, const fs::path& weights) {
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  if (!fs::is_regular_file(weights, ignored)) return;
+  if (!refers_to(model, weights))
+    destination.refuse("other weights lie in " + quote(weights.string()));
+  for (const auto& entry : fs::directory_iterator(destination.after("."), ignored)) {
+    const fs::path& other = entry.path();
+    if (other.extension() == ".onnx" && !fs::equivalent(other, model, ignored) &&
+        refers_to(other, weights)) {
+      destination.refuse(quote(other.filename().string()) + " uses the weights in " +
+                         quote(weights.string()) + " too");
+    }
+  }
 }
 
 }  // namespace
 
 WeightFile::WeightFile(const Module& source, const std::string& model_path)
-    : path_(model_path + ".data"),
-      moves_(!in_same_folder(source.path, model_path) && !is_stream(model_path)),
-      source_(source.path) {}
+    : path_(model_path + ".data"), destination_(source, model_path), source_(source.path) {
+  FileGuard guard;
+  guard_model(guard, source);
+  guard.check(model_path);
+  bool copies = false;
+  for (const std::string& location : weight_locations(source)) {
+    destination_.check_link();
+    if (destination_.is_elsewhere() && source_.select(location, 0, 0)) {
+      copies = true;
+    } else {
+      destination_.check_left_behind(location);
+      guard.add_input(destination_.after(location).string());
+    }
+  }
+  if (!copies) return;
+  guard.add_output(model_path);
+  guard.check(path_);
+  check_owner(destination_, model_path, path_);
+}
 
 std::optional<Extent> WeightFile::place(const Extent& extent) {
   if (!source_.select(extent.location, extent.offset, extent.length)) {
-    absent_.insert(extent.location);
+    if (absent_.insert(extent.location).second) {
+      destination_.check_left_behind(extent.location);
+      // The reference stays, and must not point into the copies of a file that was cut short.
+      if (destination_.is_elsewhere() && source_.select(extent.location, 0, 0) &&
+          destination_.after(extent.location).lexically_normal() ==
+              fs::path(path_).lexically_normal())
+        throw FileError("the weights in " + quote(extent.location) +
+                        " are cut short; copy them again");
+    }
     return std::nullopt;
   }
-  if (!moves_) return std::nullopt;
+  if (!destination_.is_elsewhere()) return std::nullopt;
   // Runtimes map a large tensor if it starts on a page.
-  const std::int64_t alignment = extent.length >= kChunk ? 4096 : 64;
+  const std::int64_t alignment = extent.length >= kLargeTensor ? 4096 : 64;
   const std::int64_t offset = div_up(size_, alignment) * alignment;
   copies_.push_back({extent, offset});
   size_ = checked_add(offset, extent.length);
@@ -51,18 +96,13 @@ std::optional<Extent> WeightFile::place(const Extent& extent) {
 }
 
 void WeightFile::write(AtomicFile& file) {
-  std::string buffer;
   std::int64_t written = 0;
   for (const auto& [from, to] : copies_) {
     file.write(std::string(static_cast<std::size_t>(to - written), '\0'));
-    for (std::int64_t done = 0; done < from.length; done += kChunk) {
-      buffer.resize(static_cast<std::size_t>(std::min(kChunk, from.length - done)));
-      if (!source_.select(from.location, from.offset, from.length) ||
-          !source_.read(from.offset + done, buffer)) {
-        throw FileError("cannot read the weights in " + quote(from.location));
-      }
-      file.write(buffer);
-    }
+    source_.stream(from.location, from.offset, from.length, [&](std::string_view chunk) {
+      file.write(chunk);
+      return true;
+    });
     written = to + from.length;
   }
 }
@@ -90,7 +130,7 @@ void WeightFile::commit_with(AtomicFile& model) {
   try {
     weights.commit();
     model.commit();
-  } catch (const FileError&) {
+  } catch (...) {
     fs::remove(path_, error);
     if (fs::exists(old)) fs::rename(aside, path_, error);
     throw;

@@ -9,6 +9,7 @@
 
 #include "base/atomic_file.h"
 #include "graph/graph.h"
+#include "io/onnx/destination.h"
 #include "io/onnx/external_data.h"
 
 namespace shapewright::onnx {
@@ -24,11 +25,12 @@ struct Extent {
 /// ".." nor links, so in another folder the weights in use are copied, to `<path>.data`.
 class WeightFile {
  public:
+  /// Throws UsageError if either file would replace one that must stay.
   WeightFile(const Module& source, const std::string& model_path);
 
   /// The tensor's new place; empty if it keeps the one it has.
   std::optional<Extent> place(const Extent& extent);
-  /// Commits `model` and the weights, both or neither. Throws FileError and UsageError.
+  /// Commits `model` and the weights, both or neither. Throws FileError.
   void commit_with(AtomicFile& model);
 
   /// Empty if nothing is copied.
@@ -45,7 +47,7 @@ class WeightFile {
   void write(AtomicFile& file);
 
   std::string path_;
-  bool moves_;
+  Destination destination_;
   ExternalData source_;
   std::vector<Copy> copies_;
   std::int64_t size_ = 0;

@@ -10,6 +10,7 @@
 
 #include "base/atomic_file.h"
 #include "io/onnx/value_info_writer.h"
+#include "io/onnx/weight_copies.h"
 #include "io/onnx/wire.h"
 #include "io/page_trail.h"
 
@@ -77,7 +78,7 @@ class ModelWriter {
     }
   }
 
-  void write() {
+  void write(WeightCopies& weights) {
     bool has_new_entries = false;
     for (Fields field(module_->bytes); field.next();) {
       if (field.tag() != model_proto::kGraph) {
@@ -92,7 +93,7 @@ class ModelWriter {
         file_.write(piece.added);
       }
     }
-    file_.commit();
+    weights.commit_with(file_);
   }
 
  private:
@@ -157,9 +158,12 @@ class ModelWriter {
 }  // namespace
 }  // namespace onnx
 
-void write_annotated_onnx(const Module& module, std::span<const Annotation> annotations,
-                          const std::string& path) {
-  onnx::ModelWriter(module, annotations, path).write();
+std::vector<std::string> write_annotated_onnx(const Module& module,
+                                              std::span<const Annotation> annotations,
+                                              const std::string& path) {
+  onnx::WeightCopies weights(module, path);
+  onnx::ModelWriter(module, annotations, path).write(weights);
+  return weights.absent();
 }
 
 }  // namespace shapewright

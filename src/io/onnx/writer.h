@@ -21,8 +21,10 @@ struct Annotation {
 };
 
 /// Writes the model back with these types on the main graph's inputs, outputs and `value_info`, and
-/// everything else byte for byte. `path` may be the model's own. Throws FileError.
-void write_annotated_onnx(const Module& module, std::span<const Annotation> annotations,
-                          const std::string& path);
+/// everything else byte for byte. `path` may be the model's own, and in another folder the weight
+/// files come along. Returns those that could not. Throws FileError and UsageError.
+std::vector<std::string> write_annotated_onnx(const Module& module,
+                                              std::span<const Annotation> annotations,
+                                              const std::string& path);
 
 }  // namespace shapewright

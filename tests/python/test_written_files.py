@@ -1,0 +1,42 @@
+"""What Python writes never replaces what it was made from."""
+
+import numpy as np
+import pytest
+
+import shapewright as sw
+from test_output_guard import contents, save_external
+
+
+def test_results_remember_their_files(tmp_path):
+    source = save_external(tmp_path / "m.onnx")
+    traffic, latencies, weights = tmp_path / "t.csv", tmp_path / "l.csv", tmp_path / "weights"
+    traffic.write_text("n\n1\n5\n")
+    latencies.write_text("n,latency\n1,1\n5,2\n")
+    before = contents(tmp_path)
+    model = sw.load(source)
+    tables = {"traffic": sw.read_traffic(traffic), "latencies": latencies}
+    result = model.check("Ascend310P3", **tables)
+    for write, inputs in [
+        (result.save_html, [source, weights, traffic, latencies]),
+        (lambda path: model.save(path, result), [weights, traffic]),
+        (lambda path: model.fix(path, "Ascend310P3"), [source, weights]),
+    ]:
+        for path in inputs:
+            with pytest.raises(sw.UsageError, match="would replace"):
+                write(path)
+    assert contents(tmp_path) == before
+
+
+def test_a_model_from_bytes_may_be_saved_beside_its_weights_but_not_over_them(tmp_path):
+    model = sw.load(save_external(tmp_path / "m.onnx").read_bytes())
+    assert [d.code for d in model.save(tmp_path / "new.onnx", model.infer())] == ["external-data"]
+    with pytest.raises(sw.UsageError, match="would replace"):
+        model.save(tmp_path / "weights", model.infer())
+
+
+def test_pdist_keeps_the_file_that_its_input_maps(tmp_path):
+    path = tmp_path / "x.npy"
+    np.save(path, np.eye(4))
+    with pytest.raises(sw.UsageError, match="would replace"):
+        sw.pdist(np.asarray(np.load(path, mmap_mode="r"))[1:], out=path)
+    np.testing.assert_array_equal(np.load(path), np.eye(4))

@@ -54,7 +54,7 @@ void hear_signals();
 /// All long work goes through here, which is what lets Ctrl-C stop it.
 template <class Work>
 auto without_gil(const Work& work, bool is_worth_it = true) {
-  const InterruptListener listener(hear_signals);
+  const InterruptListener listener([] { hear_signals(); });
   const WithoutGil released(is_worth_it);
   return work();
 }

@@ -56,6 +56,15 @@ bool reads_alike(const Candidate& a, const Candidate& b) {
   return x.format == y.format && x.dtype == y.dtype && x.c0 == y.c0 && x.crop == y.crop;
 }
 
+bool differ_only_in_c0(const std::vector<Candidate>& candidates) {
+  return candidates.size() > 1 && std::ranges::all_of(candidates, [&](const Candidate& c) {
+           const Reading& first = candidates[0].reading;
+           return c.reading.restore.c0 && c.reading.cause == first.cause &&
+                  c.reading.restore.format == first.restore.format &&
+                  c.reading.restore.dtype == first.restore.dtype;
+         });
+}
+
 // Leaves those that the data bears out, and says whether there are any.
 bool weigh(std::vector<Candidate>& candidates, const ExpectedOutput& expected,
            const GotOutput& received) {
@@ -165,17 +174,17 @@ OutputDiagnosis diagnose_output(const ExpectedOutput& expected, GotOutput receiv
         "input, and the precision mode");
   } else if (candidates.empty()) {
     result.evidence.push_back(why_unknown(expected, received));
+  } else if (!has_data && differ_only_in_c0(candidates)) {
+    result.cause = candidates[0].reading.cause;
+    result.evidence.emplace_back(
+        "these facts cannot tell C0: give the storage dims, whose last it is, or the data and a "
+        "reference output");
   } else if (candidates.size() > 1) {
     result.cause = OutputCause::kAmbiguous;
-    const bool is_about_c0 = std::ranges::all_of(candidates, [&](const Candidate& c) {
-      return c.reading.restore.c0 &&
-             c.reading.restore.format == candidates[0].reading.restore.format;
-    });
-    result.evidence.push_back(
-        has_data ? "the data fits these alike: try an input that varies more"
-                 : fmt::format(
-                       "these facts cannot tell which: give {}, or the data and a reference output",
-                       is_about_c0 ? "the storage dims, whose last is C0" : "the format"));
+    result.evidence.emplace_back(has_data
+                                     ? "the data fits these alike: try an input that varies more"
+                                     : "these facts cannot tell which: give the format, or the "
+                                       "data and a reference output");
   } else {
     result.cause = candidates[0].reading.cause;
     if (has_data) result.evidence.emplace_back("read in this way, the data matches the reference");

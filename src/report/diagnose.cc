@@ -46,7 +46,10 @@ Json reading_json(const Reading& reading) {
 }
 
 std::string reading_text(const Reading& reading, bool is_alone) {
-  std::string text = is_alone ? "" : fmt::format("  If it is {}:\n", to_string(reading.cause));
+  const std::string c0 =
+      reading.restore.c0 ? fmt::format(" with C0 = {}", *reading.restore.c0) : "";
+  std::string text =
+      is_alone ? "" : fmt::format("  If it is {}{}:\n", to_string(reading.cause), c0);
   const std::string_view indent = is_alone ? "  " : "    ";
   if (reading.cosine) {
     text += fmt::format("{}largest error {:.3g}, cosine similarity {:.6f}\n", indent,
@@ -127,7 +130,7 @@ std::string to_text(const Diagnosis& diagnosis, bool /*verbose*/) {
                           bracketed(output.expected), to_string(output.cause));
     }
     text += evidence_text(output.evidence);
-    const bool is_settled = output.cause < OutputCause::kAmbiguous;
+    const bool is_settled = output.cause < OutputCause::kAmbiguous && output.readings.size() == 1;
     for (const Reading& reading : output.readings) text += reading_text(reading, is_settled);
   }
   return text;

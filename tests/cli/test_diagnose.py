@@ -140,7 +140,8 @@ def test_dims_that_do_not_describe_the_bytes(channels, store, flags):
     y = store(x).tobytes()
     flags = flags.format(dims=text(x.shape), bytes=len(y))
     result = diagnose(f"--expected {text(x.shape)} --bytes {len(y)} {flags}")
-    [reading] = result["outputs"][0]["readings"]
+    # A larger buffer holds blocks of 8 as well.
+    [reading] = [r for r in result["outputs"][0]["readings"] if "--c0=8" not in r["restore"]]
     np.testing.assert_array_equal(eval(reading["numpy"], {"y": y, "np": np}), x, strict=True)
 
 

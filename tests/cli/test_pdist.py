@@ -129,5 +129,5 @@ def test_bad_input_writes_nothing(data: bytes, flags: list, message: str, tmp_pa
 
 def test_the_input_is_not_overwritten(tmp_path: Path) -> None:
     np.save(tmp_path / "in.npy", X)
-    assert "overwrite" in run("pdist", "in.npy", "-o", "./in.npy", cwd=tmp_path, status=2).stderr
+    assert "replace" in run("pdist", "in.npy", "-o", "./in.npy", cwd=tmp_path, status=2).stderr
     np.testing.assert_array_equal(np.load(tmp_path / "in.npy"), X)

@@ -74,4 +74,4 @@ def test_diagnose_offers_every_block_length_that_fits(flags, lengths):
     (output,) = run(*given.split(), status=0).json["outputs"]
     words = [word for reading in output["readings"] for word in reading["restore"]]
     assert {int(word[5:]) for word in words if word.startswith("--c0=")} == lengths
-    assert (output["cause"] == "ambiguous") == (len(lengths) > 1)
+    assert output["cause"] == "nc1hwc0"

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "symbolic/algebra.h"
@@ -42,7 +43,10 @@ OpContext::OpContext(RuleHost& host, const Node& node, std::string_view label, s
       label_(label),
       opset_(opset),
       inputs_(inputs),
-      outputs_(outputs) {}
+      outputs_(outputs) {
+  // Every visit to a node starts here.
+  check_interrupt();
+}
 
 Value& OpContext::input(std::size_t i) {
   check(has(i), "input {} is missing", i);

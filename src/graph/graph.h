@@ -135,6 +135,8 @@ struct Function {
 struct Module {
   /// As the user gave it; empty for a model read from memory.
   std::string path;
+  /// The same file, whatever the working directory is by now.
+  std::string absolute_path;
   std::int64_t ir_version = 0;
   /// One per entry in the file, repeats included.
   std::vector<OpsetImport> opsets;

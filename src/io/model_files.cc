@@ -106,11 +106,12 @@ std::set<std::string> weight_locations(const Module& module) {
 
 void guard_weights(FileGuard& guard, const Module& module) {
   namespace fs = std::filesystem;
-  if (module.path.empty()) return;
+  if (module.absolute_path.empty()) return;
   const std::set<std::string> locations = weight_locations(module);
   std::error_code error;
   // A model that is a link has weights beside either end of it.
-  for (const fs::path& model : {fs::path(module.path), fs::canonical(module.path, error)}) {
+  for (const fs::path& model :
+       {fs::path(module.absolute_path), fs::canonical(module.absolute_path, error)}) {
     if (model.empty()) continue;
     for (const std::string& location : locations)
       guard.add_input((model.parent_path() / location).string());
@@ -125,7 +126,7 @@ void guard_weights(FileGuard& guard, const Module& module) {
 }
 
 void guard_model(FileGuard& guard, const Module& module) {
-  guard.add_input(module.path);
+  guard.add_input(module.absolute_path);
   guard_weights(guard, module);
 }
 

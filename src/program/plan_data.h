@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/file_guard.h"
 #include "program/guard.h"
 #include "program/listing.h"
 #include "shapewright/plan.h"
@@ -67,6 +68,8 @@ struct PlanData {
   std::vector<std::string> symbols;
   /// How messages call it.
   std::string name = "the plan";
+  /// The files that it was made from, which saving it must not replace. They are not saved.
+  FileGuard made_from;
 };
 
 /// Checks that the parts fit together, and works out the gears' shapes. Throws UsageError.

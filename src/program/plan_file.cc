@@ -347,6 +347,7 @@ std::string Plan::to_bytes() const {
 }
 
 void Plan::save(const std::string& path) const {
+  data_->made_from.check(path);
   AtomicFile file(path);
   file.write(to_bytes());
   file.commit();

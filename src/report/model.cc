@@ -11,7 +11,9 @@
 #include "io/onnx/writer.h"
 #include "plan/gears/choose.h"
 #include "plan/runtime/planner.h"
+#include "program/plan_data.h"
 #include "report/check.h"
+#include "report/guards.h"
 #include "report/model_access.h"
 
 namespace shapewright {
@@ -83,6 +85,12 @@ PlanResult make_plan(const Model& model, const PlanOptions& given) {
   if (options.traffic) chosen = model.gears(*options.traffic, options.gear_options, options.infer);
   PlanResult result = plan_for(model.infer(options.infer), options, chosen);
   note_mindir(*module_of(model), result.diagnostics);
+  if (result.plan) {
+    program::PlanData data = data_of(*result.plan);
+    guard_inputs(data.made_from, model);
+    guard_inputs(data.made_from, options);
+    result.plan = PlanAccess::make(std::move(data));
+  }
   return result;
 }
 

@@ -18,6 +18,7 @@ def test_results_remember_their_files(tmp_path):
     result = model.check("Ascend310P3", **tables)
     for write, inputs in [
         (result.save_html, [source, weights, traffic, latencies]),
+        (model.plan(**tables).save, [source, weights, traffic, latencies]),
         (lambda path: model.save(path, result), [weights, traffic]),
         (lambda path: model.fix(path, "Ascend310P3"), [source, weights]),
     ]:
@@ -25,6 +26,17 @@ def test_results_remember_their_files(tmp_path):
             with pytest.raises(sw.UsageError, match="would replace"):
                 write(path)
     assert contents(tmp_path) == before
+
+
+def test_a_model_knows_its_files_from_another_working_directory(tmp_path, monkeypatch):
+    save_external(tmp_path / "in" / "m.onnx")
+    save_external(tmp_path / "other" / "m.onnx", weight=1.0)
+    monkeypatch.chdir(tmp_path / "in")
+    model = sw.load("m.onnx")
+    monkeypatch.chdir(tmp_path / "other")
+    for path in ("../in/weights", "new.onnx"):
+        with pytest.raises(sw.UsageError, match="weights"):
+            model.save(path, model.infer())
 
 
 def test_a_model_from_bytes_may_be_saved_beside_its_weights_but_not_over_them(tmp_path):

@@ -1,6 +1,7 @@
 #include "io/mindir/reader.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -80,6 +81,8 @@ std::shared_ptr<const Module> read_mindir(MappedFile file, const std::string& pa
   const auto storage = std::make_shared<FileStorage>(std::move(file));
   auto module = std::make_shared<Module>();
   module->path = path;
+  if (std::error_code ignored; !path.empty())
+    module->absolute_path = std::filesystem::absolute(path, ignored).string();
   module->bytes = storage->file.bytes();
   module->release_pages = [storage] { storage->file.release_pages(); };
   module->storage = storage;

@@ -21,7 +21,7 @@ bool in_same_folder(const fs::path& a, const fs::path& b) {
 }  // namespace
 
 Destination::Destination(const Module& source, std::string path)
-    : source_(source.path), path_(std::move(path)) {
+    : source_(source.absolute_path), path_(std::move(path)) {
   std::error_code ignored;
   const bool has_folders = !source_.empty() && !fs::is_other(source_, ignored) &&
                            source_ != "/dev/stdin" && !fs::is_other(path_, ignored);

@@ -1,12 +1,10 @@
 #include "io/onnx/draft_writer.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <set>
 #include <span>
-#include <system_error>
 
 #include "base/checked.h"
 #include "base/text.h"
@@ -20,8 +18,6 @@
 
 namespace shapewright::onnx {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr Tag kGraphName = 2, kSparseIndices = 2, kTensorList = 10, kSparseTensorList = 23,
               kTrainingInfo = 20;
@@ -310,47 +306,6 @@ class Encoder {
   PageTrail trail_;
 };
 
-// The source and its weight files, those that the draft no longer uses included.
-std::set<fs::path> files_of(const Draft& draft) {
-  const Module& source = draft.source();
-  std::set<fs::path> files{source.path};
-  if (!source.has_external_data) return files;
-  PageTrail trail(source);
-  const auto add_tensor = [&](const Fields& field, Tag dense, Tag sparse) {
-    trail.reach(field.position());
-    std::vector<std::string_view> tensors;
-    if (field.tag() == dense) tensors.push_back(field.bytes());
-    for (Fields part(field.tag() == sparse ? field.bytes() : ""); part.next();) {
-      if (part.tag() <= kSparseIndices) tensors.push_back(part.bytes());
-    }
-    for (const std::string_view tensor : tensors) {
-      if (const std::optional<Extent> extent = extent_of(tensor))
-        files.insert(fs::path(source.path).parent_path() / extent->location);
-    }
-  };
-  for (const auto& [id, encoded] : draft.initializers) {
-    for (Fields field(encoded); field.next();)
-      add_tensor(field, graph_proto::kInitializer, graph_proto::kSparseInitializer);
-  }
-  for (const auto& [id, node] : draft.nodes) {
-    for (Fields field(node); field.next();) {
-      if (field.tag() != node_proto::kAttribute) continue;
-      for (Fields value(field.bytes()); value.next();)
-        add_tensor(value, attribute_proto::kTensor, attribute_proto::kSparseTensor);
-    }
-  }
-  return files;
-}
-
-void protect(const std::set<fs::path>& inputs, const std::string& path) {
-  for (const fs::path& input : inputs) {
-    if (std::error_code absent; fs::equivalent(input, path, absent)) {
-      throw UsageError("writing " + quote(path) + " would replace the input " +
-                       quote(input.string()));
-    }
-  }
-}
-
 }  // namespace
 
 Written write_draft(const Draft& draft, const std::string& path) {
@@ -360,8 +315,6 @@ Written write_draft(const Draft& draft, const std::string& path) {
   try {
     model = Encoder(draft, weights).model();
     if (!weights.path().empty()) written.files.push_back(weights.path());
-    const std::set<fs::path> inputs = files_of(draft);
-    for (const std::string& file : written.files) protect(inputs, file);
   } catch (const WireError& error) {
     throw FileError(std::string("the model is damaged: ") + error.what());
   }

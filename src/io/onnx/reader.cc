@@ -1,5 +1,6 @@
 #include "io/onnx/reader.h"
 
+#include <filesystem>
 #include <string_view>
 #include <utility>
 
@@ -127,6 +128,8 @@ std::shared_ptr<const Module> read(MappedFile file, const std::string& path) {
   const auto storage = std::make_shared<FileStorage>(std::move(file));
   auto module = std::make_shared<Module>();
   module->path = path;
+  if (std::error_code ignored; !path.empty())
+    module->absolute_path = std::filesystem::absolute(path, ignored).string();
   module->bytes = storage->file.bytes();
   module->release_pages = [storage] { storage->file.release_pages(); };
   module->storage = storage;

@@ -15,7 +15,7 @@ namespace shapewright::onnx {
 namespace fs = std::filesystem;
 
 WeightCopies::WeightCopies(const Module& source, const std::string& model_path)
-    : destination_(source, model_path), source_(source.path) {
+    : destination_(source, model_path), source_(source.absolute_path) {
   // The source itself may be replaced, as the copy holds all of it.
   FileGuard guard;
   guard_weights(guard, source);

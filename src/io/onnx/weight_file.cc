@@ -53,7 +53,7 @@ void check_owner(const Destination& destination, const fs::path& model, const fs
 }  // namespace
 
 WeightFile::WeightFile(const Module& source, const std::string& model_path)
-    : path_(model_path + ".data"), destination_(source, model_path), source_(source.path) {
+    : path_(model_path + ".data"), destination_(source, model_path), source_(source.absolute_path) {
   FileGuard guard;
   guard_model(guard, source);
   guard.check(model_path);

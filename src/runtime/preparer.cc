@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/interruptible_wait.h"
 #include "base/task_queue.h"
 #include "shapewright/error.h"
 #include "shapewright/threads.h"
@@ -124,7 +125,8 @@ bool Preparer::wait(std::size_t key, std::optional<std::chrono::milliseconds> li
   const auto future = limit ? start(key, true) : state.ask(key, Stage::kWaiting, is_new);
   if (!limit) {
     state.run(key);
-  } else if (future.wait_for(*limit) != std::future_status::ready) {
+    wait_interruptibly(future);
+  } else if (!wait_interruptibly(future, *limit)) {
     return false;
   }
   future.get();

@@ -1,6 +1,7 @@
 #include "shapewright/op_test.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <deque>
 #include <future>
@@ -10,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "base/interruptible_wait.h"
 #include "base/machine.h"
 #include "custom/build/built_operator.h"
 #include "custom/test/dynamic_inference.h"
@@ -127,14 +129,23 @@ class Test {
     // runs alone, and all do if a hang is known to come.
     const auto workers = static_cast<std::size_t>(
         built_.host_has_hung() ? 1 : std::min(usable_processors(), kMostWorkers));
+    std::atomic<bool> is_abandoned = false;
     std::deque<std::future<Verdict>> running;
     int crashes = 0;
     for (std::size_t started = 0; verdicts_.size() < cases_.size();) {
       for (; started < cases_.size() && running.size() < (verdicts_.empty() ? 1 : workers);
            ++started) {
         running.push_back(std::async(std::launch::async, [&, started] {
+          const InterruptListener listener(is_abandoned);
           return judge.run(cases_[started], started == traced);
         }));
+      }
+      try {
+        wait_interruptibly(running.front());
+      } catch (...) {
+        // The futures wait for their cases as they go.
+        is_abandoned = true;
+        throw;
       }
       record(running.front().get());
       running.pop_front();

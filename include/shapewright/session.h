@@ -46,6 +46,8 @@ struct SessionOptions {
   /// Hears once of each format conversion, and of each gear whose preparation has failed in the
   /// background. It is called on a request's thread.
   std::function<void(const std::string&)> on_log;
+  /// The block length of raw outputs that come without their storage dims. Float32 needs it.
+  std::optional<std::int64_t> c0;
 };
 
 struct Input {

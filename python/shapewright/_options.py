@@ -50,6 +50,7 @@ class SessionOptions(TypedDict, total=False):
     allow_inexact: bool
     output_formats: Mapping[str, str] | None
     raw_outputs: bool
+    c0: int | None
     cache_size: int | None
     pool_capacity: float | str | None
     prepare_timeout: float | None

@@ -28,6 +28,7 @@ class Session:
     allow_inexact: accepts outputs whose padding is not proven exact.
     output_formats: such as {"logits": "NC1HWC0"}, for outputs that come in a device format.
     raw_outputs: the outputs are buffers with dense data at their start, whatever their shape.
+    c0: the block length of raw outputs that come without their storage dims. Float32 needs it.
     cache_size: the most shapes in the plan cache; 1024 by default.
     pool_capacity: the most bytes for padded inputs and outputs, those that you keep included.
     prepare_timeout: the seconds that a request waits for its gear to be prepared, before it goes

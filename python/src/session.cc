@@ -50,6 +50,7 @@ SessionOptions read_session_options(Keywords& keywords) {
   keywords.read("allow_inexact", options.allow_inexact, as_flag);
   keywords.read("output_formats", options.output_formats, as_formats);
   keywords.read("raw_outputs", options.raw_outputs, as_flag);
+  keywords.read("c0", options.c0, as_integer);
   keywords.read("cache_size", options.cache_size, [](handle value, const char* name) {
     return static_cast<std::size_t>(std::max<std::int64_t>(as_integer(value, name), 0));
   });

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "kernels/copy/block_length.h"
 #include "runtime/request.h"
 #include "runtime/session_state.h"
 #include "shapewright/copy.h"
@@ -61,6 +62,20 @@ struct Arrival {
                     format == Format::kNd ? "" : fmt::format(" in {}", to_string(format)), why));
   }
 
+  // A raw buffer may be longer than its data, so without storage dims nothing tells C0.
+  std::int64_t raw_block_length(const Sizes& dims) const {
+    if (const std::optional<std::int64_t> c0 = session.options.c0) {
+      if (*c0 < 1) throw UsageError("C0 must be positive");
+      return *c0;
+    }
+    const std::vector<std::int64_t> lengths = kernels::usual_block_lengths(dtype);
+    if (!kernels::places_alike(format, dims, lengths.front(), lengths.back())) {
+      refuse(fmt::format("that does not say whether C0 is {} or {}; set the Session's c0",
+                         lengths.front(), lengths.back()));
+    }
+    return lengths.front();
+  }
+
   // `expected` is the logical shape at the size that ran, and `kept` the true one.
   Restoration plan(const std::optional<Sizes>& expected, const std::optional<Sizes>& kept) const {
     const Sizes crop = kept.value_or(Sizes());
@@ -78,9 +93,11 @@ struct Arrival {
                  ? "the model gives " + bracketed(dims)
                  : "its logical shape depends on the data, so it cannot be restored");
     }
-    const std::optional<Sizes> stored = stored_as(format, dims, shape, dtype);
+    std::optional<Sizes> stored = stored_as(format, dims, shape, dtype);
     if (!stored || format == Format::kFractalZ3d)
       refuse("that format cannot be restored to " + bracketed(dims));
+    if (is_raw && stored->size() != shape.size())
+      stored = storage_shape(format, dims, raw_block_length(dims));
     if (*stored != shape && !is_raw) {
       refuse(fmt::format("the model gives {}{}", bracketed(*stored),
                          hint_for(session.plan, output, shape, dims, dtype)));

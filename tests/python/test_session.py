@@ -140,7 +140,11 @@ def test_device_formats_and_largest_gear_buffers(stored, raw, caplog):
         outputs = [sw.convert_format(y, "NCHW", stored), z, total]
         return [np.resize(output, 50_000) for output in outputs] if raw else outputs
 
-    session = sw.Session(ECHO_PLAN, backend, output_formats={"y": stored}, raw_outputs=raw)
+    options = {"output_formats": {"y": stored}, "raw_outputs": raw}
+    if raw and stored != "NHWC":
+        with pytest.raises(sw.BackendError, match="whether C0 is 16 or 8"):
+            sw.Session(ECHO_PLAN, backend, **options).run(image(2, 8, 8))
+    session = sw.Session(ECHO_PLAN, backend, **options, c0=16 if raw else None)
     with caplog.at_level(logging.WARNING, "shapewright"):
         for sizes in ((1, 3, 3), (2, 8, 8), (2, 2, 19), (3, 9, 1)):
             assert_answers(session, image(*sizes), ECHO)

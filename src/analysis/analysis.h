@@ -53,9 +53,6 @@ enum class Labels : std::uint8_t {
 InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options,
                   Labels labels = Labels::kConfirmed);
 
-/// The smallest and largest size of an input's dim, over the legal sizes of its symbols.
-Range legal_range(const InferResult& result, Expr dim);
-
 /// A bound on `expr` in the input symbols alone, with data-dependent symbols at their worst.
 std::optional<Expr> upper_bound(Expr expr);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,6 +19,9 @@ namespace {
 
 using Symbols = std::vector<std::int32_t>;
 
+// Trying each pair of symbols costs a proof.
+constexpr std::size_t kMostPaired = 16;
+
 class Builder {
  public:
   Builder(const std::shared_ptr<const Module>& module, const PaddingOptions& options)
@@ -29,7 +34,9 @@ class Builder {
     if (options_.pad.empty())
       throw UsageError("--pad needs a symbol" + suggest("", names(), "symbols"));
     for (const std::string& name : options_.pad) add(find(name));
-    tie(run_pass(module_, scope_, inputs_.values, registry_, nullptr).findings.facts);
+    Branch found = run_pass(module_, scope_, inputs_.values, registry_, nullptr).findings;
+    if (inputs_.symbols.size() > kMostPaired) tie_all_at_once(found);
+    tie(std::move(found.facts), found.constraints);
 
     PaddedSizes sizes{.scope = scope_, .inputs = values()};
     for (const auto& [alias, index] : aliases_)
@@ -68,12 +75,12 @@ class Builder {
   }
 
   std::int32_t find(const std::string& name) const {
-    const std::vector<std::string> all = names();
-    auto found = std::ranges::find(all, name);
-    if (found == all.end()) found = std::ranges::find(all, to_identifier(name));
+    const std::vector<SymbolInfo>& all = inputs_.symbols;
+    auto found = std::ranges::find(all, name, &SymbolInfo::name);
+    if (found == all.end()) found = std::ranges::find(all, to_identifier(name), &SymbolInfo::name);
     if (found == all.end()) {
       throw UsageError(fmt::format("--pad: the model has no symbol {}{}", quote(name),
-                                   suggest(name, all, "symbols")));
+                                   suggest(name, names(), "symbols")));
     }
     return static_cast<std::int32_t>(found - all.begin());
   }
@@ -100,22 +107,61 @@ class Builder {
            });
   }
 
+  // Ties the symbols that are equal when all those that may be longer than 1 are.
+  void tie_all_at_once(Branch& found) {
+    const auto count = static_cast<std::int32_t>(inputs_.symbols.size());
+    const auto is_long = [&](std::int32_t index) {
+      return info(index).value != 1 &&
+             found.facts.range_of(found.facts.simplify(symbol(index))).hi >= 2;
+    };
+    symbolic::Facts when_long;
+    for (std::int32_t index = 0; index < count; ++index) {
+      if (is_long(index)) when_long.learn(ge(symbol(index), 2));
+    }
+    for (const Constraint& constraint : found.constraints) {
+      const Condition condition = when_long.simplify(constraint.expr);
+      if (condition.is_false()) return;
+      when_long.learn(condition);
+    }
+    std::unordered_map<Expr, std::int32_t, symbolic::ExprHash> leaders;
+    for (const std::int32_t index : padded_) {
+      if (is_long(index)) leaders.emplace(when_long.simplify(symbol(index)), index);
+    }
+    for (std::int32_t other = 0; other < count; ++other) {
+      const auto leader = leaders.find(when_long.simplify(symbol(other)));
+      if (leader != leaders.end() && leader->second != other && is_long(other))
+        alias(found.facts, other, leader->second);
+    }
+  }
+
+  void alias(symbolic::Facts& facts, std::int32_t other, std::int32_t padded) {
+    if (!facts.proves(eq(symbol(padded), symbol(other))))
+      assumptions_.push_back(program::tie_text(info(other).name, info(padded).name));
+    aliases_[other] = padded;
+    add(other);
+  }
+
   // Pads what the model makes equal to a padded symbol, or equal unless one of them is 1.
-  void tie(symbolic::Facts facts) {
+  void tie(symbolic::Facts facts, std::span<const Constraint> constraints) {
+    std::vector<Expr> conditions;
+    for (const Constraint& constraint : constraints) conditions.push_back(constraint.expr.value());
+    Symbols constrained;
+    for (const symbolic::Atom* atom : symbolic::atoms_in(conditions)) {
+      if (atom->op == symbolic::Opcode::kSymbol && atom->summary.origin == symbolic::Origin::kInput)
+        constrained.push_back(atom->summary.first_symbol);
+    }
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (std::size_t i = 0; i < padded_.size(); ++i) {
       const std::int32_t padded = padded_[i];
-      for (std::int32_t other = 0; other < std::ssize(inputs_.symbols); ++other) {
-        if (other == padded || aliases_.contains(other) || aliases_.contains(padded)) continue;
+      if (aliases_.contains(padded) || !std::ranges::binary_search(constrained, padded)) continue;
+      for (const std::int32_t other : constrained) {
+        if (other == padded || aliases_.contains(other)) continue;
         const Condition are_long = ge(symbol(padded), 2) && ge(symbol(other), 2);
         const Condition are_equal = eq(symbol(padded), symbol(other));
         const bool is_one = info(other).value == 1 && info(padded).value != 1;
         if (!is_one && !facts.decide(are_long).is_false() &&
             facts.given(are_long).proves(are_equal)) {
-          if (!facts.proves(are_equal))
-            assumptions_.push_back(program::tie_text(info(other).name, info(padded).name));
-          aliases_[other] = padded;
-          add(other);
+          alias(facts, other, padded);
         } else if (follows(facts, other, padded)) {
           add(other);
         }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "analysis/analysis.h"
 #include "base/checked.h"
 #include "base/dims_text.h"
 #include "base/text.h"
@@ -13,6 +14,7 @@
 #include "report/check.h"
 #include "report/figures.h"
 #include "report/views.h"
+#include "symbolic/algebra.h"
 #include "tensor/view.h"
 
 namespace shapewright {
@@ -40,7 +42,11 @@ std::optional<Dims> smoke_size(const CheckResult& result) {
   } catch (const Error&) {
     return std::nullopt;
   }
-  const auto is_broken = [&](const Constraint& c) { return evaluate(c.expr.value(), dims) == 0; };
+  symbolic::Substitution at_those([&](std::int32_t index) -> std::optional<Expr> {
+    const auto size = dims.find(inference.analysis->scope->symbol_at(index).name);
+    return size == dims.end() ? std::nullopt : std::optional<Expr>(size->second);
+  });
+  const auto is_broken = [&](const Constraint& c) { return at_those(c.expr.value()) == 0; };
   return std::ranges::any_of(inference.constraints, is_broken) ? std::nullopt : std::optional(dims);
 }
 

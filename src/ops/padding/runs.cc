@@ -12,13 +12,17 @@ namespace shapewright::padding {
 using symbolic::Opcode;
 using symbolic::Origin;
 
+Runs::Runs(std::map<std::int32_t, Expr> padded, symbolic::Facts facts)
+    : pad_([symbols = std::move(padded)](std::int32_t symbol) -> std::optional<Expr> {
+        const auto found = symbols.find(symbol);
+        return found == symbols.end() ? std::nullopt : std::optional(found->second);
+      }),
+      facts_(std::move(facts)) {}
+
 Expr Runs::padded(Expr e) {
   if (e.is_constant()) return e;
   if (const auto known = padded_.find(e); known != padded_.end()) return known->second;
-  return padded_[e] = symbolic::substitute(e, [&](std::int32_t symbol) -> std::optional<Expr> {
-           const auto found = symbols_.find(symbol);
-           return found == symbols_.end() ? std::nullopt : std::optional(found->second);
-         });
+  return padded_[e] = pad_(e);
 }
 
 bool Runs::is_followed(Expr e) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ops/padding/state.h"
+#include "symbolic/algebra.h"
 #include "symbolic/facts.h"
 
 namespace shapewright::padding {
@@ -16,8 +17,7 @@ namespace shapewright::padding {
 class Runs {
  public:
   /// `padded` has the padded size of each padded symbol, by its index; `facts` knows both.
-  Runs(std::map<std::int32_t, Expr> padded, symbolic::Facts facts)
-      : symbols_(std::move(padded)), facts_(std::move(facts)) {}
+  Runs(std::map<std::int32_t, Expr> padded, symbolic::Facts facts);
 
   /// The formula's value in the padded run. Only for one that is_followed().
   Expr padded(Expr e);
@@ -63,7 +63,7 @@ class Runs {
   bool never_falls(Expr e);
   bool never_falls(const symbolic::Atom* atom);
 
-  std::map<std::int32_t, Expr> symbols_;
+  symbolic::Substitution pad_;
   symbolic::Facts facts_;
   std::unordered_set<std::int32_t> trusted_;
   std::unordered_map<Expr, Expr, symbolic::ExprHash> padded_;

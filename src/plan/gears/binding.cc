@@ -1,6 +1,7 @@
 #include "plan/gears/binding.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -37,7 +38,10 @@ void add_ties(Expr difference, std::vector<Tie>& ties) {
     if (atom == nullptr || atom->op != Opcode::kSymbol || std::abs(term.coefficient) != 1) continue;
     const Expr value = atom->expr - difference * term.coefficient;
     const std::int32_t symbol = atom->summary.first_symbol;
-    if (std::ranges::count(symbolic::symbols_in(value), symbol) > 0) continue;
+    const symbolic::Summary& span = symbolic::summary_of(value);
+    if (span.first_symbol <= symbol && symbol <= span.last_symbol &&
+        std::ranges::count(symbolic::symbols_in(value), symbol) > 0)
+      continue;
     ties.push_back({static_cast<std::size_t>(symbol), value});
   }
 }
@@ -72,6 +76,13 @@ class Binder {
     }
     ties_.insert(ties_.end(), at_least.begin(), at_least.end());
     binding_.columns.resize(columns.size());
+    is_follower_.resize(names_.size());
+    for (const Tie& tie : ties_) {
+      const symbolic::Summary& others = symbolic::summary_of(tie.value);
+      if (only_grows(tie.value) &&
+          (!others.has_one_symbol() || std::cmp_less(others.first_symbol, tie.symbol)))
+        is_follower_[tie.symbol] = true;
+    }
   }
 
   Binding run() && {
@@ -199,13 +210,7 @@ class Binder {
   }
 
   // Whether a tie gives it from symbols that come earlier, or as a sum of several.
-  bool is_follower(std::size_t symbol) const {
-    return std::ranges::any_of(ties_, [&](const Tie& tie) {
-      const std::vector<std::int32_t> others = symbolic::symbols_in(tie.value);
-      return tie.symbol == symbol && only_grows(tie.value) &&
-             (others.size() > 1 || std::cmp_less(others.at(0), symbol));
-    });
-  }
+  bool is_follower(std::size_t symbol) const { return is_follower_[symbol]; }
 
   void match_in_order() {
     std::vector<std::size_t> columns = unmatched();
@@ -233,17 +238,26 @@ class Binder {
          "--columns SYMBOL=COLUMN says otherwise");
   }
 
+  // Whether all its symbols have values. What many ties share is gone through once.
+  bool is_known(Expr e) {
+    const auto has_value = [&](std::int32_t symbol) {
+      return values_[static_cast<std::size_t>(symbol)].has_value();
+    };
+    const symbolic::Summary& span = symbolic::summary_of(e);
+    if (!has_value(span.first_symbol) || !has_value(span.last_symbol)) return false;
+    const std::vector<const symbolic::Atom*> atoms = symbolic::atoms_in(
+        {&e, 1}, [&](const symbolic::Atom* atom) { return known_.contains(atom); });
+    for (const symbolic::Atom* atom : atoms) {
+      if (atom->op == Opcode::kSymbol && !has_value(atom->summary.first_symbol)) return false;
+    }
+    known_.insert(atoms.begin(), atoms.end());
+    return true;
+  }
+
   bool derive_one() {
     for (const Tie& tie : ties_) {
-      const auto is_known = [&](std::int32_t symbol) {
-        return values_[static_cast<std::size_t>(symbol)].has_value();
-      };
-      if (values_[tie.symbol] || !std::ranges::all_of(symbolic::symbols_in(tie.value), is_known)) {
-        continue;
-      }
-      const Expr value = symbolic::substitute(tie.value, [&](std::int32_t symbol) {
-        return values_[static_cast<std::size_t>(symbol)];
-      });
+      if (values_[tie.symbol] || !is_known(tie.value)) continue;
+      const Expr value = value_of_(tie.value);
       const std::string tied = fmt::format("{} = {}", names_[tie.symbol], to_string(tie.value));
       if (!only_grows(value)) {
         throw UsageError(fmt::format(
@@ -289,6 +303,11 @@ class Binder {
   std::span<const TrafficColumn> columns_;
   std::vector<std::string> names_;
   std::vector<std::optional<Expr>> values_;
+  std::unordered_set<const symbolic::Atom*> known_;
+  // Only for formulas that are known.
+  symbolic::Substitution value_of_{
+      [this](std::int32_t symbol) { return values_[static_cast<std::size_t>(symbol)]; }};
+  std::vector<bool> is_follower_;
   std::vector<Tie> ties_;
   Binding binding_;
 };

@@ -18,10 +18,16 @@ constexpr std::int64_t kFurthestTry = 512;
 constexpr std::int64_t kLargestWish = std::int64_t{1} << 40;
 constexpr int kMostAttempts = 18;
 constexpr int kSamples = 32;
+// Settling one symbol runs every rule, so more than this are first tried all at once.
+constexpr std::size_t kMostSettled = 64;
 // By Role.
 constexpr std::array<std::int64_t, 3> kExample{1, 224, 128};
 constexpr std::array<std::int64_t, 3> kSmallest{1, 32, 1};
 constexpr std::array<std::uint32_t, 3> kDoublings{4, 5, 11};
+
+std::int64_t within(const Range& range, std::int64_t wish) {
+  return std::min(std::max(std::min(wish, range.max.value_or(wish)), range.min), kLargestWish);
+}
 
 }  // namespace
 
@@ -103,8 +109,7 @@ bool SizePicker::settle(Sizes& sizes, std::size_t symbol, std::int64_t wish) con
     sizes[symbol] = size;
     return broken_by(sizes) == nullptr;
   };
-  const Range& range = ranges_[symbol];
-  wish = std::min(std::max(std::min(wish, range.max.value_or(wish)), range.min), kLargestWish);
+  wish = within(ranges_[symbol], wish);
   // A relation such as total >= past + seq is usually meant to hold exactly, however far that is.
   sizes[symbol] = wish;
   const std::vector<std::int64_t> here = results_at(sizes);
@@ -128,6 +133,13 @@ bool SizePicker::settle(Sizes& sizes, std::size_t symbol, std::int64_t wish) con
 // A symbol that the others leave no size goes first the next time. If that does not help, smaller
 // wishes usually do.
 std::optional<Sizes> SizePicker::near(const Sizes& given, Sizes wishes) const {
+  if (given.size() > kMostSettled) {
+    Sizes sizes = given;
+    for (std::size_t s = 0; s < sizes.size(); ++s) {
+      if (sizes[s] == kUndefined) sizes[s] = within(ranges_[s], wishes[s]);
+    }
+    if (broken_by(sizes) == nullptr) return sizes;
+  }
   std::vector<std::size_t> order(given.size());
   std::iota(order.begin(), order.end(), 0);
   for (int attempt = 1; attempt <= kMostAttempts; ++attempt) {
@@ -176,6 +188,9 @@ std::vector<Sizes> SizePicker::samples() const {
       const std::int64_t octave = kSmallest[r] << random() % kDoublings[r];
       wishes.push_back(octave + static_cast<std::int64_t>(random()) % octave);
     }
+    // So many symbols are mostly one size under many names.
+    for (std::size_t s = 0; wishes.size() > kMostSettled && s < wishes.size(); ++s)
+      wishes[s] = wishes[std::ranges::find(roles_, roles_[s]) - roles_.begin()];
     add(near(blank, wishes));
   }
   return samples;

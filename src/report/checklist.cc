@@ -170,8 +170,8 @@ Item fallback(const CheckResult& result) {
 
 Item correctness(const CheckResult& result) {
   std::vector<std::string> risks;
-  for (const char* code : {"ignored-attribute", "fp16-overflow", "padding-leaks", "padding-border",
-                           "padding-unknown"}) {
+  for (const char* code : {"ignored-attribute", "fp16-overflow", "unread-constant", "external-data",
+                           "padding-leaks", "padding-border", "padding-unknown"}) {
     if (std::ranges::count(result.diagnostics, code, &Diagnostic::code) > 0)
       risks.emplace_back(code);
   }

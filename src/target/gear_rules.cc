@@ -285,7 +285,7 @@ InferResult infer_at(const InferResult& inference, InferOptions options, const D
 std::vector<Diagnostic> ask_operators(const InferResult& inference, const InferOptions& options,
                                       std::span<const Dims> gears) {
   std::vector<Diagnostic> errors;
-  if (inference.analysis->custom_ops.empty()) return errors;
+  if (inference.analysis->custom_ops.empty() && inference.legal_sizes_gap.empty()) return errors;
   for (const Dims& gear : gears) {
     for (Diagnostic& found : infer_at(inference, options, gear).diagnostics) {
       if (found.severity != Severity::kError) continue;

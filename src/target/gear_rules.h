@@ -35,8 +35,8 @@ void check_build(const GearedBuild& build, std::vector<Diagnostic>& diagnostics)
 /// The model as one gear compiles it.
 InferResult infer_at(const InferResult& inference, InferOptions options, const Dims& gear);
 
-/// The errors of the first gear that has any, if the model has Ascend C operators: their InferShape
-/// has the last word, whatever their formulas say.
+/// The errors of the first gear that has any, if the model has Ascend C operators, whose InferShape
+/// has the last word, or if its legal sizes are incomplete.
 std::vector<Diagnostic> ask_operators(const InferResult& inference, const InferOptions& options,
                                       std::span<const Dims> gears);
 

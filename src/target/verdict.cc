@@ -44,7 +44,8 @@ std::vector<Placement> to_placements(Sites sites, const Layout& layout, const An
 }
 
 // `shown` has the shapes that the placements list.
-CheckResult judge(InferResult inference, const Target& target, const Analysis& shown) {
+CheckResult judge(InferResult inference, const Target& target, const Analysis& shown,
+                  ConstantPeaks* peaks = nullptr) {
   CheckResult result{.inference = std::move(inference),
                      .target = {.soc = target.soc.name,
                                 .precision_mode = std::string(to_string(target.mode)),
@@ -62,7 +63,7 @@ CheckResult judge(InferResult inference, const Target& target, const Analysis& s
   check_function_bodies(model, lowering, findings);
   check_shapes(model, target.soc, sites, findings);
   if (is_onnx) check_ignored_attributes(model, sites, findings);
-  check_float16_range(model, target, sites, findings);
+  check_float16_range(model, target, sites, findings, peaks);
   result.atc = atc_command(model, target, findings);
   if (!is_onnx) {
     result.atc.reset();
@@ -101,18 +102,17 @@ CheckResult judge(InferResult inference, const Target& target) {
 
 CheckResult judge_geared(InferResult inference, const InferOptions& options,
                          std::vector<Dims> gears, const Target& target) {
+  ConstantPeaks peaks;
   const auto judge_at = [&](const Dims& gear) {
-    return judge(infer_at(inference, options, gear), target, *inference.analysis);
+    return judge(infer_at(inference, options, gear), target, *inference.analysis, &peaks);
   };
   const std::size_t largest = largest_gear(inference, gears);
   CheckResult result = judge_at(gears[largest]);
 
-  // Some findings depend on the sizes. A huge model is judged at evenly spread gears only.
-  constexpr std::size_t kMostNodesJudged = 60'000;
-  const std::size_t stride = 1 + gears.size() * result.placement.size() / kMostNodesJudged;
+  // Some findings depend on the sizes.
   std::set<std::pair<std::string, std::string>> seen;
   for (const Diagnostic& found : result.diagnostics) seen.emplace(found.code, found.node);
-  for (std::size_t i = 0; i < gears.size(); i += stride) {
+  for (std::size_t i = 0; i < gears.size(); ++i) {
     if (i == largest) continue;
     for (Diagnostic& found : judge_at(gears[i]).diagnostics) {
       if (!seen.emplace(found.code, found.node).second) continue;

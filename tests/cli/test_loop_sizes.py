@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graph_text import build
-from support import infer, run
+from support import check, infer, run
 from test_fix import evaluate
 
 
@@ -83,3 +83,10 @@ def test_a_scan_is_checked_in_every_trip_too(model_file, table):
     model = build("float[n] x, float[t] table", body, 17)
     result = infer(model_file(model), "--dims", f"n=600,t={table}")
     assert (result.status == 0) == runs(model, x=600, table=table)
+
+
+def test_each_gear_is_run_through_every_trip(model_file):
+    path = model_file(loop(BINS))
+    flags = ["--input-shape", "x:-1", "--dynamic_dims", "2;6"]
+    assert "illegal-size" in check(path, *flags, status=1).codes("error")
+    assert "illegal-size" in run("memory", path, "--gears", "n=2,6", "--json").codes("error")

@@ -66,3 +66,20 @@ def test_no_budget_is_met_with_tensors_left_out(model_file, tmp_path):
     ]:
         done = run(*words, "--memory-budget", "1MB", "--json", status=1)
         assert "unchecked-budget" in done.codes("error")
+
+
+def test_no_budget_is_met_by_an_example_size(model_file):
+    path = model_file(build("float[n, 2] x, float[m, 2] z", "y = Concat<axis=1>(x, z)", 17))
+    flags = ["--memory-budget", "1MB", "--json"]
+    assert run("memory", path, *flags, status=1).codes() == ["unchecked-budget"]
+    run("memory", path, "--dims", "n=10", *flags, status=0)
+
+
+@pytest.mark.parametrize("trips", [4, 400])
+def test_a_loop_is_sized_by_its_largest_trip(model_file, trips):
+    body = f"""y = Loop<body = b (int64 i, bool go) => (bool on, float sum) {{
+        on = Identity(go); left = Sub($[{trips}], i); to = Concat<axis=0>(left, $[1024]);
+        wide = Expand(x, to); sum = ReduceSum<keepdims=0>(wide) }}>(${trips}, $bool:1)"""
+    result = run("memory", model_file(build("float[1] x", body, 17)), "--json", status=0).json
+    (wide,) = (buffer for buffer in result["buffers"] if buffer["id"] == "wide")
+    assert wide["size"] >= trips * 1024 * np.dtype(wide["dtype"]).itemsize

@@ -13,8 +13,9 @@ void settle_gears(MemoryResult& result, const InferResult& inference, const Infe
   const std::vector<Dims> gears = std::exchange(options.gears, {});
   const bool has_gaps =
       std::ranges::count(result.diagnostics, "unknown-size", &Diagnostic::code) > 0;
-  if (gears.empty() || inference.analysis->custom_ops.empty() || (!result.model && !has_gaps))
-    return;
+  const bool is_settled =
+      inference.analysis->custom_ops.empty() && inference.legal_sizes_gap.empty();
+  if (gears.empty() || is_settled || (!result.model && !has_gaps)) return;
   if (auto errors = target::ask_operators(inference, sizes, gears); !errors.empty()) {
     result = {.diagnostics = std::move(errors)};
     return;

@@ -294,6 +294,19 @@ MemoryResult MemoryPlan::estimate(const Dims& dims) const {
   }
   memory::check_budget(result, result.optimal ? result.arena : result.peak_live,
                        state.options.memory_budget);
+  // That an example size fits says nothing of the sizes that will be used.
+  for (std::size_t g = 0; g < asked.size(); ++g) {
+    if (!state.options.memory_budget || has_errors(result.diagnostics)) break;
+    const std::vector<std::string> open =
+        state.picker.with_room(state.sizes_of(asked[g]), all_sizes[g]);
+    if (open.empty()) continue;
+    result.diagnostics.insert(
+        result.diagnostics.begin(),
+        {"unchecked-budget", Severity::kError, "",
+         "the arena may be over the budget: it was planned for an example size of " +
+             list_some(open, 6),
+         "give the largest sizes that you need with --dims"});
+  }
   return result;
 }
 

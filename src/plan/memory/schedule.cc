@@ -121,6 +121,10 @@ class Scheduler {
       operands.emplace_back(id, obtain(id, form, node.name));
     }
     timeline_.step(node.name, source_op(node));
+    // A call beyond those that were inlined has temporaries that nothing here sees.
+    if (analysis_.visit(node) == Visit::kCalled)
+      timeline_.add(std::string(node.name) + "/...", std::nullopt,
+                    {{std::string(node.name) + "/..."}});
     for (const auto& [id, copy] : operands) timeline_.read(copy.slot);
     for (const ValueId id : node.outputs) {
       if (id == kNoValue) continue;
@@ -299,6 +303,13 @@ class Scheduler {
 
   std::size_t add_slot(ValueId id, const Form& form, std::string name) {
     std::optional<Expr> size = sizes_.of(value(id), form);
+    if (const auto earlier = analysis_.earlier_shapes.find(id);
+        earlier != analysis_.earlier_shapes.end()) {
+      for (const Shape& shape : earlier->second) {
+        const std::optional<Expr> then = sizes_.of(Value::tensor(form.dtype, shape), form);
+        size = size && then ? std::optional(max(*size, *then)) : std::nullopt;
+      }
+    }
     // A subgraph's formulas mean nothing at sizes where it does not run.
     if (size && depth_ > 0) size = select(runs_, facts_.simplify(max(*size, 0)), 0);
     return timeline_.add(std::move(name), size,

@@ -43,6 +43,8 @@ void GearingFlags::declare(Flags& flags) {
   flags.text("--cost", cost_, "COST",
              "What to minimise: elements, operations (the default with a model) or latency");
   flags.text("--latencies", latencies_, "FILE", "Measured times by size, to use as the cost");
+  flags.text("--latency", latency_, "COLUMN",
+             "The column of times in --latencies, if it has several");
   flags.text("--memory-budget", memory_budget_, "BYTES",
              "The most that a gear's estimated arena may take, such as 2GB");
   flags.text("--later", later_, "FILE", "Later traffic to score the gears on");
@@ -55,7 +57,8 @@ void GearingFlags::declare(Flags& flags) {
 bool GearingFlags::needs_traffic() const { return traffic_.given() || chooses_gears(); }
 
 bool GearingFlags::chooses_gears() const {
-  return k_ || !(multiple_of_ + max_size_ + cost_ + latencies_ + memory_budget_ + later_).empty();
+  return k_ || !(multiple_of_ + max_size_ + cost_ + latencies_ + latency_ + memory_budget_ + later_)
+                    .empty();
 }
 
 GearOptions GearingFlags::options() const {
@@ -64,7 +67,9 @@ GearOptions GearingFlags::options() const {
       .max_size = parse_sizes("--max-size", max_size_),
       .latencies = latencies_,
       .current = {only("--dynamic_batch_size", batch_size_),
-                  only("--dynamic_image_size", image_size_), only("--dynamic_dims", dims_)}};
+                  only("--dynamic_image_size", image_size_), only("--dynamic_dims", dims_)},
+      .latency = latency_,
+      .table = traffic_.table()};
   if (!cost_.empty()) options.cost = parse_gear_cost(cost_);
   options.k = k_.value_or(options.k);
   if (!memory_budget_.empty())

@@ -36,6 +36,7 @@ class GearingFlags {
   std::string max_size_;
   std::string cost_;
   std::string latencies_;
+  std::string latency_;
   std::string memory_budget_;
   std::string later_;
   // Lists, to tell an empty value from none.

@@ -4,6 +4,7 @@
 #include "model_flags.h"
 #include "output.h"
 #include "shapewright/inspect.h"
+#include "table_flags.h"
 
 namespace shapewright::cli {
 namespace {
@@ -13,6 +14,7 @@ struct InspectFlags {
   std::string model_path;
   ModelFlags model;
   CheckOptions target;
+  TableOptions table;
   OutputFlags output;
 };
 
@@ -20,7 +22,8 @@ ExitStatus run(InspectFlags& flags) {
   InspectOptions options{.infer = flags.model.options(),
                          .soc = flags.target.soc,
                          .precision_mode = flags.target.precision_mode,
-                         .cann = flags.target.cann};
+                         .cann = flags.target.cann,
+                         .table = flags.table};
   if (!flags.model_path.empty()) options.model = Model::load(flags.model_path);
   const InspectResult result = inspect(flags.path, options);
   flags.model.log_counts();
@@ -39,6 +42,7 @@ Run inspect_command(Flags& flags) {
              "The source model: trace findings to its nodes, and compare with it");
   declare_target(flags, typed->target, Flags::kOptional);
   typed->model.declare(flags);
+  declare_table(flags, typed->table);
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

@@ -6,6 +6,7 @@
 #include "output.h"
 #include "plan/gears/typed.h"
 #include "shapewright/memory.h"
+#include "table_flags.h"
 
 namespace shapewright::cli {
 namespace {
@@ -14,6 +15,7 @@ struct MemoryFlags {
   std::string path;
   ModelFlags model;
   CheckOptions target;
+  TableOptions table;
   std::vector<std::string> gears;
   std::string memory_budget;
   OutputFlags output;
@@ -22,7 +24,8 @@ struct MemoryFlags {
 ExitStatus run(MemoryFlags& flags) {
   MemoryOptions options{.soc = flags.target.soc,
                         .precision_mode = flags.target.precision_mode,
-                        .cann = flags.target.cann};
+                        .cann = flags.target.cann,
+                        .table = flags.table};
   if (!flags.memory_budget.empty())
     options.memory_budget = parse_bytes("--memory-budget", flags.memory_budget);
   for (const std::string& text : flags.gears) parse_gears(text, options.gears);
@@ -45,6 +48,7 @@ Run memory_command(Flags& flags) {
   flags.list("--gears", typed->gears, "GEARS",
              "Sizes to report one by one: \"seq=64,128\" or \"h=32,w=32;h=64,w=48\"");
   flags.text("--memory-budget", typed->memory_budget, "BYTES", "Fail if the arena is larger");
+  declare_table(flags, typed->table);
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

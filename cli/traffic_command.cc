@@ -83,7 +83,7 @@ Run traffic_command(Flags& flags) {
   flags.number("--batch-size", typed->batch_size, "N",
                "Requests in a batch, for per-batch padding; the default is 8");
   flags.text("--latency", typed->latency, "COLUMN",
-             "The column of latencies; the default is one named like latency_ms");
+             "The column of latencies; the default is the one named like latency_ms");
   typed->output.declare(flags);
   return [typed] { return run(*typed); };
 }

@@ -6,7 +6,7 @@ packages=
 for group in "$@"; do
   case $group in
     build) packages="$packages g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev
-                     libhwy-dev libxxhash-dev nlohmann-json3-dev" ;;
+                     libhwy-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev libfccp-dev" ;;
     test) packages="$packages libgmock-dev libgtest-dev python3 python3-dev python3-venv
                     ca-certificates" ;;
     aarch64) packages="$packages g++-aarch64-linux-gnu qemu-user" ;;

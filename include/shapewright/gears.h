@@ -12,7 +12,7 @@
 #include "shapewright/traffic.h"
 
 // Choosing the fixed sizes that ATC compiles, from the requests that they must hold. Each request
-// is padded to the cheapest gear that holds it.
+// is padded to the cheapest gear that holds it. One at a size that the model cannot run gets none.
 
 namespace shapewright {
 
@@ -57,6 +57,10 @@ struct GearOptions {
   /// The chip, if it is known. Advice and the memory estimate heed it.
   std::string soc;
   OnProgress on_progress;
+  /// The column of times in `latencies`. It may be empty if the names leave no doubt.
+  std::string latency;
+  /// How to read `latencies`.
+  TableOptions table;
 };
 
 /// What some gears do with some traffic. The totals cover the requests that a gear holds, and
@@ -148,6 +152,9 @@ struct GearResult {
   /// The same for MindSpore Lite's --configFile. It needs a model.
   std::string lite_config;
   std::vector<Diagnostic> diagnostics;
+  /// The traffic's column of counts and the latency table's column of times; empty if none is used.
+  std::string count_column;
+  std::string latency_column;
 };
 
 /// Exactly optimal where one size varies; otherwise the result of a seeded search. Model::gears

@@ -11,6 +11,7 @@
 #include "shapewright/error.h"
 #include "shapewright/infer.h"
 #include "shapewright/model.h"
+#include "shapewright/table.h"
 
 // What the files of a deployment say: compiled models, graph dumps, logs and profiles.
 
@@ -26,6 +27,8 @@ struct InspectOptions {
   std::string soc;
   std::string precision_mode;
   std::string cann;
+  /// How to read a profile. Its encoding is also that of a log or a dump.
+  TableOptions table;
 };
 
 enum class InspectedKind : std::uint8_t {

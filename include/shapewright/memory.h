@@ -12,6 +12,7 @@
 #include "shapewright/error.h"
 #include "shapewright/expr.h"
 #include "shapewright/infer.h"
+#include "shapewright/table.h"
 
 // Buffers that share one arena. For a model, every figure is an estimate of what ATC will
 // allocate: it is modelled, and knows nothing of fusion or of kernels' workspaces.
@@ -117,6 +118,8 @@ struct MemoryOptions {
   std::vector<Dims> gears;
   /// The bytes that the arena may take. An arena beyond it is an error in the diagnostics.
   std::optional<std::int64_t> memory_budget;
+  /// How plan_memory_file() reads a table of buffers.
+  TableOptions table;
 };
 
 /// A model's buffers with their sizes as formulas, for asking about many sizes.

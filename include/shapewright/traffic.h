@@ -9,6 +9,7 @@
 
 #include "shapewright/error.h"
 #include "shapewright/progress.h"
+#include "shapewright/table.h"
 
 // A log of requests, reduced to its distinct shapes.
 
@@ -27,10 +28,11 @@ struct TrafficColumn {
 struct TrafficOptions {
   /// May be empty when the file has one column, or one shape on each line.
   std::vector<TrafficColumn> columns;
-  /// The column that says how many requests a row stands for. If not set, a column with a name
-  /// such as "count" is used, with a note. If empty, each row is one request.
+  /// The column that says how many requests a row stands for. If not set, it is one whose name
+  /// leaves no doubt of that. If empty, each row is one request.
   std::optional<std::string> count;
   OnProgress on_progress;
+  TableOptions table;
 };
 
 /// The requests of one shape.

@@ -26,7 +26,7 @@ struct TrafficReportOptions {
   std::vector<std::int64_t> cache_size;
   /// How many consecutive requests are padded together under per-batch padding.
   std::int64_t batch_size = 8;
-  /// The column of latencies. If empty, one with a name such as "latency_ms" is used.
+  /// The column of latencies. If empty, the one with a name such as "latency_ms" is used.
   std::string latency;
 };
 
@@ -99,6 +99,8 @@ struct TrafficReport {
   std::vector<LatencySummary> latency;
 
   std::vector<Diagnostic> diagnostics;
+  /// The column that said how many requests a row stands for, if one did.
+  std::string count_column;
 };
 
 /// Reads the log once, as read_traffic() does. Also throws UsageError for options that make no

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._errors import UsageError, wrong_type
 from ._model import Model
-from ._options import SizeOptions
+from ._options import InspectOptions, SizeOptions
 from ._records import Result
 from ._results import InspectResult
 from ._types import Array, Path
@@ -105,7 +105,7 @@ def inspect(
     soc: str | None = None,
     precision_mode: str | None = None,
     cann: Path | None = None,
-    **sizes: Unpack[SizeOptions],
+    **options: Unpack[InspectOptions],
 ) -> InspectResult:
     """Reads an .om or .air file, a graph dump or a folder of them, an ATC log or a profile.
 
@@ -115,7 +115,7 @@ def inspect(
         raise wrong_type(model, "model", "what load() returned")
     target = {"soc": soc, "precision_mode": precision_mode, "cann": cann}
     source = None if model is None else model._model
-    return InspectResult(_core.inspect(path, source, {**target, **sizes}))
+    return InspectResult(_core.inspect(path, source, {**target, **options}))
 
 
 def explain(code: str | int) -> Explanation:

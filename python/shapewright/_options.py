@@ -17,7 +17,17 @@ class SizeOptions(TypedDict, total=False):
     on_rule: Callable[[str, str, list[str], list[str]], object] | None
 
 
-class TrafficOptions(TypedDict, total=False):
+class TableOptions(TypedDict, total=False):
+    encoding: str | None
+    decimal_mark: Literal[".", ","] | None
+    last_row: Literal["total", "data"] | None
+
+
+class InspectOptions(SizeOptions, TableOptions, total=False):
+    pass
+
+
+class TrafficOptions(TableOptions, total=False):
     columns: str | Sequence[str] | Mapping[str, str] | None
     count: str | Literal[False] | None
 
@@ -28,6 +38,7 @@ class GearOptions(TrafficOptions, total=False):
     max_size: int | Sequence[int] | None
     cost: Literal["elements", "operations", "latency"] | None
     latencies: Path | None
+    latency: str | None
     memory_budget: float | str | None
     later: TrafficSource | None
     dynamic_batch_size: str | None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Unpack
 
 from . import _core
-from ._options import GearOptions, TrafficOptions
+from ._options import GearOptions, TableOptions, TrafficOptions
 from ._results import GearResult, MemoryResult, TrafficReport
 from ._traffic import Traffic, TrafficSource
 from ._types import Path, Progress
@@ -17,6 +17,8 @@ def read_traffic(
 
     columns: "height,width", a list of names, or {"seq": "ContextTokens"} to name the symbols.
     count: the column that says how many requests a row stands for, or False for none.
+    encoding: the file's, such as "gbk" or "utf-16"; UTF-8 by default.
+    decimal_mark, last_row: "." or ",", and "total" or "data", where the file leaves them in doubt.
     """
     return Traffic(_core.read_traffic(source, progress, options))
 
@@ -52,11 +54,12 @@ def choose_gears(
 ) -> GearResult:
     """The best gears for a log, a Traffic or {"seq": [12, 7, ...]}.
 
-    columns, count: as for `read_traffic`.
+    columns, count, encoding, decimal_mark, last_row: as for `read_traffic`.
     k: the most gears, from 1 to 100; 8 by default.
     multiple_of, max_size: one number, or one for each column.
     cost: "elements", "operations" (it needs a model) or "latency".
     latencies: a file of measured times by size, to use as the cost.
+    latency: its column of times, if it has several.
     memory_budget: bytes, or text such as "2GB", for a gear's arena. It needs a model.
     later: more traffic, to score the gears on.
     dynamic_batch_size, dynamic_image_size, dynamic_dims: your present ATC flag, to compare with.
@@ -65,7 +68,10 @@ def choose_gears(
 
 
 def plan_memory(
-    buffers: Path | Iterable[Mapping[str, str | int]], *, memory_budget: float | str | None = None
+    buffers: Path | Iterable[Mapping[str, str | int]],
+    *,
+    memory_budget: float | str | None = None,
+    **options: Unpack[TableOptions],
 ) -> MemoryResult:
     """Lays buffers out in one arena. Each has id, lower, upper, size and perhaps alignment."""
-    return MemoryResult(_core.plan_memory(buffers, memory_budget))
+    return MemoryResult(_core.plan_memory(buffers, {"memory_budget": memory_budget, **options}))

@@ -104,6 +104,8 @@ class _Gears(Record):
     gears: list[list[int]]
     dims: list[dict[str, int]]
     columns: list[dict[str, str | None]]
+    count_column: str | None
+    latency_column: str | None
     k: int
     cost: str
     optimal: bool
@@ -215,6 +217,7 @@ class TrafficReport(Result):
     wasted: int
     padding_ratio: float
     path_transitions: int
+    count_column: str | None
     unique_paths: int
     thresholds: list[int]
     paths: dict[str, int]

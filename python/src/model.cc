@@ -112,9 +112,11 @@ Buffer as_buffer(handle fields) {
   return buffer;
 }
 
-Answer plan_buffers(handle buffers, handle memory_budget) {
-  MemoryOptions options;
-  if (!memory_budget.is_none()) options.memory_budget = as_bytes(memory_budget, "memory_budget");
+Answer plan_buffers(handle buffers, const nb::dict& given) {
+  Keywords keywords(given);
+  MemoryOptions options{.table = read_table_options(keywords)};
+  keywords.read("memory_budget", options.memory_budget, as_bytes);
+  keywords.finish();
   if (is_path(buffers)) {
     const std::string path = as_path(buffers, "buffers");
     return answer_of(without_gil([&] { return plan_memory_file(path, {}, options); }));
@@ -146,7 +148,7 @@ void bind_model(nb::module_& module) {
   module.def("load", &load, any("source"));
   module.def("from_bytes", &from_bytes);
   module.def("gears", &gears, any("model"), any("traffic"), any("progress"), nb::arg("options"));
-  module.def("plan_memory", &plan_buffers, any("buffers"), any("memory_budget"));
+  module.def("plan_memory", &plan_buffers, any("buffers"), nb::arg("options"));
 }
 
 }  // namespace shapewright::python

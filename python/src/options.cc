@@ -151,8 +151,16 @@ InferOptions read_sizes(Keywords& keywords) {
   return options;
 }
 
+TableOptions read_table_options(Keywords& keywords) {
+  TableOptions options;
+  keywords.read("encoding", options.encoding, as_text);
+  keywords.read("decimal_mark", options.decimal_mark, as_text);
+  keywords.read("last_row", options.last_row, as_text);
+  return options;
+}
+
 TrafficOptions read_traffic_options(Keywords& keywords, Watch& watch) {
-  TrafficOptions options{.on_progress = watch.hook()};
+  TrafficOptions options{.on_progress = watch.hook(), .table = read_table_options(keywords)};
   keywords.read("columns", options.columns, as_columns);
   keywords.read("count", options.count, as_count_column);
   return options;
@@ -171,7 +179,7 @@ Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions
 }
 
 GearOptions read_gear_options(Keywords& keywords, const TrafficOptions& traffic) {
-  GearOptions options{.on_progress = traffic.on_progress};
+  GearOptions options{.on_progress = traffic.on_progress, .table = traffic.table};
   keywords.read("k", options.k, as_integer);
   keywords.read("multiple_of", options.multiple_of, as_sizes);
   keywords.read("max_size", options.max_size, as_sizes);
@@ -179,6 +187,7 @@ GearOptions read_gear_options(Keywords& keywords, const TrafficOptions& traffic)
     return parse_gear_cost(as_text(value, name));
   });
   keywords.read("latencies", options.latencies, as_path);
+  keywords.read("latency", options.latency, as_text);
   keywords.read("memory_budget", options.memory_budget, as_bytes);
   keywords.read("later", options.later, [&](nb::handle value, const char* name) {
     return as_traffic(value, name, traffic);

@@ -27,6 +27,7 @@ void read_target(Keywords& keywords, Options& options) {
   keywords.read("cann", options.cann, as_path);
 }
 
+TableOptions read_table_options(Keywords& keywords);
 TrafficOptions read_traffic_options(Keywords& keywords, Watch& watch);
 /// From a Traffic, a path, or a table of sizes by symbol.
 Traffic as_traffic(nb::handle value, std::string_view name, const TrafficOptions& options);

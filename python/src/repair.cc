@@ -12,7 +12,7 @@ using nb::handle;
 
 Answer run_inspect(handle path, const Model* model, const nb::dict& given) {
   Keywords keywords(given);
-  InspectOptions options{.infer = read_sizes(keywords)};
+  InspectOptions options{.infer = read_sizes(keywords), .table = read_table_options(keywords)};
   read_target(keywords, options);
   keywords.finish();
   if (model != nullptr) options.model = *model;

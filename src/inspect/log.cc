@@ -7,12 +7,12 @@
 
 #include <fmt/core.h>
 
+#include "base/encoding.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "inspect/log_line.h"
 #include "inspect/readers.h"
 #include "inspect/terms.h"
-#include "io/table/encoding.h"
 #include "shapewright/explain.h"
 
 namespace shapewright::inspection {
@@ -21,17 +21,19 @@ namespace {
 constexpr std::size_t kMostMessages = 20000;
 constexpr std::size_t kMostDetails = 6;
 constexpr std::size_t kLongestText = 2000;
+constexpr std::size_t kLongLine = 500;
 
 constexpr auto kRefusals = std::to_array<std::string_view>(
     {"E19010", "EZ9010", "E13010", "E11009", "EZ0501", "E10501", "EZ3003"});
 
+// Without a last character that was cut short, here or by the logger.
 std::string kept_text(std::string_view text) {
   text = text.substr(0, kLongestText);
-  if (is_utf8(text)) return std::string(text);
-  std::string converted;
-  std::string_view rest = text;
-  const bool is_gbk = Decoder("GB18030").decode(rest, converted) && rest.empty();
-  return is_gbk && text.size() < kLongestText ? converted : std::string(text);
+  const std::size_t last = text.size() - std::min<std::size_t>(text.size(), 3);
+  for (std::size_t end = text.size(); text.size() >= kLongLine && end >= last; --end) {
+    if (is_utf8(text.substr(0, end))) return std::string(text.substr(0, end));
+  }
+  return std::string(text);
 }
 
 // Without a terminal's colour codes, or a web page's quote marks, no-break spaces and wide colons.

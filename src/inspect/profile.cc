@@ -69,8 +69,8 @@ bool is_profile(std::string_view head) {
   });
 }
 
-InspectResult read_profile(const std::string& path) {
-  ProfileRows rows(path);
+InspectResult read_profile(const std::string& path, const TableOptions& options) {
+  ProfileRows rows(path, options);
   const TensorColumns inputs(rows, "Input");
   const TensorColumns outputs(rows, "Output");
 

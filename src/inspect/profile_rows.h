@@ -7,20 +7,17 @@
 #include <string_view>
 #include <vector>
 
-#include "io/table/layout.h"
-#include "io/table/line_reader.h"
-#include "io/table/row_source.h"
-#include "io/table/splitter.h"
+#include "io/table/table.h"
 
 namespace shapewright::inspection {
 
 using Column = std::optional<std::size_t>;
 
-/// The rows of a profile, however it was saved. Unlike Table, it takes a row that lacks a cell
+/// The rows of a profile, however it was saved. It takes a row that lacks a cell
 /// after the duration, as real profiles have. Every call may throw FileError.
 class ProfileRows {
  public:
-  explicit ProfileRows(const std::string& path);
+  ProfileRows(const std::string& path, const TableOptions& options);
   ProfileRows(const ProfileRows&) = delete;
   ProfileRows& operator=(const ProfileRows&) = delete;
 
@@ -35,25 +32,20 @@ class ProfileRows {
   std::string_view type() const { return cell(type_); }
   std::string_view task_type() const { return cell(task_type_); }
   /// If not, the cells after the duration may be under the wrong names.
-  bool is_whole() const { return row_.cells.size() >= layout_.width; }
+  bool is_whole() const { return table_.row().cells.size() >= table_.columns().size(); }
   double time_us() const { return time_us_; }
 
   /// On the lines that were not read as runs.
-  std::vector<Diagnostic> notes() const { return skipped_.notes(); }
+  std::vector<Diagnostic> notes() const { return table_.notes(); }
 
  private:
   std::string_view reason_to_skip() const;
-  void read_time();
 
-  LineReader lines_;
-  Layout layout_;
-  Splitter splitter_;
-  SkippedLines skipped_;
+  Table table_;
   Column name_;
   Column type_;
   Column task_type_;
   Column duration_;
-  Row row_;
   double time_us_ = 0;
 };
 

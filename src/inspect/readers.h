@@ -13,7 +13,7 @@
 namespace shapewright::inspection {
 
 /// Recognises and reads a file. For a source model, only `kind` and `path` are set.
-InspectResult read_file(ge_ir::Source& source);
+InspectResult read_file(ge_ir::Source& source, const TableOptions& table);
 /// The file in a folder of dumps or profiles that says most. Adds a note on the choice.
 std::string choose_in_folder(const std::string& folder, std::vector<Diagnostic>& notes);
 
@@ -26,7 +26,7 @@ bool is_mindspore_dump(std::string_view head);
 InspectResult read_mindspore_dump(ge_ir::Source& source);
 
 bool is_profile(std::string_view head);
-InspectResult read_profile(const std::string& path);
+InspectResult read_profile(const std::string& path, const TableOptions& options);
 
 bool is_precheck(std::string_view head);
 InspectResult read_precheck(ge_ir::Source& source);

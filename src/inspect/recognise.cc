@@ -1,13 +1,15 @@
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
 
+#include "base/encoding.h"
+#include "base/words.h"
 #include "inspect/readers.h"
 #include "inspect/terms.h"
 #include "io/file_kind.h"
 #include "io/ge/reader.h"
 #include "io/mindir/reader.h"
-#include "io/table/encoding.h"
 
 namespace shapewright::inspection {
 namespace {
@@ -57,8 +59,9 @@ std::optional<InspectResult> read_binary(ge_ir::Source& source) {
   return std::nullopt;
 }
 
-std::optional<InspectResult> read_text(ge_ir::Source& source) {
+std::optional<InspectResult> read_text(ge_ir::Source& source, const TableOptions& table) {
   const std::string_view head = source.text().substr(0, kHeadBytes);
+  if (!is_plain_text(head)) return std::nullopt;
   if (ge_ir::is_onnx_dump(head))
     return describe(source, ge_ir::read_onnx_dump(source), InspectedKind::kGeDump);
   if (ge_ir::is_proto_dump(head))
@@ -68,7 +71,23 @@ std::optional<InspectResult> read_text(ge_ir::Source& source) {
   if (!is_profile(head)) return read_log(source);
   if (std::error_code ignored; !std::filesystem::is_regular_file(source.path(), ignored))
     source.fail("holds a profile, which cannot be read from a pipe; give its file");
-  return read_profile(source.path());
+  return read_profile(source.path(), table);
+}
+
+// Bytes that are not UTF-8 do no harm where they are not reported.
+void check_encoding(ge_ir::Source& source, const InspectResult& result) {
+  std::vector<std::string_view> texts = {result.name};
+  for (const InspectedOp& op : result.ops) texts.insert(texts.end(), {op.name, op.type});
+  for (const StoredTensor& input : result.inputs) texts.push_back(input.name);
+  for (const StoredTensor& output : result.outputs) texts.push_back(output.name);
+  for (const LogMessage& message : result.messages) {
+    texts.push_back(message.text);
+    texts.insert(texts.end(), message.details.begin(), message.details.end());
+  }
+  const auto broken = std::ranges::find_if_not(texts, is_utf8);
+  // A dump may also spell such a name with escapes, which no encoding changes.
+  if (broken != texts.end() && !is_utf8(source.text()))
+    source.fail("holds " + excerpt(*broken) + encoding_advice(*broken));
 }
 
 [[noreturn]] void refuse_unknown(const ge_ir::Source& source) {
@@ -78,15 +97,19 @@ std::optional<InspectResult> read_text(ge_ir::Source& source) {
   what = what.substr(0, what.find(", not a"));
   source.fail(fmt::format(
       "is of an unknown kind{}; inspect reads .om, .air, ONNX and MindIR models, GE and MindSpore "
-      "graph dumps, ATC logs, check_result.json, and op_summary or kernel_details tables",
+      "graph dumps, ATC logs, check_result.json, and op_summary or kernel_details tables. Text "
+      "that is not UTF-8 needs a flag such as --encoding utf-16",
       what.empty() ? "" : fmt::format(" ({})", what)));
 }
 
 }  // namespace
 
-InspectResult read_file(ge_ir::Source& source) {
+InspectResult read_file(ge_ir::Source& source, const TableOptions& table) {
   std::optional<InspectResult> result = read_binary(source);
-  if (!result && !describe_binary(source.bytes().substr(0, kHeadBytes))) result = read_text(source);
+  if (!result) {
+    result = read_text(source, table);
+    if (result) check_encoding(source, *result);
+  }
   if (!result) refuse_unknown(source);
   result->path = source.path();
   return std::move(*result);

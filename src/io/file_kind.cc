@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "base/encoding.h"
 #include "base/text.h"
 
 namespace shapewright {
@@ -75,6 +76,19 @@ std::optional<std::string_view> describe_mistaken_file(std::string_view bytes) {
     return "ONNX written as text, not a binary ONNX model; convert it with onnx.save";
   }
   return "a text file, not an ONNX model";
+}
+
+std::optional<std::string> describe_mistaken_table(std::string_view head) {
+  if (is_git_lfs_pointer(head)) return " is a Git LFS pointer; fetch the file with `git lfs pull`";
+  if (head.starts_with("PK\x03\x04") || head.starts_with("\xd0\xcf\x11\xe0"))
+    return " is an Excel workbook (.xlsx, .xls) or a zip archive; save it as CSV, or unpack it";
+  const std::string_view kind = describe_mistaken_file(head).value_or("");
+  if (kind == kArchive) return " is compressed, as with gzip; unpack it, or pipe it in";
+  if (kind.starts_with("an HTML") && trim(head).starts_with('<'))
+    return " is an HTML page; download the raw file instead";
+  if (is_plain_text(head)) return std::nullopt;
+  return " is binary, or text that is not UTF-8; save it as CSV, or name its encoding, as in "
+         "--encoding utf-16";
 }
 
 }  // namespace shapewright

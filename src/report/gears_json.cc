@@ -73,6 +73,8 @@ Json json_of(const GearResult& result) {
     entry["symbol"] = column.symbol.empty() ? Json() : Json(column.symbol);
     entry["column"] = column.column;
   }
+  json["count_column"] = result.count_column.empty() ? Json() : Json(result.count_column);
+  json["latency_column"] = result.latency_column.empty() ? Json() : Json(result.latency_column);
   json["dims"] = result.dims;
   json["bands"] = Json::array();
   for (const GearBand& band : result.bands) json["bands"].push_back(band_json(band));

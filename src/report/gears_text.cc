@@ -30,6 +30,8 @@ std::string columns_text(const GearResult& result) {
   for (const TrafficColumn& column : result.columns) {
     if (column.symbol.empty()) {
       names.emplace_back("(fixed)");
+    } else if (to_lower(column.symbol) != to_lower(column.column)) {
+      names.push_back(printable(fmt::format("{} (column {})", column.symbol, column.column)));
     } else {
       names.push_back((is_nameless(column) ? "column " : "") + printable(column.symbol));
     }

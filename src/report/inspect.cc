@@ -48,8 +48,9 @@ InspectResult inspect(const std::string& path, const InspectOptions& options) {
   std::vector<Diagnostic> notes;
   ge_ir::Source source(std::filesystem::is_directory(path, ignored)
                            ? inspection::choose_in_folder(path, notes)
-                           : path);
-  InspectResult result = inspection::read_file(source);
+                           : path,
+                       options.table.encoding);
+  InspectResult result = inspection::read_file(source, options.table);
   if (result.kind == InspectedKind::kOnnx || result.kind == InspectedKind::kMindIr) {
     if (options.model) {
       throw UsageError(quote(source.path()) +

@@ -54,7 +54,7 @@ MemoryResult plan_at(const Model& model, const InferResult& inference, const Inf
 MemoryResult plan_table(const std::string& path, const InferOptions& sizes,
                         const MemoryOptions& options) {
   std::vector<Diagnostic> notes;
-  std::vector<Buffer> buffers = memory::read_buffers(path, notes);
+  std::vector<Buffer> buffers = memory::read_buffers(path, options.table, notes);
   if (!sizes.input_shape.empty() || !sizes.ranges.empty() || !sizes.dims.empty() ||
       !options.soc.empty() || !options.precision_mode.empty() || !options.cann.empty() ||
       !options.gears.empty()) {
@@ -80,8 +80,8 @@ MemoryResult plan_memory(const Model& model, const InferOptions& sizes,
 
 MemoryResult plan_memory_file(const std::string& path, const InferOptions& sizes,
                               const MemoryOptions& options) {
-  return memory::is_table(path) ? plan_table(path, sizes, options)
-                                : plan_memory(Model::load(path), sizes, options);
+  return memory::is_table(path, options.table) ? plan_table(path, sizes, options)
+                                               : plan_memory(Model::load(path), sizes, options);
 }
 
 }  // namespace shapewright

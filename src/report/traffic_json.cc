@@ -55,7 +55,8 @@ std::string to_json(const TrafficReport& report) {
                {"padding_ratio", waste.padding_ratio},
                {"path_transitions", report.path_transitions},
                {"unique_paths", std::ranges::count_if(report.paths, [](auto n) { return n > 0; })},
-               {"thresholds", report.thresholds}};
+               {"thresholds", report.thresholds},
+               {"count_column", report.count_column.empty() ? Json() : Json(report.count_column)}};
   for (std::size_t i = 0; i < kPathNames.size(); ++i)
     json["paths"][kPathNames[i]] = report.paths[i];
   for (const SizeSummary& size : report.sizes) {

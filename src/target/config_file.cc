@@ -4,23 +4,12 @@
 #include <string_view>
 #include <system_error>
 
-#include "base/mapped_file.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
 namespace shapewright::target {
 namespace {
-
-// Windows editors and PowerShell's `>` write UTF-16. Only comments hold anything but ASCII.
-std::string from_utf16(std::string_view bytes, bool little_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const char low = bytes[little_endian ? i : i + 1];
-    const char high = bytes[little_endian ? i + 1 : i];
-    text += high == 0 && static_cast<unsigned char>(low) < 0x80 ? low : '?';
-  }
-  return text;
-}
 
 std::string_view without_comment(std::string_view line) {
   for (std::size_t i = 0; i < line.size(); ++i) {
@@ -44,11 +33,7 @@ std::string read_text(const std::filesystem::path& file) {
   if (!std::filesystem::is_regular_file(file, error)) {
     throw FileError(quote(file.string()) + " is not a file that can be read");
   }
-  const MappedFile mapped = MappedFile::open(file.string());
-  const std::string_view bytes = mapped.bytes();
-  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), true);
-  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), false);
-  return std::string(bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes);
+  return read_utf8(file.string());
 }
 
 Settings read_settings(const std::filesystem::path& file) {

@@ -7,7 +7,7 @@
 
 namespace shapewright::target {
 
-/// A text file of a CANN install as UTF-8, without a byte order mark. Throws FileError.
+/// A text file of a CANN install, which is UTF-8, without a byte order mark. Throws FileError.
 std::string read_text(const std::filesystem::path& file);
 
 using Settings = std::map<std::string, std::string, std::less<>>;

@@ -12,7 +12,7 @@ SUM = "g (float[1, n] x) => (float[1, 1] y) { y = ReduceSum(x, axes) }"
 
 @pytest.fixture
 def images(tmp_path):
-    path = write_table(tmp_path / "t.csv", "height,width", [(50, 60), (100, 60), (120, 128)] * 3)
+    path = write_table(tmp_path / "t.csv", "height,width", [(57, 60), (96, 60), (121, 128)] * 3)
     return ["--traffic", path, "--columns", "height,width", "-k", 2]
 
 
@@ -60,9 +60,9 @@ def test_gears_that_fit_the_log_exactly_still_get_a_verdict(lengths, model_file)
     assert "padding-leaks" in result.codes("warning")
 
 
-def test_padding_to_a_fixed_size_is_not_silent(lengths, model_file, tmp_path):
+def test_requests_below_a_fixed_size_are_unserved(lengths, model_file, tmp_path):
     flags = [model_file(SUM, weights={"axes": [1]}), "--dims", "n=12", "--fill", "x=1"]
-    assert check(*flags, *lengths, status=0).codes("warning") == ["padding-unknown"]
+    assert check(*flags, *lengths, status=0).json["unserved"] == 3
     full = write_table(tmp_path / "full.csv", "n", [12, 12])
     assert check(*flags, "--traffic", full, status=0).codes("warning") == []
 

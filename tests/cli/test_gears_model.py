@@ -35,9 +35,8 @@ def traffic(tmp_path):
 @pytest.mark.parametrize("multiple", [1, 7])
 def test_gears_keep_to_the_legal_residues(traffic, multiple):
     rng = random.Random(0)
-    path = traffic(
-        "height,width", [(rng.randint(40, 150), rng.randint(40, 150)) for _ in range(50)]
-    )
+    legal = [size for size in range(40, 150) if size % 32 in (0, *range(25, 32))]
+    path = traffic("height,width", [rng.choices(legal, k=2) for _ in range(50)])
     flags = ["--columns", "height,width", "--model", EXAMPLE, "--multiple-of", multiple]
     result = gears(path, *flags, "-k", 4).json
     shapes = run_every_gear(EXAMPLE, result["atc_flags"])
@@ -49,13 +48,15 @@ def test_gears_keep_to_the_legal_residues(traffic, multiple):
 
 def test_whole_shapes_map_onto_the_input(tmp_path):
     path = tmp_path / "shapes.txt"
-    for prefix in ("1x3x", "3x", ""):
-        path.write_text(f"{prefix}60x70\n{prefix}128x128\n")
-        result = gears(path, "--model", EXAMPLE).json
+    # Two numbers alone may be a width and a height.
+    for prefix, flags in (("1x3x", []), ("3x", []), ("", ["--columns", "height=1,width=2"])):
+        path.write_text(f"{prefix}60x89\n{prefix}128x128\n")
+        result = gears(path, "--model", EXAMPLE, *flags).json
         assert result["dims"] == [
             {"batch": 1, "height": 60, "width": 89},
             {"batch": 1, "height": 128, "width": 128},
         ]
+    assert "--columns height=1,width=2" in gears(path, "--model", EXAMPLE, status=2).stderr
 
 
 def test_attention_counts_quadratically(traffic, model_file):
@@ -118,8 +119,8 @@ def test_a_relation_that_is_no_tie_is_met_by_search(traffic, model_file):
           y = Reshape(x, shape)
         }"""
     )
-    path = traffic("a,b", [(5, 5), (7, 11), (13, 2)])
-    result = gears(path, "--columns", "a,b", "--model", model).json
+    path = traffic("a,b", [(5, 6), (6, 11), (15, 2)])
+    result = gears(path, "--columns", "a,b", "--model", model, "-k", 2).json
     run_every_gear(model, result["atc_flags"])
     assert (result["unserved"], result["optimal"]) == (0, False)
 

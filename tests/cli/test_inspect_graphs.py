@@ -48,7 +48,7 @@ ENCODINGS: dict[str, Callable[[Any], bytes]] = {
     "ge-dump": dump,
     "ge-dump compressed": lambda m: dump(compressed(m)),
     "ge-dump on one line": lambda m: dump(m, as_one_line=True, use_short_repeated_primitives=True),
-    "ge-dump from Windows": lambda m: dump(m).decode().replace("\n", "\r\n").encode("utf-16"),
+    "ge-dump from Windows": lambda m: dump(m).decode().replace("\n", "\r\n").encode("utf-8-sig"),
     "ge-dump for viewers": onnx_dump,
     "ge-dump with JSON ports": lambda m: onnx_dump(m, as_json=True),
 }

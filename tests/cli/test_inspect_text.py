@@ -68,7 +68,10 @@ def test_a_traceback_as_windows_saves_it(tmp_path: Path, encoding: str, end: str
         Call InferShapeAndType for node:加法(Add) failed[FUNC:Infer][FILE:a.cc][LINE:1]
         No parser is registered for Op [b, optype [ai.onnx::19::Relu]].
 """
-    done = inspect(tmp_path, log.replace("\n", end).encode(encoding), status=1)
+    saved = log.replace("\n", end).encode(encoding)
+    if encoding != "utf-8-sig":
+        assert "--encoding" in run("inspect", "-", stdin=saved, status=2).stderr
+    done = inspect(tmp_path, saved, "--encoding", encoding, status=1)
     found = [(m["code"], m["line"], m["op"]) for m in done.json["messages"]]
     assert found == [("E19999", 4, "加法"), ("E19010", 7, "b")]
 
@@ -171,7 +174,7 @@ def test_profile(tmp_path: Path, header: str, separator: str, encoding: str) -> 
     for number, row in enumerate(RUNS):
         duration = row[3].replace(".", ",") if separator == ";" else row[3]
         writer.writerow([number, *row[:3], duration, *row[4:]])
-    done = inspect(tmp_path, text.getvalue().encode(encoding))
+    done = inspect(tmp_path, text.getvalue().encode(encoding), "--encoding", encoding)
     result = done.json
     assert [
         (t["engine"], t["library"], t["runs"], t["time_us"]) for t in result["engine_times"]

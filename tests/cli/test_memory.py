@@ -93,7 +93,7 @@ def test_random_buffers_are_packed_to_their_peak(seed: int) -> None:
     "saved",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "\t").encode(),
         CLEAN.replace(",", ";").replace("size", "SIZE").replace("4", "4.0").encode(),
         ("My buffers\n\n" + CLEAN).encode(),
         CLEAN.partition("\n")[2].encode(),
@@ -103,6 +103,14 @@ def test_a_table_is_known_by_its_content_however_it_was_saved(saved: bytes, tmp_
     path = tmp_path / "buffers.onnx"
     path.write_bytes(saved)
     assert checked(memory(path))["buffers"] == of_table(CLEAN)["buffers"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+def test_a_table_in_another_encoding(encoding: str, tmp_path: Path) -> None:
+    path = tmp_path / "buffers.csv"
+    path.write_bytes("id,lower,upper,size\n权重,0,1,8\n".encode(encoding))
+    assert "--encoding" in memory(path, status=2).stderr
+    assert memory(path, "--encoding", encoding).json["buffers"][0]["id"] == "权重"
 
 
 def test_a_model_is_known_by_its_content(tmp_path: Path) -> None:
@@ -145,7 +153,8 @@ def test_a_row_of_totals_is_no_buffer() -> None:
     result = of_table(table + "Total,3,12,8\n")
     assert (result["arena"], len(result["buffers"])) == (4, 2)
     assert "line 4 as a total" in result["diagnostics"][0]["message"]
-    assert of_table(table + "total,3,10,8\n")["arena"] == 12
+    assert of_table(table + "total,3,10,8\nc,0,1,1\n")["arena"] == 12
+    assert of_table(table + "sum,3,10,8\n")["arena"] == 12
 
 
 def test_memory_budget() -> None:

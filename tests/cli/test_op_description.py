@@ -95,11 +95,14 @@ def test_an_interpreter_without_numpy_is_named(tmp_path):
     assert f"{bare} (ModuleNotFoundError: No module named 'numpy')" in done.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
-def test_the_description_may_come_from_windows(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-16", "gb18030"])
+def test_the_description_may_come_from_windows_as_utf8(tmp_path, encoding):
     np.save(tmp_path / "输入.npy", np.ones((2, 5), np.float32))
     path = tmp_path / "described.json"
-    path.write_bytes('{\r\n// 注释\r\n"inputs": {"x": "输入.npy"}\r\n}\r\n'.encode(encoding))
+    text = '{\r\n// 注释\r\n"inputs": {"x": "输入.npy"}\r\n}\r\n'
+    path.write_bytes(text.encode(encoding))
+    assert "save it as UTF-8" in probe(path, status=2).stderr
+    path.write_bytes(text.encode("utf-8-sig"))
     assert shapes(probe(path)) == [[2, 5]]
 
 

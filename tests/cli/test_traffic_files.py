@@ -44,8 +44,6 @@ WITH_HEADER = {
     "doubled cr": CLEAN.replace("\n", "\r\r\n"),
     "no final newline": CLEAN.rstrip(),
     "bom": rows("{h},{w}", "height,width").encode("utf-8-sig"),
-    **{e: CLEAN.encode(e) for e in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")},
-    "utf-16-be bom": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "latin-1": rows("café,{h},{w}", "légende,height,width").encode("latin-1"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
@@ -56,10 +54,15 @@ WITH_HEADER = {
     "case and spaces": rows("{w} , {h}", " WIDTH , Height "),
     "all quoted": rows('"a","{h}","{w}"', '"x","height","width"'),
     "awkward text": rows('{h},"a ""b"",\r\n# c\n\n1,2",{w}', "height,prompt,width"),
+    "long prompts": rows('{h},"' + "word\n" * 9 + 'end",{w}', "height,prompt,width"),
+    "titles with a space": "Monthly report\nExported today\n" + CLEAN,
     "semicolons in text": rows("a;b;{i},{h},{w}", "agent,height,width"),
     "inch marks": rows('5" x 7,{h},{w}', "print,height,width"),
     "full width": CLEAN.translate(FULL_WIDTH),
     "full-width commas": rows("{h}，{w}", "height,width"),
+    "units": rows("{h} px,{w}px", "height,width"),
+    "hash in a name": rows("#img{i},{h},{w}", "tag,height,width"),
+    "nul in text": rows("a\0,{h},{w}", "a long enough name,height,width"),
     "points": rows("{h}.0,{w}.000", "height,width"),
     "decimal commas": rows("{h},0;{w},00", "height;width"),
     "exponents": rows("{h:.2E},{w:.18e}", "height,width"),
@@ -80,9 +83,13 @@ WITH_HEADER = {
     "total in words": CLEAN + "Total (4 rows),2040,3232\n",
     "total with colon": CLEAN + "总计\uff1a,,\n",
     "total at the right": rows("{h},{w},a", "height,width,name") + "2040,3232,Total\n",
+    "totals and a footer": CLEAN + "Total,2040,3232\nMax,1080,1920\nExported by hand\n",
     "count": "height,width,Count\n480,640,2\n7,7,0\n1080,1920,1\n0,32,1\n",
     "json lines": JSON_LINES,
-    "json utf-16": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "json blank lines": JSON_LINES.replace("\n", "\r\n\r\n"),
+    "json gbk in text": rows('{{"a": "图片", "b": NaN, "height": {h}, "width": {w}}}').encode(
+        "gbk"
+    ),
     "json title": "Export of today\n// v2\n" + JSON_LINES,
     "json array": json.dumps(OBJECTS),
     "json indented": json.dumps(OBJECTS, indent=2),
@@ -97,9 +104,25 @@ def test_tables(name):
     assert read(WITH_HEADER[name], "height,width").json["commonest"] == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-le"])
-def test_chinese_headers(encoding):
-    assert read(CHINESE.encode(encoding), "高度，宽度").json["commonest"] == EXPECTED
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le", "UTF-16BE", "utf-32"])
+def test_another_encoding_has_to_be_named(encoding):
+    data = CHINESE.encode(encoding)
+    assert read(data, "高度，宽度", "--encoding", encoding).json["commonest"] == EXPECTED
+    assert "--encoding" in read(data, "高度，宽度", status=2).stderr
+
+
+def test_an_encoding_that_is_unknown_or_does_not_fit():
+    assert "iconv -l" in read(CLEAN, "height", "--encoding", "klingon", status=2).stderr
+    cut = read("seq\n1\n2".encode("utf-16")[:-1], None, "--encoding", "utf-16", status=2)
+    assert "line 3: the text is cut short" in cut.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["seq\n5\n１２\n", "seq,次数\n5,2\n", "a,seq\nx,5\ny,7\n合计,12\n"]
+)
+def test_bytes_that_are_not_utf8_and_may_matter(text):
+    assert "--encoding" in read(text.encode("gbk"), "seq", status=2).stderr
+    assert read(text.encode("gbk"), "seq", "--encoding", "gbk").json == read(text, "seq").json
 
 
 def test_escaped_json_keys():
@@ -157,7 +180,7 @@ def test_ways_to_choose_the_sizes(content, columns):
         ("seq\n7\n1,024\n", "seq"),
         ("seq,\n7,\n1024,\n", None),
         (",seq\n0,7\n1,1024\n", None),
-        ("7\n1024\n".encode("utf-16-le"), None),
+        ("7 tokens\n1,024\n", None),
     ],
 )
 def test_one_column(content, columns):
@@ -170,6 +193,7 @@ def test_counts_are_noted_and_can_be_chosen_or_turned_off():
     found = read(text, "seq")
     assert found.json["requests"] == 4
     assert "count-column" in found.codes("note")
+    assert found.json["count_column"] == "count"
     assert read(text, "seq", "--no-count").json["requests"] == 2
     assert read(text, "seq", "--count", "weight").json["requests"] == 10
     assert read(text, "count").json["useful"] == 4
@@ -179,47 +203,131 @@ def test_counts_are_noted_and_can_be_chosen_or_turned_off():
 @pytest.mark.parametrize(
     ("name", "note"),
     [
-        ("title", "lines 1, 2 as text above the table"),
+        ("title", "line 1 and 1 more as text above the table"),
         ("comments", "line 5 as a comment"),
         ("joined files", "line 4 as the header again"),
         ("total", "line 6 as a total"),
         ("sum", "line 6 as a total"),
         ("total at the right", "line 6 as a total"),
-        ("json title", "line 1 as text above the table"),
-        ("thousands", '"1,080" on line 3 as 1080'),
     ],
 )
 def test_nothing_is_skipped_or_guessed_silently(name, note):
     assert note in notes(read(WITH_HEADER[name], "height,width"))
 
 
-def test_a_request_that_is_only_named_like_a_total_counts():
-    result = read("task,seq\nchat,2\nchat,4\nsummary,7\n", "seq")
-    assert (result.json["useful"], result.codes()) == (13, [])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "seq,frequency\n5,8000\n7,16000\n",
+        "image,seq,count\na.jpg,5,3\nb.jpg,7,4\n",
+        "seq,count,requests\n5,1,2\n7,1,2\n",
+    ],
+)
+def test_a_column_that_may_or_may_not_count_requests(text):
+    assert "--no-count" in read(text, "seq", status=2).stderr
+    assert read(text, "seq", "--no-count").json["requests"] == 2
 
 
-def test_a_last_row_that_sums_the_others_is_doubted():
-    sizes = "5\n9\n3\n8\n2\n7\n34\n"
-    result = read(sizes)
-    assert (result.json["requests"], result.codes("warning")) == (7, ["possible-total"])
-    assert "line 7" in notes(result)
-    assert read(sizes + "1\n").codes() == []
-    assert read("64\n64\n128\n256\n").codes() == []
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["chat", "chat", "Summarize this"],
+        ["chat", "chat", "Total recall"],
+        ["max", "cls", "average"],
+        ["total", "mean", "total"],
+        ["sum", "Total", "chat"],
+    ],
+)
+def test_requests_that_are_only_named_like_totals_count(labels):
+    # The last is even the sum of the others.
+    sizes = list(zip(labels, [3, 3, 6], strict=True))
+    objects = "".join(json.dumps({"task": task, "seq": seq}) + "\n" for task, seq in sizes)
+    for text in ("task,seq\n" + "".join(f"{task},{seq}\n" for task, seq in sizes), objects):
+        result = read(text, "seq")
+        assert (result.json["useful"], result.codes()) == (12, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "above", "last"),
+    [
+        ("seq\n5\n9\n3\n8\n2\n7\n34\n", 34, 34),
+        ("id,seq\na,5\nb,9\n,14\n", 14, 14),
+        ("id,seq\na,5\nb,9\nTotal,99\n", 14, 99),
+        ("id,seq\na,5\nb,5\naverage,5\n", 10, 5),
+    ],
+)
+def test_a_last_row_that_could_be_either(text, above, last):
+    assert "--last-row" in read(text, "seq", status=2).stderr
+    assert read(text, "seq", "--last-row", "total").json["useful"] == above
+    assert read(text, "seq", "--last-row", "data").json["useful"] == above + last
+    assert read(text + text.splitlines()[1], "seq").json["useful"] == above + last + 5
+
+
+def test_a_few_sizes_may_add_up_by_chance():
+    assert read("64\n64\n128\n256\n").json["requests"] == 4
 
 
 @pytest.mark.parametrize("line", ["128,256,512,1024", "[128, 256, 512, 1024]"])
-def test_sizes_on_one_line_are_not_silently_one_shape(line):
-    assert read(line).codes("warning") == ["one-request"]
-    assert read(f"{line}\n{line}").codes("warning") == []
+def test_sizes_on_one_line_may_be_one_shape_or_several_requests(line):
+    assert "--columns" in read(line, status=2).stderr
+    assert read(line, "a,b,c,d").json["requests"] == 1
+    assert read(f"{line}\n{line}").json["requests"] == 2
 
 
-def test_a_first_request_with_words_is_not_silently_a_header():
-    assert '"512 tokens" is taken as a column' in notes(read("512 tokens\n128\n256\n"))
-    assert read("dim0\n128\n256\n", "dim0").codes() == []
+def test_a_first_line_may_be_a_name_or_a_request():
+    assert "--columns" in read("512 words\n128\n256\n", status=2).stderr
+    assert read("dim0\n128\n256\n").json["requests"] == 2
 
 
-def test_a_comma_in_a_latency_is_not_silently_thousands():
-    assert '"1,234" on line 2 as 1234' in notes(read("seq\tlatency\n5\t1,234\n", "seq"))
+@pytest.mark.parametrize(
+    ("text", "dims"),
+    [("480,640\n720,960\n", "h,w"), ('size\n"480,640"\n"720,960"\n', "h=size[0],w=size[1]")],
+)
+def test_a_comma_may_make_thousands_or_a_shape(text, dims):
+    error = read(text, status=2).stderr
+    assert "--decimal-mark" in error
+    assert "--columns" in error
+    assert read(text, None, "--decimal-mark", ".").json["useful"] == 480_640 + 720_960
+    assert read(text, dims).json["useful"] == 480 * 640 + 720 * 960
+
+
+def test_a_group_that_starts_with_0_is_no_dim():
+    assert read("1,024\n2,560\n").json["useful"] == 1024 + 2560
+
+
+def latency(text, *flags):
+    found = read(text, "seq", *flags).json["latency"]
+    return found["column"], found["all"]["max"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "most"),
+    [
+        (["1.5 ms", "9.812ms"], 9.812),
+        (["900 us", "0.002 s"], 2),
+        (['"2,4"', '"9,812"'], 9.812),
+        (["2.4", '"9,812"'], 9812),
+        (["2", "9.812"], 9.812),
+    ],
+)
+def test_latencies_as_people_write_them(cells, most):
+    text = "seq,latency_ms\n" + "".join(f"5,{cell}\n" for cell in cells)
+    assert latency(text) == ("latency_ms", pytest.approx(most))
+
+
+def test_a_latency_with_thousands_or_a_fraction():
+    text = "seq\tlatency\n5\t1,234\n"
+    assert "--decimal-mark" in read(text, "seq", status=2).stderr
+    assert latency(text, "--decimal-mark", ",") == ("latency", 1.234)
+    assert latency(text, "--decimal-mark", ".") == ("latency", 1234)
+
+
+def test_which_column_is_the_latency():
+    assert latency("seq,latency_std,latency_mean\n5,1,7\n") == ("latency_mean", 7)
+    assert read("seq,latency_std\n5,1\n", "seq").json["latency"] is None
+    parts = "seq,queue_latency,decode_latency\n5,1,7\n"
+    assert "--latency" in read(parts, "seq", status=2).stderr
+    assert latency(parts, "--latency", "decode_latency") == ("decode_latency", 7)
 
 
 def test_a_shape_that_overflows_gets_its_line():
@@ -242,17 +350,16 @@ def test_a_shape_that_overflows_gets_its_line():
         ("1\n2\nseq\n3\n", "seq", 3, "is not a number"),
         ("NaN\n1\n", None, 1, "is not a number"),
         ("seq\n#N/A\n1\n", None, 2, "is not a number"),
-        ('seq\n1\n""\n', None, 3, "has no value"),
         ("a,seq\nx,1\ny,\n", "seq", 3, "has no value"),
         ("a,seq\n,tokens\nx,1\n", "seq", 2, "is not a number"),
-        ("seq,b\n1,2\n3\n", "seq", 3, "has 1 cell, but the header on line 1 has 2"),
+        ("seq,b\n1,2\n3\n", "seq", 3, "has 1 cell, but the table has 2 columns"),
         ("seq,b\n1,2\n1,024,2\n", "seq", 3, "has 3 cells"),
         ('a,seq\n"x\ny",1\n"z,2\nw,3\n', "seq", 4, "never closes"),
         ('a,seq\nv,1\n"x,1\n"y,2\n', "seq", 3, "closes inside a cell on line 4"),
         ("a,b\n1,2\nb,a\n2,1\n", "a", 3, "is not a number"),
         ("1x3x8\n3x8\n", None, 2, "has 2 dims, but line 1 has 3"),
         ("1x3\n-1x3\n", None, 2, "is negative"),
-        ("seq,count\n1,0.5\n", "seq", 2, "is not a whole number"),
+        ("seq,count\n1,2\n2,0.5\n", "seq", 3, "is not a whole number"),
         ('{"seq": 1}\n{"other": 1}\n', "seq", 2, "has no value"),
         ('{"seq": 1}\n{"seq": null}\n', "seq", 2, "is not a number"),
         ('{"seq": 1}\n{"seq": 2\n{"seq": 3}\n', "seq", 2, "broken JSON"),
@@ -260,7 +367,8 @@ def test_a_shape_that_overflows_gets_its_line():
         ('{"seq": 1}\nERROR timeout\n', "seq", 2, "not a JSON object"),
         ('[{"seq": 1},\n{"seq": 2}', "seq", 2, "ends inside a JSON array"),
         pytest.param('{"a": ' + "[" * 100_000, "a", 1, "nested too deeply", id="deep"),
-        ("seq\n1\n2".encode("utf-16")[:-1], None, 3, "cut short"),
+        ('{"seq": 1, "seq": 2}', "seq", 1, "is not a number"),
+        ("seq,latency\n1,2 ms\n1,3\n", "seq", 3, "having a unit"),
     ],
 )
 def test_a_bad_row_gives_its_line_and_the_cause(content, columns, line, cause):
@@ -304,9 +412,10 @@ def test_a_line_cannot_take_all_memory():
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
 def test_rows_that_straddle_reads(encoding):
     sizes = range(30_000)
-    text = "名称,长度\r\n" + "".join(f'"图\r\n{"片" * (n % 5)}",{n}\r\n' for n in sizes)
-    assert read(text.encode(encoding), "长度").json["useful"] == sum(sizes)
-    assert "line 60002: " in read(f"{text}x,y".encode(encoding), "长度", status=2).stderr
+    text = "名称,长度\r\n" + "".join(f'"图\r\n{"片" * (n % 25)}",{n}\r\n' for n in sizes)
+    flags = ["长度", "--encoding", encoding]
+    assert read(text.encode(encoding), *flags).json["useful"] == sum(sizes)
+    assert "line 60002: " in read(f"{text}x,y".encode(encoding), *flags, status=2).stderr
 
 
 def test_damaged_files_give_a_result_or_a_message():

@@ -56,6 +56,8 @@ void send_request(const Plan& plan, std::int64_t size) {
 void read_requests(std::string_view bytes) {
   const std::string path = scratch_file("requests", bytes);
   TrafficOptions options;
+  if (bytes.starts_with("\xff\xfe")) options.table.encoding = "utf-16";
+  if (way_for(bytes, 5) == 0) options.table.decimal_mark = ",";
   if (way_for(bytes, 3) == 1) parse_columns("height,width", options.columns);
   if (way_for(bytes, 3) == 2) parse_columns("1", options.columns);
   if (way_for(bytes, 16) == 0)

@@ -8,10 +8,9 @@
 
 #include "analysis/flags.h"
 #include "base/checked.h"
-#include "base/mapped_file.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "custom/test/attributes.h"
-#include "io/table/encoding.h"
 
 namespace shapewright::custom::test {
 namespace {
@@ -19,18 +18,6 @@ namespace {
 using nlohmann::json;
 
 constexpr int kMaxDepth = 32;
-
-std::string read_utf8(const std::string& path) {
-  const MappedFile file = MappedFile::open(path);
-  std::string_view bytes = file.bytes();
-  const char* encoding = wide_encoding(bytes);
-  if (encoding == nullptr && !is_utf8(bytes)) encoding = "GB18030";
-  if (encoding == nullptr) return std::string(bytes);
-  std::string text;
-  if (!Decoder(encoding).decode(bytes, text) || !bytes.empty())
-    throw FileError(quote(path) + " is not text in an encoding that is known; save it as UTF-8");
-  return text;
-}
 
 }  // namespace
 
@@ -44,11 +31,13 @@ json read_json_file(const std::string& path) {
       throw FileError(fmt::format("{} has the key {} twice", quote(path), parsed.dump()));
     return true;
   };
+  const std::string text = read_utf8(path);
   try {
-    return json::parse(read_utf8(path), watch, true, true);
+    return json::parse(text, watch, true, true);
   } catch (const json::exception& error) {
     const std::string_view what = error.what();
-    throw FileError(quote(path) + " is not JSON: " + std::string(what.substr(what.find("] ") + 2)));
+    throw FileError(quote(path) + " is not JSON: " + printable(what.substr(what.find("] ") + 2)) +
+                    (is_utf8(text) ? "" : "; save it as UTF-8"));
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace shapewright::custom::test {
 
-/// In UTF-8, UTF-16 or UTF-32, with or without comments. Throws FileError, also for a repeated key.
+/// In UTF-8, with or without comments. Throws FileError, also for a repeated key.
 nlohmann::json read_json_file(const std::string& path);
 
 /// A value and the way to it, such as "inputs.x.range". Every call may throw UsageError.

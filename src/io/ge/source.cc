@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "io/table/encoding.h"
 #include "shapewright/error.h"
 
 namespace shapewright::ge_ir {
@@ -18,20 +17,17 @@ std::string_view take_until(std::string_view& text, char end) {
 
 }  // namespace
 
-Source::Source(const std::string& path)
+Source::Source(const std::string& path, const std::string& encoding)
     : path_(path == "-" ? "standard input" : path),
-      file_(MappedFile::open(path == "-" ? "/dev/stdin" : path)) {}
+      file_(MappedFile::open(path == "-" ? "/dev/stdin" : path)),
+      decoder_(encoding) {}
 
 std::string_view Source::text() {
-  std::string_view text = bytes();
-  if (const char* encoding = wide_encoding(text); encoding != nullptr && !converted_) {
-    if (!Decoder(encoding).decode(text, converted_.emplace())) {
-      fail("is of an unknown kind: it starts like UTF-16 or UTF-32 text, but is not");
-    }
-  }
-  if (converted_) text = *converted_;
-  while (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  return text;
+  std::string_view rest = bytes();
+  // A log may be cut short within a character.
+  if (decoder_.converts() && !converted_ && !decoder_.decode(rest, converted_.emplace()))
+    fail("is not in the encoding that --encoding names");
+  return without_byte_order_mark(converted_ ? *converted_ : bytes());
 }
 
 void Source::fail(std::string_view predicate) const {

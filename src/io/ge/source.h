@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/encoding.h"
 #include "base/mapped_file.h"
 
 namespace shapewright::ge_ir {
@@ -15,11 +16,11 @@ namespace shapewright::ge_ir {
 class Source {
  public:
   /// Throws FileError.
-  explicit Source(const std::string& path);
+  explicit Source(const std::string& path, const std::string& encoding = {});
 
   const std::string& path() const { return path_; }
   std::string_view bytes() const { return file_.bytes(); }
-  /// Without a byte order mark. UTF-16 and UTF-32 are converted, in memory.
+  /// Without a byte order mark. Text that is not UTF-8 is converted, in memory.
   std::string_view text();
 
   /// Call this as a walk moves on.
@@ -37,6 +38,7 @@ class Source {
 
   std::string path_;
   MappedFile file_;
+  Decoder decoder_;
   const char* mark_ = nullptr;
   std::optional<std::string> converted_;
 };

@@ -1,121 +1,121 @@
 #include "io/table/table.h"
 
 #include <algorithm>
-#include <charconv>
-#include <functional>
+#include <cmath>
 
-#include <fmt/core.h>
-
-#include "base/text.h"
-#include "io/table/row_source.h"
+#include <fmt/format.h>
 
 namespace shapewright {
-namespace {
 
-constexpr std::size_t kMostListed = 20;
-
-// Takes the digits at the front of `text`, if there are some and they are sure to fit.
-bool take_digits(std::string_view& text, std::int64_t& value) {
-  constexpr std::size_t kSafeDigits = 18;
-  const std::size_t most = std::min(text.size(), kSafeDigits);
-  std::size_t length = 0;
-  for (value = 0; length < most && is_digit(text[length]); ++length)
-    value = value * 10 + (text[length] - '0');
-  text.remove_prefix(length);
-  return length > 0;
+Table::Table(const std::string& path, TableOptions options,
+             const std::vector<std::string>& expected)
+    : options_(std::move(options)),
+      lines_(path, options_.encoding),
+      next_row_(json_rows(lines_, keys_)) {
+  if (!options_.decimal_mark.empty() && !is_among(options_.decimal_mark, ". ,"))
+    throw UsageError("--decimal-mark is . or , and not " + quote(options_.decimal_mark));
+  if (!next_row_) next_row_ = csv_rows(lines_, separator_ = find_separator(lines_, expected));
+  for (TableRow row; (ahead_.size() < 500 && bytes_read() < (4 << 20)) && next_row_(row);)
+    if (!std::ranges::all_of(row.cells, &std::string::empty) || separator_ == 0)
+      ahead_.push_back(row);
+  columns_ = keys_;
+  if (separator_ != 0 && !ahead_.empty()) find_header(expected);
+  if (columns_.empty()) throw FileError(quote(name()) + " is empty");
+  std::erase_if(ahead_, [&](const TableRow& row) { return !is_data(row); });
+  for (std::size_t column = 0; column < columns_.size(); ++column) take_sample(column);
 }
 
-// The usual spellings of a shape, without allocating. May leave dims in `into` when it fails.
-bool read_plain_shape(std::string_view text, std::vector<std::int64_t>& into) {
-  const bool bracketed = (text.starts_with('[') && text.ends_with(']')) ||
-                         (text.starts_with('(') && text.ends_with(')'));
-  if (bracketed) text = text.substr(1, text.size() - 2);
-  for (std::int64_t dim = 0; take_digits(text, dim);) {
-    into.push_back(dim);
-    if (text.empty() || text == ".0") return true;
-    if (text[0] != (bracketed ? ',' : 'x')) break;
-    text.remove_prefix(text.starts_with(", ") ? 2 : 1);
+// The header is the row with the most expected names, or else the last wide one above the values.
+void Table::find_header(std::span<const std::string> expected) {
+  const auto filled = [](const TableRow& row) {
+    return row.cells.rend() -
+           std::ranges::find_if_not(row.cells.rbegin(), row.cells.rend(), &std::string::empty);
+  };
+  const auto values = [](const TableRow& row) {
+    return is_comment(row.cells[0]) ? 0 : std::ranges::count_if(row.cells, looks_like_value);
+  };
+  std::vector<std::ptrdiff_t> widths;
+  for (const TableRow& row : ahead_)
+    if (values(row) > 0) widths.push_back(filled(row));
+  std::ranges::sort(widths);
+  const std::ptrdiff_t usual = widths.empty() ? 0 : widths[widths.size() / 2];
+  auto header = ahead_.end();
+  std::ptrdiff_t most = 0;
+  int wide_rows = 0;  // with values, as "Rows,4" above a header has too
+  for (auto row = ahead_.begin(); row != ahead_.end() && wide_rows < 10; ++row) {
+    const bool is_wide = filled(*row) >= usual;
+    if (is_wide && values(*row) == filled(*row)) break;
+    const std::ptrdiff_t names = count_names(row->cells, expected);
+    const bool may_head = is_wide && wide_rows == 0 && values(*row) == 0 && is_data(*row);
+    if (names > most || (names == most && may_head)) std::tie(header, most) = std::pair(row, names);
+    wide_rows += is_wide && values(*row) > 0 ? 1 : 0;
+  }
+  has_header_ = header != ahead_.end();
+  const auto first = has_header_ ? header : std::ranges::find_if(ahead_, values);
+  if (first == ahead_.end()) return;
+  columns_.assign(first->cells.begin(), first->cells.begin() + filled(*first));
+  if (columns_[0] == "#" && separator_ == ' ') columns_.erase(columns_.begin());  // as NumPy writes
+  for (std::size_t i = 0; !has_header_ && i < columns_.size(); ++i)
+    columns_[i] = std::to_string(i + 1);
+  skipped_.clear();
+  std::for_each(ahead_.begin(), first,
+                [&](const TableRow& row) { skip("text above the table", row); });
+  ahead_.erase(ahead_.begin(), first + (has_header_ ? 1 : 0));
+}
+
+bool Table::is_data(const TableRow& row) {
+  if (separator_ == 0 || is_digit(row.cells[0][0])) return true;
+  const auto first = std::ranges::find_if_not(row.cells, &std::string::empty);
+  if (first == row.cells.end()) return false;
+  const auto is_rule = [](const std::string& cell) {
+    return cell.find_first_not_of("-=:+") == kNotFound;
+  };
+  const auto alike = [](const std::string& a, const std::string& b) {
+    return (a[0] | ' ') == (b[0] | ' ') && name_key(a) == name_key(b);
+  };
+  // "#tag,512" has the cells of a row, and is one.
+  const bool is_row = row.cells.size() == columns_.size() && separator_ != ' ' &&
+                      std::ranges::any_of(row.cells, looks_like_value);
+  if (is_comment(*first) && !is_row) {
+    skip("a comment", row);
+  } else if (first->size() > 1 && std::ranges::all_of(row.cells, is_rule)) {
+    skip("a ruled line", row);
+  } else if (!columns_.empty() &&
+             std::ranges::mismatch(columns_, row.cells, alike).in1 == columns_.end()) {
+    skip("the header again", row);
+  } else {
+    return true;
   }
   return false;
 }
 
-}  // namespace
-
-struct Table::State {
-  LineReader lines;
-  OnProgress on_progress;
-  std::unique_ptr<RowSource> source;
-  Row row;
-  std::int64_t rows = 0;
-  std::int64_t bytes_reported = 0;
-  std::optional<Diagnostic> thousands_note;
-
-  explicit State(const std::string& path) : lines(path) {}
-
-  void report(std::int64_t total) {
-    bytes_reported = lines.bytes_read();
-    if (on_progress) on_progress({"reading", bytes_reported, total, rows});
+void Table::take_sample(std::size_t column) {
+  Sample& sample = samples_.emplace_back();
+  for (const TableRow& row : ahead_) {
+    if (column >= row.cells.size()) continue;
+    const std::optional<CellNumber> cell = parse_cell(sample.cells.emplace_back(row.cells[column]));
+    if (!cell) continue;
+    if (cell->mark != 0 && marks_.find(cell->mark) == kNotFound) marks_ += cell->mark;
+    sample.has_bare |= cell->mark == 0 && cell->doubtful == 0 && cell->value != 0;
+    sample.has_group |= cell->doubtful != 0 && std::fmod(cell->value, 1000) != 0;
   }
-
-  [[noreturn]] void refuse(std::size_t column, std::string_view problem) const {
-    const std::string& name = source->columns[column];
-    const std::string where = "column " + (source->has_header ? excerpt(name) : name);
-    const std::string_view cell = row.cells[column];
-    lines.fail(row.line, cell.empty() ? where + " has no value"
-                                      : fmt::format("{} in {} {}", excerpt(cell), where, problem));
-  }
-
-  // "427,640" might also be a shape or have a fraction, so say once how it was taken.
-  template <class Number>
-  void note_thousands(std::string_view text, Number value, std::string_view hint) {
-    const std::size_t comma = text.find(',');
-    if (thousands_note || comma == std::string_view::npos || source->mark != DecimalMark::kPoint ||
-        value < 1000) {
-      return;
-    }
-    thousands_note = {
-        .code = "thousands",
-        .severity = Severity::kNote,
-        .message = fmt::format("read {} on line {} as {}", excerpt(text), row.line, value),
-        .hint = std::string(hint)};
-  }
-};
-
-Table::Table(const std::string& path, const std::vector<std::string>& expected,
-             OnProgress on_progress)
-    : state_(std::make_unique<State>(path)) {
-  state_->on_progress = std::move(on_progress);
-  state_->source = open_json(state_->lines);
-  if (!state_->source) state_->source = open_delimited(state_->lines, expected);
-  // With no columns, any row fails with its own cause.
-  if (columns().empty() && !next()) throw FileError(quote(name()) + " is empty");
-  if (columns().empty()) fail("the row has no values");
 }
-
-Table::~Table() = default;
-
-const std::string& Table::name() const { return state_->lines.name(); }
-bool Table::has_header() const { return state_->source->has_header; }
-std::span<const std::string> Table::columns() const { return state_->source->columns; }
-std::int64_t Table::line() const { return state_->row.line; }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
   const std::string key = name_key(name);
-  const std::function<bool(const std::string&)> from_strict_to_loose[] = {
-      [&](const std::string& column) { return column == name; },
-      [&](const std::string& column) { return name_key(column) == key; },
-      [&](const std::string& column) { return name_key(column).ends_with("." + key); }};
-  if (!has_header() || name.empty()) return std::nullopt;
-  for (const auto& matches : from_strict_to_loose) {
-    const auto first = std::ranges::find_if(columns(), matches);
-    if (first == columns().end()) continue;
-    const auto second = std::find_if(first + 1, columns().end(), matches);
-    const auto index = static_cast<std::size_t>(first - columns().begin());
-    if (second == columns().end()) return index;
+  for (const int looseness : {0, 1, 2}) {
+    const auto matches = [&](const std::string& column) {
+      if (looseness == 0) return column == name;
+      return looseness == 1 ? name_key(column) == key : name_key(column).ends_with("." + key);
+    };
+    const auto first = std::ranges::find_if(columns_, matches);
+    if (!has_header_ || name.empty() || first == columns_.end()) continue;
+    const auto second = std::find_if(first + 1, columns_.end(), matches);
+    if (second == columns_.end()) return first - columns_.begin();
     throw FileError(fmt::format(
-        "in {}, {} could be column {} ({}) or column {} ({}); give its position instead",
-        quote(this->name()), quote(name), index + 1, excerpt(*first),
-        second - columns().begin() + 1, excerpt(*second)));
+        "in {}, {} could be column {} ({}) or column {} ({}); give --columns its position",
+        quote(lines_.name), quote(name), first - columns_.begin() + 1, excerpt(*first),
+        second - columns_.begin() + 1, excerpt(*second)));
   }
   return std::nullopt;
 }
@@ -123,91 +123,96 @@ std::optional<std::size_t> Table::find(std::string_view name) const {
 std::size_t Table::column(std::string_view name) const {
   if (const std::optional<std::size_t> found = find(name)) return *found;
   const std::int64_t position = parse_integer(name).value_or(0);
-  if (position >= 1 && position <= std::ssize(columns()))
-    return static_cast<std::size_t>(position - 1);
-  const std::string start = fmt::format("{} has no column {}", quote(this->name()), quote(name));
-  if (!has_header()) {
-    throw UsageError(fmt::format("{}: it has no header, so give a position from 1 to {}", start,
-                                 columns().size()));
-  }
+  if (position >= 1 && position <= std::ssize(columns_)) return position - 1;
   std::vector<std::string> quoted;
-  for (const std::string& column : columns()) quoted.push_back(excerpt(column));
-  const std::optional<std::string> near = closest(name, columns());
-  throw UsageError(fmt::format("{}; {} has {}", start,
-                               near ? "did you mean " + quote(*near) + "? It" : "it",
-                               list_some(quoted, kMostListed)));
+  for (const std::string& column : columns_) quoted.push_back(excerpt(column));
+  const std::optional<std::string> near = closest(name, columns_);
+  throw UsageError(
+      fmt::format("{} has no column {}; {} has {}{}{}", quote(lines_.name), quote(name),
+                  near ? "did you mean " + quote(*near) + "? It" : "it",
+                  has_header_ ? "" : "no header, so give a position: ", list_some(quoted, 20),
+                  encoding_advice(fmt::to_string(fmt::join(columns_, " ")))));
 }
 
 bool Table::next() {
-  State& state = *state_;
-  if (!state.source->next(state.row)) {
-    state.report(state.lines.bytes_read());
-    return false;
-  }
-  ++state.rows;
-  const std::int64_t done = state.lines.bytes_read();
-  if (done != state.bytes_reported && done != state.lines.bytes_total())
-    state.report(done < state.lines.bytes_total() ? state.lines.bytes_total() : 0);
+  while (ahead_.size() <= kAhead && next_row_(row_))
+    if (is_data(row_)) ahead_.push_back(std::move(row_));
+  if (ahead_.empty()) return false;
+  row_ = std::move(ahead_.front());
+  ahead_.pop_front();
   return true;
 }
 
+void Table::check_width(bool may_be_short) const {
+  std::size_t width = row_.cells.size();
+  while (width > columns_.size() && row_.cells[width - 1].empty()) --width;
+  if (separator_ == 0 || width == columns_.size() || (may_be_short && width < columns_.size()))
+    return;
+  lines_.fail(
+      row_.line,
+      fmt::format("the row has {} cell{}, but the table has {} columns{}", width,
+                  width == 1 ? "" : "s", columns_.size(),
+                  width > columns_.size() ? "; a cell that holds the separator needs quotes" : ""),
+      fmt::to_string(fmt::join(row_.cells, " ")));
+}
+
 std::string_view Table::text(std::size_t column) const {
-  return column < state_->row.cells.size() ? state_->row.cells[column] : std::string_view();
+  return column < row_.cells.size() ? row_.cells[column] : std::string_view();
 }
 
-std::int64_t Table::whole(std::size_t column) const {
-  std::string_view rest = text(column);
-  if (std::int64_t value = 0; take_digits(rest, value) && (rest.empty() || rest == ".0"))
-    return value;
-  const auto [value, problem] = parse_whole(text(column), state_->source->mark);
-  if (!problem.empty()) state_->refuse(column, problem);
-  return value;
+std::optional<CellNumber> Table::number(std::size_t column, std::string_view cell,
+                                        bool is_whole) const {
+  const std::optional<CellNumber> grouped = parse_cell(cell);
+  if (!grouped || grouped->doubtful == 0) return grouped;
+  if (!options_.decimal_mark.empty()) return parse_cell(cell, options_.decimal_mark[0]);
+  if (separator_ == 0 && grouped->doubtful == '.') return parse_cell(cell, '.');
+  const Sample& sample = samples_[column];
+  const bool is_shown = marks_.size() == 1;
+  const char mark = is_shown ? marks_[0] : '.';
+  // A writer of three decimals gives them to every number, so 1.000 beside 512 may be a thousand.
+  const bool is_fraction =
+      is_whole ? !sample.has_bare : is_shown || separator_ == ',' || !sample.has_bare;
+  const bool is_thousands = is_shown || (is_whole && (sample.has_bare || sample.has_group));
+  if ((is_shown || (marks_.empty() && separator_ != ';')) &&
+      (grouped->doubtful == mark ? is_fraction : is_thousands))
+    return parse_cell(cell, mark);
+  refuse(column, "may have thousands or a fraction; give --decimal-mark . or --decimal-mark ,");
 }
 
-std::optional<double> Table::try_real(std::size_t column) const {
+std::int64_t Table::whole(std::size_t column, std::string_view cell) const {
+  const auto plain = parse_integer(cell.substr(0, cell.size() - (cell.ends_with(".0") ? 2 : 0)));
+  if (plain >= 0) return *plain;
+  const std::optional<CellNumber> read = number(column, cell, true);
+  if (!read || read->seconds != 0) refuse(column, "is not a number");
+  if (read->value < 0) refuse(column, "is negative");
+  if (read->value >= 0x1p63L) refuse(column, "is too large");
+  if (std::trunc(read->value) != read->value) refuse(column, "is not a whole number");
+  return static_cast<std::int64_t>(read->value);
+}
+
+void Table::refuse(std::size_t column, std::string_view problem) const {
+  const std::string where =
+      "column " + (has_header_ ? excerpt(columns_[column]) : columns_[column]);
   const std::string_view cell = text(column);
-  if (!cell.empty() && is_digit(cell[0]) && state_->source->mark != DecimalMark::kComma) {
-    double value = 0;
-    const char* end = std::to_address(cell.end());
-    const auto [stop, error] = std::from_chars(std::to_address(cell.begin()), end, value);
-    if (error == std::errc() && stop == end) return value;
-  }
-  const auto [value, problem] = parse_real(cell, state_->source->mark);
-  if (!problem.empty()) return std::nullopt;
-  if (cell.find('.') == std::string_view::npos)
-    state_->note_thousands(cell, value, "if the comma is a decimal mark, save it as a point");
-  return value;
+  lines_.fail(row_.line,
+              cell.empty() ? where + " has no value"
+                           : fmt::format("{} in {} {}", excerpt(cell), where, problem),
+              cell);
 }
 
-double Table::real(std::size_t column) const {
-  if (const std::optional<double> value = try_real(column)) return *value;
-  state_->refuse(column, parse_real(text(column), state_->source->mark).problem);
+void Table::skip(std::string_view what, const TableRow& row) {
+  ++skipped_.try_emplace(what, row, 0).first->second.second;
 }
-
-void Table::shape(std::size_t column, std::vector<std::int64_t>& into) const {
-  const std::size_t before = into.size();
-  if (read_plain_shape(text(column), into)) return;
-  into.resize(before);
-  const std::string key = name_key(columns()[column]);
-  const std::vector<std::string> dims =
-      split_shape(text(column), key.ends_with("shape") || key.ends_with("dims"));
-  for (const std::string& dim : dims) {
-    const auto [value, problem] = parse_whole(dim, state_->source->mark);
-    if (!problem.empty() && dims.size() == 1) state_->refuse(column, problem);
-    if (!problem.empty())
-      state_->refuse(column, fmt::format("has a dim, {}, that {}", excerpt(dim), problem));
-    state_->note_thousands(dim, value, "write a shape as 427x640 or [427, 640]");
-    into.push_back(value);
-  }
-}
-
-void Table::skip(std::string_view what) { state_->source->skipped.add(what, line(), text(0)); }
-
-void Table::fail(std::string_view cause) const { state_->lines.fail(line(), cause); }
 
 std::vector<Diagnostic> Table::notes() const {
-  std::vector<Diagnostic> notes = state_->source->skipped.notes();
-  if (state_->thousands_note) notes.push_back(*state_->thousands_note);
+  std::vector<Diagnostic> notes;
+  for (const auto& [what, kind] : skipped_) {
+    const auto& [first, count] = kind;
+    const std::string more = count > 1 ? fmt::format(" and {} more", count - 1) : "";
+    notes.push_back({"skipped-lines", Severity::kNote, "",
+                     fmt::format("skipped line {}{} as {}: {}", first.line, more, what,
+                                 excerpt(first.cells[0]))});
+  }
   return notes;
 }
 

@@ -1,74 +1,81 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <deque>
+#include <map>
 
+#include "io/table/cell.h"
+#include "io/table/lines.h"
 #include "shapewright/error.h"
-#include "shapewright/progress.h"
+#include "shapewright/table.h"
 
 namespace shapewright {
 
-/// Reads a text table row by row, however it was saved: CSV, TSV, semicolons, aligned columns,
-/// JSON Lines, or one value on each line; in UTF-8, UTF-16 or GBK. Every call may throw FileError,
-/// which names the file, the line and the cause.
-///
-///     Table table(path, {"id", "size"});
-///     const std::size_t size = table.column("size");
-///     while (table.next()) total += table.whole(size);
+/// Reads a text table row by row: CSV with any usual separator, JSON Lines, or a value on each
+/// line. Every call may throw FileError, which names the file, the line and the cause.
 class Table {
  public:
   /// "-" is standard input. `expected` names columns that the caller will ask for, which helps to
   /// tell the header from a title above it; they need not be there.
-  explicit Table(const std::string& path, const std::vector<std::string>& expected = {},
-                 OnProgress on_progress = {});
+  Table(const std::string& path, TableOptions options, const std::vector<std::string>& expected);
   Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
-  ~Table();
 
-  /// The path, or "standard input".
-  const std::string& name() const;
-  bool has_header() const;
+  const std::string& name() const { return lines_.name; }
+  const TableOptions& options() const { return options_; }
+  std::int64_t bytes_read() const { return lines_.bytes_read; }
+  bool has_header() const { return has_header_; }
   /// The names in the header; "1", "2" and so on without one.
-  std::span<const std::string> columns() const;
+  std::span<const std::string> columns() const { return columns_; }
   /// By name, whatever its letter case and spaces.
   std::optional<std::size_t> find(std::string_view name) const;
   /// By name, or else by position from 1. Throws UsageError, which lists the columns.
   std::size_t column(std::string_view name) const;
+  /// The column's cells in the first rows.
+  std::span<const std::string> sample(std::size_t column) const { return samples_[column].cells; }
 
-  /// Moves to the next row of data; false at the end. A table may have no rows.
+  /// Moves to the next row of data; false at the end.
   bool next();
-  /// Where the row starts, from 1.
-  std::int64_t line() const;
-
-  /// Without quotes and the spaces around it; empty if the row has no such cell. Valid until
-  /// next().
+  const TableRow& row() const { return row_; }
+  /// Some of the rows after this one; all of them, if they are fewer than kAhead.
+  const std::deque<TableRow>& ahead() const { return ahead_; }
+  static constexpr std::size_t kAhead = 4;
+  /// A row with too few or too many cells may have its values under the wrong names.
+  void check_width(bool may_be_short = false) const;
+  /// Empty if the row has no such cell.
   std::string_view text(std::size_t column) const;
-  /// 0 or more. "512.0", "5.12E+02" and "1,024" are whole numbers too.
-  std::int64_t whole(std::size_t column) const;
-  /// Finite.
-  double real(std::size_t column) const;
-  /// Empty where real() would throw.
-  std::optional<double> try_real(std::size_t column) const;
-  /// Appends the dims of "1x3x224x224" or "[1, 3, 224, 224]", or the one of a whole number.
-  void shape(std::size_t column, std::vector<std::int64_t>& into) const;
+  /// `cell` is the column's, or one of its dims. 0 or more; "512.0" and "5.12E+02" are whole too.
+  std::int64_t whole(std::size_t column, std::string_view cell) const;
+  /// Empty if it is no number. Fails if the table does not show whether it has thousands.
+  std::optional<CellNumber> number(std::size_t column, std::string_view cell, bool is_whole) const;
 
-  /// Lists this row in notes() as not being data. `what` is a literal, such as "a total".
-  void skip(std::string_view what);
-  /// Throws FileError: `"a.csv", line 7: <cause>`.
-  [[noreturn]] void fail(std::string_view cause) const;
-  /// Notes on the lines so far that held something and were not data, such as a title. Pass them
-  /// on to the user after the last row.
+  /// Lists a row in notes() as not being data. `what` is a literal, such as "a total".
+  void skip(std::string_view what, const TableRow& row);
   std::vector<Diagnostic> notes() const;
+  [[noreturn]] void fail(std::string cause) const { lines_.fail(row_.line, std::move(cause)); }
+  /// Fails with the cell, its column and `problem`, such as "is negative".
+  [[noreturn]] void refuse(std::size_t column, std::string_view problem) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Sample {
+    std::vector<std::string> cells;
+    bool has_bare = false;   // a number such as 512
+    bool has_group = false;  // one such as 1,024, and unlike 1,000
+  };
+  void find_header(std::span<const std::string> expected);
+  void take_sample(std::size_t column);
+  bool is_data(const TableRow& row);
+
+  TableOptions options_;
+  TableLines lines_;
+  std::vector<std::string> keys_;
+  NextRow next_row_;
+  char separator_ = 0;  // none for JSON
+  bool has_header_ = true;
+  std::vector<std::string> columns_;
+  std::vector<Sample> samples_;
+  std::string marks_;  // the decimal marks that the first rows show
+  TableRow row_;
+  std::deque<TableRow> ahead_;
+  std::map<std::string_view, std::pair<TableRow, std::int64_t>> skipped_;  // the first, how many
 };
 
 }  // namespace shapewright

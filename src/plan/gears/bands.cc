@@ -70,8 +70,12 @@ struct Excuse {
 
 Excuse excuse_for(Obstacle obstacle) {
   switch (obstacle) {
+    case Obstacle::kIllegal:
+      return {"the model cannot run their sizes, so a Session refuses them",
+              "resize, pad or split them to legal sizes, which `shapewright infer` lists, and give "
+              "those as the traffic"};
     case Obstacle::kModel:
-      return {"the model runs at no size that holds them",
+      return {"the model runs at no size that holds them and may be a gear",
               "truncate, resize or split them before the model"};
     case Obstacle::kMaxSize:
       return {"--max-size or --multiple-of allows no gear that large",
@@ -115,7 +119,7 @@ std::vector<GearBand> advise(const Workload& workload, Space& space, std::span<c
   for (const auto& [obstacle, items] : unserved) {
     GearBand& band = bands.emplace_back(band_of(workload, nullptr, items));
     const Excuse excuse = excuse_for(obstacle);
-    const bool can_run = obstacle != Obstacle::kModel && obstacle != Obstacle::kBudget;
+    const bool can_run = obstacle != Obstacle::kIllegal && obstacle != Obstacle::kBudget;
     band.advice = can_run && tiers.has_ranges ? Tier::kDynamic : Tier::kNone;
     band.reason =
         fmt::format("{}{}", excuse.cause,

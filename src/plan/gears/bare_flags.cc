@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
 #include "plan/gears/binding.h"
 #include "plan/gears/search.h"
+#include "plan/traffic/names.h"
 
 namespace shapewright::gears {
 namespace {
@@ -20,11 +20,9 @@ bool is_whole_shape(std::span<const TrafficColumn> columns) {
   return columns.size() > 1;
 }
 
-std::optional<std::size_t> find_named(std::span<const TrafficColumn> columns, std::string_view word,
-                                      std::string_view letters) {
+std::optional<std::size_t> find_named(std::span<const TrafficColumn> columns, SizeRole role) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const std::string name = to_lower(columns[i].symbol);
-    if (name == letters || name.find(word) != std::string::npos) return i;
+    if (role_of_name(columns[i].symbol) == role) return i;
   }
   return std::nullopt;
 }
@@ -32,13 +30,13 @@ std::optional<std::size_t> find_named(std::span<const TrafficColumn> columns, st
 // The columns that the batch flag or the image flag would set, in the flag's order.
 Columns columns_of(GearMode mode, std::span<const TrafficColumn> columns) {
   if (mode == GearMode::kBatch) {
-    const auto batch = is_whole_shape(columns) ? 0 : find_named(columns, "batch", "bs");
+    const auto batch = is_whole_shape(columns) ? 0 : find_named(columns, SizeRole::kBatch);
     return batch ? Columns{*batch} : Columns();
   }
   if (is_whole_shape(columns)) return columns.size() == 4 ? Columns{2, 3} : Columns();
-  const auto height = find_named(columns, "height", "h");
-  const auto width = find_named(columns, "width", "w");
-  return height && width && height != width ? Columns{*height, *width} : Columns();
+  const auto height = find_named(columns, SizeRole::kHeight);
+  const auto width = find_named(columns, SizeRole::kWidth);
+  return height && width ? Columns{*height, *width} : Columns();
 }
 
 // The positions in a gear, less those that repeat an earlier one for another input.

@@ -11,12 +11,16 @@
 #include "analysis/dim_name.h"
 #include "analysis/flags.h"
 #include "base/text.h"
+#include "plan/traffic/names.h"
 #include "symbolic/algebra.h"
 
 namespace shapewright::gears {
 namespace {
 
 using symbolic::Opcode;
+
+// Grey, RGB or RGBA.
+constexpr std::int64_t kMostChannels = 4;
 
 std::optional<std::size_t> as_symbol(Expr expr) {
   const symbolic::Atom* atom = symbolic::as_atom(expr, Opcode::kSymbol);
@@ -46,18 +50,26 @@ void add_ties(Expr difference, std::vector<Tie>& ties) {
   }
 }
 
-// An equality among alternatives counts, as in `history == mask or mask == 1`: the other way out is
-// broadcasting, which nobody means.
+// `broadcast(a, b) == past + seq` ties both a and b to the sum.
+void add_ties_through_broadcasts(Expr difference, std::vector<Tie>& ties) {
+  add_ties(difference, ties);
+  for (const symbolic::Term& term : symbolic::terms_of(difference)) {
+    const symbolic::Atom* atom = term.atom();
+    if (atom == nullptr || (atom->op != Opcode::kBroadcast && atom->op != Opcode::kMin)) continue;
+    for (const Expr operand : atom->args)
+      add_ties(difference + (operand - atom->expr) * term.coefficient, ties);
+  }
+}
+
+// A relation among alternatives counts, as in `mask >= past + seq or mask == 1`: the other way out
+// is broadcasting, which nobody means.
 void find_ties(Expr condition, std::vector<Tie>& equal, std::vector<Tie>& at_least) {
   const symbolic::Atom* atom = symbolic::as_atom(condition);
   if (atom == nullptr || atom->summary.origin != symbolic::Origin::kInput) return;
-  if (atom->op == Opcode::kZero) add_ties(atom->args[0], equal);
-  if (atom->op == Opcode::kNonNegative) add_ties(atom->args[0], at_least);
+  if (atom->op == Opcode::kZero) add_ties_through_broadcasts(atom->args[0], equal);
+  if (atom->op == Opcode::kNonNegative) add_ties_through_broadcasts(atom->args[0], at_least);
   if (atom->op != Opcode::kAnd && atom->op != Opcode::kOr) return;
-  std::vector<Tie> ignored;
-  for (const Expr operand : atom->args) {
-    find_ties(operand, equal, atom->op == Opcode::kAnd ? at_least : ignored);
-  }
+  for (const Expr operand : atom->args) find_ties(operand, equal, at_least);
 }
 
 class Binder {
@@ -88,7 +100,8 @@ class Binder {
   Binding run() && {
     match_names();
     match_shape();
-    match_in_order();
+    match_roles();
+    match_the_last();
     for (const Tie& tie : ties_) {
       if (is_column(tie.symbol) && only_grows(tie.value)) binding_.ties.push_back(tie);
     }
@@ -141,7 +154,8 @@ class Binder {
         found = std::ranges::find(names_, to_lower(to_identifier(name)), to_lower);
       if (found != names_.end()) {
         match(i, static_cast<std::size_t>(found - names_.begin()));
-      } else if (to_lower(name) != to_lower(columns_[i].column)) {
+      } else if (to_lower(name) != to_lower(columns_[i].column) &&
+                 role_of_name(name) == SizeRole::kNone) {
         refuse(i);
       }
     }
@@ -209,32 +223,87 @@ class Binder {
     return leads;
   }
 
+  bool is_first_dim(std::size_t symbol) const {
+    return std::ranges::any_of(inference_.inputs, [&](const TensorInfo& input) {
+      return input.shape && !input.shape->empty() && (*input.shape)[0] == symbol_expr(symbol);
+    });
+  }
+
   // Whether a tie gives it from symbols that come earlier, or as a sum of several.
   bool is_follower(std::size_t symbol) const { return is_follower_[symbol]; }
 
-  void match_in_order() {
-    std::vector<std::size_t> columns = unmatched();
-    if (columns.empty()) return;
+  // By its name, or else by its axis in an image: NCHW and NHWC have a fixed number of channels.
+  SizeRole role_of_symbol(std::size_t symbol) const {
+    if (const SizeRole named = role_of_name(names_[symbol]); named != SizeRole::kNone) return named;
+    if (is_batch(symbol)) return SizeRole::kBatch;
+    for (const TensorInfo& input : inference_.inputs) {
+      if (!input.shape || input.shape->size() != 4) continue;
+      const Shape& shape = *input.shape;
+      const auto is_channels = [](Expr dim) {
+        return dim.constant().value_or(kMostChannels + 1) <= kMostChannels;
+      };
+      if (is_channels(shape[1]) == is_channels(shape[3])) continue;
+      const std::size_t height = is_channels(shape[1]) ? 2 : 1;
+      if (shape[height] == shape[height + 1]) continue;
+      if (shape[height] == symbol_expr(symbol)) return SizeRole::kHeight;
+      if (shape[height + 1] == symbol_expr(symbol)) return SizeRole::kWidth;
+    }
+    return SizeRole::kNone;
+  }
+
+  std::vector<std::size_t> open_symbols(bool with_followers = false) const {
     std::vector<std::size_t> open;
     for (std::size_t symbol = 0; symbol < names_.size(); ++symbol) {
-      if (!values_[symbol] && !is_follower(symbol)) open.push_back(symbol);
+      if (!values_[symbol] && (with_followers || !is_follower(symbol))) open.push_back(symbol);
     }
-    const auto says = [&](std::size_t column, std::string_view word) {
-      return to_lower(columns_[column].symbol).find(word) != std::string::npos;
-    };
-    std::ranges::stable_partition(columns, [&](std::size_t i) { return !says(i, "width"); });
-    std::ranges::stable_partition(columns, [&](std::size_t i) { return says(i, "batch"); });
-    if (open.size() != columns.size()) {
-      const bool only_batch = columns.size() == 1 && says(columns[0], "batch");
-      std::erase_if(open, [&](std::size_t symbol) { return is_batch(symbol) != only_batch; });
+    return open;
+  }
+
+  void pair(std::size_t column, std::size_t symbol) {
+    match(column, symbol);
+    pairs_.push_back(fmt::format("{}={}", names_[symbol], printable(columns_[column].column)));
+  }
+
+  // "img_w" is the one width that the model has.
+  void match_roles() {
+    for (const SizeRole role :
+         {SizeRole::kBatch, SizeRole::kHeight, SizeRole::kWidth, SizeRole::kPast}) {
+      std::vector<std::size_t> columns = unmatched();
+      std::vector<std::size_t> symbols =
+          open_symbols(role == SizeRole::kHeight || role == SizeRole::kWidth);
+      std::erase_if(columns,
+                    [&](std::size_t i) { return role_of_name(columns_[i].symbol) != role; });
+      std::erase_if(symbols, [&](std::size_t symbol) { return role_of_symbol(symbol) != role; });
+      if (columns.size() == 1 && symbols.size() == 1) pair(columns[0], symbols[0]);
     }
-    if (open.size() != columns.size()) refuse(columns[0]);
-    std::vector<std::string> pairs;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      match(columns[i], open[i]);
-      pairs.push_back(fmt::format("{}={}", names_[open[i]], columns_[columns[i]].column));
+  }
+
+  // One column and one symbol leave no choice. With more, their order would be a guess.
+  void match_the_last() {
+    const std::vector<std::size_t> columns = unmatched();
+    std::vector<std::size_t> open = open_symbols();
+    if (open.size() > columns.size())
+      std::erase_if(open, [&](std::size_t symbol) { return is_batch(symbol); });
+    if (!columns.empty() && open.size() != columns.size()) refuse(columns[0]);
+    if (columns.size() > 1) {
+      std::vector<std::string> example;
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        example.push_back(names_[open[i]] + '=' + printable(columns_[columns[i]].column));
+      throw UsageError(
+          fmt::format("the names do not say which column is which of the model's sizes; say it, as "
+                      "in --columns {}",
+                      fmt::join(example, ",")));
     }
-    note(Severity::kNote, fmt::format("the columns are taken as {}", fmt::join(pairs, ",")),
+    if (columns.size() == 1) {
+      const SizeRole said = role_of_name(columns_[columns[0]].symbol);
+      const SizeRole role = role_of_symbol(open[0]);
+      // Had they agreed, they would have been matched by now.
+      if (said != SizeRole::kNone && role != SizeRole::kNone) refuse(columns[0]);
+      if (said == SizeRole::kBatch && !is_first_dim(open[0])) refuse(columns[0]);
+      pair(columns[0], open[0]);
+    }
+    if (pairs_.empty()) return;
+    note(Severity::kNote, fmt::format("the columns are taken as {}", fmt::join(pairs_, ",")),
          "--columns SYMBOL=COLUMN says otherwise");
   }
 
@@ -309,6 +378,7 @@ class Binder {
       [this](std::int32_t symbol) { return values_[static_cast<std::size_t>(symbol)]; }};
   std::vector<bool> is_follower_;
   std::vector<Tie> ties_;
+  std::vector<std::string> pairs_;  // those that were not matched by name
   Binding binding_;
 };
 

@@ -37,8 +37,9 @@ struct Binding {
   Expr bound(Expr expr) const;
 };
 
-/// Matches columns to symbols: by name, as the dims of an input's shape, or else in order. A symbol
-/// left over follows from a tie, or gets its least legal size. Throws UsageError.
+/// Matches columns to symbols: by name, as the dims of an input's shape, or else by what the names
+/// and axes say. A symbol left over follows from a tie, or gets its least legal size. Throws
+/// UsageError.
 Binding bind(const InferResult& inference, std::span<const TrafficColumn> columns);
 
 /// For a column that is one dim of a whole shape and was given no name: which dim.

@@ -10,20 +10,6 @@
 #include "symbolic/scope.h"
 
 namespace shapewright::gears {
-namespace {
-
-Diagnostic padded_to_fixed_size(const TrafficColumn& column, std::int64_t size) {
-  return {.code = "padding-unknown",
-          .severity = Severity::kWarning,
-          .message = fmt::format("requests with {} below {} are padded to that fixed size, which "
-                                 "is not known to preserve the outputs",
-                                 quote(column.column), size),
-          .hint =
-              "for a verdict, leave that size open: take it out of --dims, or name it in "
-              "--input-shape"};
-}
-
-}  // namespace
 
 Build chosen_build(const InferResult& inference, const Traffic& traffic, const GearResult& gears) {
   Build build{.flags = gears.atc_flags, .dims = gears.dims, .diagnostics = gears.diagnostics};
@@ -35,12 +21,8 @@ Build chosen_build(const InferResult& inference, const Traffic& traffic, const G
     const auto pads = [&](const GearBand& band) {
       return band.gear && (band.min[i] < (*band.gear)[i] || (*band.gear)[i] != gears.gears[0][i]);
     };
-    if (std::ranges::none_of(gears.bands, pads)) continue;
-    if (const std::optional<std::size_t> symbol = binding.columns[i].symbol) {
-      padded.insert(*symbol);
-    } else {
-      build.diagnostics.push_back(padded_to_fixed_size(traffic.columns[i], gears.gears[0][i]));
-    }
+    const std::optional<std::size_t> symbol = binding.columns[i].symbol;
+    if (symbol && std::ranges::any_of(gears.bands, pads)) padded.insert(*symbol);
   }
   // A mask of `past + seq` grows with the gear, even where the model would take a longer one.
   const auto is_padded = [&](std::int32_t symbol) {

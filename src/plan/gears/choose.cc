@@ -31,7 +31,8 @@ GearResult blank_result(const Traffic& traffic, const GearOptions& options) {
                     .requests = traffic.requests,
                     .distinct_shapes = std::ssize(traffic.shapes),
                     .k = options.k,
-                    .diagnostics = traffic.diagnostics};
+                    .diagnostics = traffic.diagnostics,
+                    .count_column = traffic.count_column};
   if (options.later) append(result.diagnostics, options.later->diagnostics);
   return result;
 }
@@ -51,6 +52,7 @@ class Chooser {
 
   GearResult run(Tiers tiers) && {
     result_.cost = space_.kind();
+    if (space_.latencies()) result_.latency_column = space_.latencies()->time_column();
     report(1);
     fit();
     report(2);

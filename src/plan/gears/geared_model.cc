@@ -32,22 +32,25 @@ GearedModel::GearedModel(const InferResult& inference, std::span<const TrafficCo
   }
   std::vector<Expr> limits;
   std::vector<Expr> others;
+  std::vector<Expr> on_requests;
   for (std::size_t symbol = 0; symbol < binding_.values.size(); ++symbol) {
     const Expr value = binding_.values[symbol];
     const Range& range = inference.symbols[symbol].range;
     add_condition(ge(value, std::max<std::int64_t>(range.min, value.is_constant() ? 0 : 1)), limits,
                   others);
     if (range.max) add_condition(le(value, *range.max), limits, others);
+    on_requests.push_back(ge(value, range.min).value());
+    if (range.max) on_requests.push_back(le(value, *range.max).value());
   }
   // Assumptions count too: beyond them, nothing says that the model runs.
   for (const Constraint& constraint : inference.constraints) {
     if (symbolic::origin_of(constraint.expr.value()) != symbolic::Origin::kInput) continue;
     try {
-      add_condition(symbolic::as_condition(binding_.bound(constraint.expr.value())), limits,
-                    others);
+      on_requests.push_back(binding_.bound(constraint.expr.value()));
     } catch (const symbolic::DivisionByZero&) {
-      add_condition(false, limits, others);
+      on_requests.emplace_back(0);
     }
+    add_condition(symbolic::as_condition(on_requests.back()), limits, others);
   }
 
   std::vector<Expr> formulas = binding_.values;
@@ -56,9 +59,13 @@ GearedModel::GearedModel(const InferResult& inference, std::span<const TrafficCo
   formulas.insert(formulas.end(), limits.begin(), limits.end());
   first_other_ = formulas.size();
   formulas.insert(formulas.end(), others.begin(), others.end());
-  program_ = symbolic::compile(
-      formulas, [&](std::int32_t symbol) { return column_of(static_cast<std::size_t>(symbol)); });
+  const auto place = [&](std::int32_t symbol) {
+    return column_of(static_cast<std::size_t>(symbol));
+  };
+  program_ = symbolic::compile(formulas, place);
   registers_.resize(program_.code.size());
+  request_program_ = symbolic::compile(on_requests, place);
+  request_registers_.resize(request_program_.code.size());
 }
 
 void GearedModel::add_condition(Condition condition, std::vector<Expr>& limits,
@@ -81,6 +88,18 @@ std::int64_t GearedModel::column_of(std::size_t symbol) const {
 
 void GearedModel::evaluate_at(std::span<const std::int64_t> sizes) {
   program::run(program_.code, sizes, registers_);
+}
+
+bool GearedModel::takes(std::span<const std::int64_t> sizes) {
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const Binding::Column& column = binding_.columns[i];
+    if (sizes[i] !=
+        (column.symbol ? sizes[static_cast<std::size_t>(column_of(*column.symbol))] : column.fixed))
+      return false;
+  }
+  program::run(request_program_.code, sizes, request_registers_);
+  return std::ranges::all_of(request_program_.results,
+                             [&](auto at) { return request_registers_[at] == 1; });
 }
 
 GearedModel::Fault GearedModel::fault(std::span<const std::int64_t> sizes) {

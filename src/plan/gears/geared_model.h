@@ -33,6 +33,9 @@ class GearedModel {
   /// Those that the requirements on the column's symbol alone allow.
   const symbolic::SizeSet& legal_sizes(std::size_t column) const { return legal_[column]; }
 
+  /// Whether the model runs a request of these sizes, as a Session decides it. Unlike a gear, a
+  /// request may have a size of 0.
+  bool takes(std::span<const std::int64_t> sizes);
   Fault fault(std::span<const std::int64_t> sizes);
   /// Raises each column that is tied to others to what those demand.
   void follow_ties(std::span<std::int64_t> sizes);
@@ -55,6 +58,9 @@ class GearedModel {
   std::size_t first_limit_ = 0;
   std::size_t first_other_ = 0;
   Sizes registers_;
+  // Gives the conditions on a request.
+  symbolic::Compiled request_program_;
+  Sizes request_registers_;
   Sizes open_sizes_;
 };
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "plan/gears/search.h"
-#include "shapewright/traffic.h"
+#include "shapewright/gears.h"
 
 namespace shapewright::gears {
 
@@ -21,7 +21,7 @@ class Latencies {
   };
 
   /// Throws FileError, and UsageError if its columns cannot be told.
-  Latencies(const std::string& path, std::span<const TrafficColumn> columns);
+  Latencies(const GearOptions& options, std::span<const TrafficColumn> columns);
 
   /// In ascending order of sizes.
   std::span<const Row> rows() const { return rows_; }
@@ -29,6 +29,9 @@ class Latencies {
   std::optional<std::size_t> line() const { return line_; }
   /// The table's unit of time that one cost stands for.
   double unit() const { return unit_; }
+  /// The names of the columns of sizes, and of the one of times.
+  const std::vector<std::string>& size_columns() const { return size_columns_; }
+  const std::string& time_column() const { return time_column_; }
   /// How the table was read.
   const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
 
@@ -40,6 +43,8 @@ class Latencies {
   std::vector<Row> rows_;
   std::optional<std::size_t> line_;
   double unit_ = 1;
+  std::vector<std::string> size_columns_;
+  std::string time_column_;
   std::vector<Diagnostic> diagnostics_;
 };
 

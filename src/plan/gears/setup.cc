@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/checked.h"
 #include "base/text.h"
@@ -52,8 +53,10 @@ Sizes per_column(const Sizes& values, std::int64_t none, const Traffic& traffic,
 bool grows_with_size(GearedModel& model, const Traffic& traffic) {
   Sizes top(traffic.columns.size());
   for (const ShapeCount& shape : traffic.shapes) {
-    std::ranges::transform(top, shape.sizes, top.begin(), std::ranges::max);
+    if (model.takes(shape.sizes))
+      std::ranges::transform(top, shape.sizes, top.begin(), std::ranges::max);
   }
+  if (std::ranges::max(top) == 0) return true;
   const std::optional<double> most = model.operations(top);
   return most && std::ranges::none_of(traffic.shapes, [&](const ShapeCount& shape) {
            return model.operations(shape.sizes) > most &&
@@ -110,6 +113,8 @@ void check_options(const Traffic& traffic, const GearOptions& options, bool has_
   if (options.cost && (options.cost == GearCost::kLatency) == options.latencies.empty()) {
     throw UsageError("--latencies goes with --cost latency, and with no other");
   }
+  if (!options.latency.empty() && options.latencies.empty())
+    throw UsageError("--latency names a column of --latencies");
   if (!has_model && options.cost == GearCost::kOperations) {
     throw UsageError("--cost operations needs --model");
   }
@@ -132,15 +137,18 @@ Space make_space(const Traffic& traffic, const GearOptions& options, GearedModel
                    .max_size = per_column(options.max_size, kInt64Max, traffic, model),
                    .model = model};
   if (parts.cost == GearCost::kLatency) {
-    const Latencies& table = parts.latencies.emplace(options.latencies, traffic.columns);
+    const Latencies& table = parts.latencies.emplace(options, traffic.columns);
     diagnostics.insert(diagnostics.end(), table.diagnostics().begin(), table.diagnostics().end());
     diagnostics.push_back(
         {.code = "latency-table",
          .severity = Severity::kNote,
-         .message = fmt::format("{} sizes are measured; {}", table.rows().size(),
-                                table.line() ? "times between them are interpolated linearly, and "
-                                               "no gear lies beyond the last"
-                                             : "only these can be gears")});
+         .message = fmt::format(
+             "the times are in column {} and the sizes in {}. {} sizes are measured; {}",
+             quote(table.time_column()),
+             quote(fmt::to_string(fmt::join(table.size_columns(), ","))), table.rows().size(),
+             table.line() ? "times between them are interpolated linearly, and "
+                            "no gear lies beyond the last"
+                          : "only these can be gears")});
   }
   if (options.memory_budget) {
     parts.memory.emplace(model->inference(), memory);

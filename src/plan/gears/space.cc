@@ -174,6 +174,7 @@ std::optional<std::int64_t> Space::own_cost(Sizes sizes) {
 }
 
 Obstacle Space::obstacle(const Sizes& sizes) {
+  if (!takes(sizes)) return Obstacle::kIllegal;
   Sizes gear = sizes;
   if (!make_legal(gear, Limits::kModelOnly)) return Obstacle::kModel;
   gear = sizes;

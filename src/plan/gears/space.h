@@ -16,7 +16,8 @@ namespace shapewright::gears {
 
 /// Why a request has no gear.
 enum class Obstacle : std::uint8_t {
-  kModel,    // the model runs at no size that holds it
+  kIllegal,  // the model cannot run it, so a Session refuses it
+  kModel,    // it can, but at no size that may be a gear
   kMaxSize,  // or, at the end of the legal sizes, --multiple-of
   kBudget,
   kLatencies,  // beyond the measured sizes
@@ -41,6 +42,10 @@ class Space {
  public:
   explicit Space(SpaceParts parts);
 
+  /// Whether a request of these very sizes is legal. Padding does not make it so.
+  bool takes(std::span<const std::int64_t> sizes) {
+    return parts_.model == nullptr || parts_.model->takes(sizes);
+  }
   /// Raises each size to the next that its column allows. False if there is none.
   bool round_up(std::span<std::int64_t> sizes) const { return round_up(sizes, Limits::kAll); }
   /// As the search's Raise.
@@ -52,6 +57,7 @@ class Space {
   Obstacle obstacle(const Sizes& sizes);
   std::optional<std::int64_t> arena(std::span<const std::int64_t> sizes);
 
+  const std::optional<Latencies>& latencies() const { return parts_.latencies; }
   GearCost kind() const { return parts_.cost; }
   /// What one cost stands for, in the unit that users see.
   double unit() const { return parts_.latencies ? parts_.latencies->unit() : 1; }

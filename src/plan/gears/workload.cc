@@ -66,10 +66,11 @@ Workload::Workload(const Traffic& traffic, Space& space, Part part) : space_(&sp
   for (const ShapeCount& shape : traffic.shapes) {
     const std::int64_t count = count_in(shape, part);
     if (count == 0) continue;
-    items_.push_back(
-        {&shape.sizes, count, fitting(elements_of(shape.sizes)), space.own_cost(shape.sizes)});
+    const bool is_legal = space.takes(shape.sizes);
+    items_.push_back({&shape.sizes, count, fitting(elements_of(shape.sizes)),
+                      is_legal ? space.own_cost(shape.sizes) : std::nullopt, is_legal});
     Demand demand{shape.sizes, count};
-    if (space.round_up(demand.sizes)) rounded.push_back(std::move(demand));
+    if (is_legal && space.round_up(demand.sizes)) rounded.push_back(std::move(demand));
   }
   std::ranges::sort(rounded, {}, &Demand::sizes);
   for (Demand& demand : rounded) {
@@ -103,7 +104,7 @@ std::vector<std::size_t> Workload::route(std::span<const Gear> gears) const {
     // A gear that was too small for the item before is too small for one that holds that.
     if (previous == nullptr || !holds(*item.sizes, *previous)) next = by_cost.begin();
     while (next != by_cost.end() && !holds(gears[std::get<2>(*next)], *item.sizes)) ++next;
-    routes.push_back(next == by_cost.end() ? gears.size() : std::get<2>(*next));
+    routes.push_back(next == by_cost.end() || !item.is_legal ? gears.size() : std::get<2>(*next));
     previous = item.sizes;
   }
   return routes;

@@ -22,6 +22,7 @@ class Workload {
     std::int64_t count = 0;
     std::int64_t elements = 0;
     std::optional<std::int64_t> own_cost;
+    bool is_legal = true;
   };
 
   /// Both arguments must outlive it. Throws SizeOverflowError.
@@ -33,7 +34,7 @@ class Workload {
   std::span<const Demand> demands() const { return demands_; }
 
   Found fit(SearchOptions options) const;
-  /// For each item, the cheapest gear that holds it, or `gears.size()`. Every gear has a cost.
+  /// For each item, the cheapest gear that may take it, or `gears.size()`. Every gear has a cost.
   std::vector<std::size_t> route(std::span<const Gear> gears) const;
   /// Throws SizeOverflowError.
   GearScore score(std::span<const Gear> gears) const;

@@ -10,11 +10,11 @@
 #include <fmt/core.h>
 
 #include "base/mapped_file.h"
-#include "base/text.h"
+#include "base/words.h"
 #include "io/file_kind.h"
 #include "io/mindir/reader.h"
 #include "io/table/table.h"
-#include "io/table/totals.h"
+#include "plan/traffic/totals.h"
 
 namespace shapewright::memory {
 namespace {
@@ -56,9 +56,7 @@ void note_unused(const Table& table, const Columns& used, std::vector<Diagnostic
   notes.push_back({"unused-column", Severity::kNote, "", "not used: " + list_some(unused, 5)});
 }
 
-// Also in UTF-16, where every other byte of ASCII is 0.
 bool is_text(std::string_view head) {
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return true;
   return std::ranges::all_of(head, [](unsigned char c) {
     return c >= ' ' || c == '\t' || c == '\n' || c == '\r' || c == 0;
   });
@@ -66,7 +64,7 @@ bool is_text(std::string_view head) {
 
 }  // namespace
 
-bool is_table(const std::string& path) {
+bool is_table(const std::string& path, const TableOptions& options) {
   const std::string extension = to_lower(std::filesystem::path(path).extension().string());
   const bool is_named_as_model = extension == ".onnx" || extension == ".mindir";
   // A look at a pipe would use up its bytes.
@@ -76,37 +74,33 @@ bool is_table(const std::string& path) {
   const std::string_view head = file.bytes().substr(0, 512);
   if (head.empty() || is_git_lfs_pointer(head) || head.starts_with('<')) return !is_named_as_model;
   if (is_mindir(head) || is_encrypted_mindir(head)) return false;
-  if (is_text(head)) return true;
   // Exporters write ir_version, which is field 1, first.
-  if (head[0] == '\x08') return false;
-  return extension == ".csv" || extension == ".tsv" || extension.starts_with(".xls");
+  if (head[0] == '\x08' && options.encoding.empty()) return false;
+  if (!options.encoding.empty() || is_text(head)) return true;
+  return is_among(extension, ".csv .tsv .txt .json .jsonl") || extension.starts_with(".xls");
 }
 
-std::vector<Buffer> read_buffers(const std::string& path, std::vector<Diagnostic>& notes) {
-  Table table(path, {"id", "lower", "upper", "size", "alignment"});
+std::vector<Buffer> read_buffers(const std::string& path, const TableOptions& options,
+                                 std::vector<Diagnostic>& notes) {
+  Table table(path, options, {"id", "lower", "upper", "size", "alignment"});
   const Columns columns = find_columns(table);
+  const auto whole = [&](std::size_t column) { return table.whole(column, table.text(column)); };
   std::vector<Buffer> buffers;
   std::unordered_map<std::string, std::int64_t> lines;
-  ColumnSum uppers;
-  ColumnSum sizes;
+  RowsAboveTotals rows(table, {columns.upper, columns.size});
   while (table.next()) {
+    if (!rows.is_data()) continue;
     Buffer buffer{
         columns.id ? std::string(table.text(*columns.id)) : std::to_string(buffers.size()),
-        table.whole(columns.lower), table.whole(columns.upper), table.whole(columns.size)};
-    // The label is not enough: a buffer may well be called "total".
-    if (uppers.equals(buffer.upper) && sizes.equals(buffer.size) && mentions_total(table)) {
-      table.skip("a total");
-      continue;
-    }
-    uppers.add(buffer.upper);
-    sizes.add(buffer.size);
+        whole(columns.lower), whole(columns.upper), whole(columns.size)};
     if (columns.alignment && !table.text(*columns.alignment).empty())
-      buffer.alignment = table.whole(*columns.alignment);
+      buffer.alignment = whole(*columns.alignment);
+    if (!is_utf8(buffer.id)) table.refuse(*columns.id, "cannot be read");
     if (buffer.id.empty()) table.fail("the id is empty");
     if (buffer.alignment == 0) table.fail("the alignment is 0; 1 means none");
     if (buffer.upper < buffer.lower)
       table.fail(fmt::format("upper, {}, is less than lower, {}", buffer.upper, buffer.lower));
-    if (const auto [first, is_new] = lines.emplace(buffer.id, table.line()); !is_new)
+    if (const auto [first, is_new] = lines.emplace(buffer.id, table.row().line); !is_new)
       table.fail(fmt::format("the id {} is also on line {}", quote(buffer.id), first->second));
     buffers.push_back(std::move(buffer));
   }

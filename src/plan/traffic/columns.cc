@@ -1,13 +1,13 @@
 #include "plan/traffic/columns.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "base/text.h"
-#include "io/table/cell.h"
+#include "base/words.h"
+#include "plan/traffic/names.h"
 
 namespace shapewright {
 namespace {
@@ -15,10 +15,17 @@ namespace {
 constexpr std::size_t kMostListed = 20;
 constexpr std::size_t kMaxSizes = 64;
 
-// As name_key() spells them.
-constexpr auto kCountNames = std::to_array<std::string_view>(
-    {"count", "counts", "cnt", "freq", "frequency", "occurrences", "requests", "numrequests",
-     "requestcount", "次数", "数量", "频次", "频数", "计数", "请求数", "请求次数"});
+bool is_whole_number(const std::string& text) {
+  const std::optional<CellNumber> number = parse_cell(text);
+  return number && number->value >= 0 && std::trunc(number->value) == number->value;
+}
+
+// "480,640", unlike "1,024" and "512".
+bool is_number_or_shape(const std::string& cell) {
+  const std::vector<std::string> dims = split_shape(cell, true);
+  const auto is_dim = [](const std::string& dim) { return parse_integer(dim) && dim[0] != '0'; };
+  return is_whole_number(cell) && dims.size() > 1 && std::ranges::all_of(dims, is_dim);
+}
 
 struct Reference {
   std::string name;
@@ -60,21 +67,34 @@ class Chooser {
       table_->fail(fmt::format(
           "a request has more than {} sizes; put each request on a line of its own", kMaxSizes));
     doubt_header();
+    if (asked.empty() && choice_.columns.size() > 1 && !table_->has_header() &&
+        table_->ahead().empty()) {
+      table_->fail(
+          "this line may be one shape or a list of requests; put each request on a line of its "
+          "own, or name the dims with --columns");
+    }
+    if (choice_.count) {
+      note("count-column",
+           fmt::format("each row stands for as many requests as its column {} says",
+                       quote(name_of(*choice_.count))),
+           options_->count ? "" : "--no-count makes each row one request");
+    }
     return std::move(choice_);
   }
 
  private:
-  // "512 tokens" above a column of numbers may be a request, not a name.
+  // "512 words" above a column of numbers may be a request, not a name.
   void doubt_header() {
     for (const SizeSource& source : choice_.sources) {
       const std::string& name = name_of(source.column);
       const bool is_asked = std::ranges::any_of(options_->columns, [&](const TrafficColumn& entry) {
         return table_->find(parse_reference(entry.column).name) == source.column;
       });
-      if (!table_->has_header() || is_asked || std::ranges::none_of(name, is_digit)) continue;
-      note("header", fmt::format("{} is taken as a column's name, not as a request", excerpt(name)),
-           "if it is a request, write only its size");
-      return;
+      if (!table_->has_header() || is_asked || !is_digit(name[0])) continue;
+      throw UsageError(
+          fmt::format("{} in {} may be a column's name or a request; give it to --columns, or "
+                      "write only the size",
+                      excerpt(name), quote(table_->name())));
     }
   }
 
@@ -93,14 +113,17 @@ class Chooser {
     return free;
   }
 
-  std::size_t rank_of(std::size_t column) const {
+  std::size_t rank_of(std::size_t column, bool commas_list) const {
+    const std::string key = name_key(name_of(column));
     std::vector<std::int64_t> dims;
-    table_->shape(column, dims);
+    read_shape(*table_, column, commas_list || key.ends_with("shape") || key.ends_with("dims"),
+               dims);
     return dims.size();
   }
 
   bool lists_shapes_of(std::size_t rank) const {
-    return table_->columns().size() == 1 && holds_shape(0) && rank_of(0) == rank;
+    return table_->columns().size() == 1 && rank > 1 && looks_like_value(table_->text(0)) &&
+           rank_of(0, true) == rank;
   }
 
   void take_count(std::size_t column) {
@@ -108,17 +131,37 @@ class Chooser {
     taken_.insert(column);
   }
 
+  // A name such as "count" is believed in a histogram, which has nothing else that it could count.
   void find_count() {
-    const std::vector<std::size_t> free = free_columns();
+    std::vector<std::size_t> free = free_columns();
     if (options_->count || free.size() + choice_.sources.size() < 2) return;
-    const auto found = std::ranges::find_if(free, [&](std::size_t column) {
-      return std::ranges::count(kCountNames, name_key(name_of(column))) > 0;
+    const auto is_share = [&](std::size_t column) {
+      const std::vector<std::string> words = name_words(name_of(column));
+      return std::ranges::any_of(words, [](const std::string& word) {
+        return is_among(
+            word, "percent percentage pct % share ratio fraction cumulative weight 占比 比例");
+      });
+    };
+    std::erase_if(free, is_share);
+    const bool is_histogram = free.size() == (choice_.sources.empty() ? 2 : 1);
+    // A name that cannot be read may be any of these.
+    const auto kind_of = [&](std::size_t column) {
+      return is_histogram && !is_utf8(name_of(column)) ? CountName::kMaybe
+                                                       : count_in_name(name_of(column));
+    };
+    std::erase_if(free, [&](std::size_t column) {
+      return kind_of(column) == CountName::kNo ||
+             std::ranges::none_of(table_->sample(column), is_whole_number);
     });
-    if (found == free.end()) return;
-    take_count(*found);
-    note("count-column",
-         fmt::format("each row stands for as many requests as its {} says", quote(name_of(*found))),
-         "--no-count makes each row one request");
+    if (free.empty()) return;
+    if (free.size() == 1 &&
+        kind_of(free[0]) >= (is_histogram ? CountName::kCount : CountName::kRequests))
+      return take_count(free[0]);
+    const std::string& name = name_of(free[0]);
+    throw UsageError(
+        fmt::format("the column {} of {} may say how many requests a row stands for; give --count "
+                    "{} if it does, and otherwise --no-count{}",
+                    quote(name), quote(table_->name()), printable(name), encoding_advice(name)));
   }
 
   // The dims of a file of bare shapes are known by position, as columns without a header are.
@@ -126,10 +169,30 @@ class Chooser {
     return is_bare_list() ? std::to_string(dim + 1) : fmt::format("{}[{}]", name_of(column), dim);
   }
 
+  bool says_one_size(std::size_t column) const {
+    const auto names_it = [&](const TrafficColumn& entry) {
+      return table_->has_header() ? !entry.symbol.empty() && table_->find(entry.column) == column
+                                  : !parse_integer(entry.column);
+    };
+    return !options_->table.decimal_mark.empty() ||
+           std::ranges::any_of(options_->columns, names_it);
+  }
+
   bool is_bare_list() const { return !table_->has_header() && table_->columns().size() == 1; }
 
-  void take(std::size_t column, std::optional<std::size_t> dim, const std::string& symbol) {
-    const std::size_t rank = rank_of(column);
+  // Without `commas_list`, the flags have not said that the column holds shapes.
+  void take(std::size_t column, std::optional<std::size_t> dim, const std::string& symbol,
+            bool commas_list = false) {
+    const std::size_t rank = rank_of(column, commas_list);
+    if (rank == 1 && !says_one_size(column) &&
+        std::ranges::all_of(table_->sample(column), is_number_or_shape)) {
+      const std::string dims =
+          is_bare_list() ? "height,width"
+                         : fmt::format("height={0}[0],width={0}[1]", printable(name_of(column)));
+      table_->refuse(column, fmt::format("may be one number or a shape; give --decimal-mark . for "
+                                         "a number, or name the dims, as in --columns {}",
+                                         dims));
+    }
     choice_.sources.push_back({column, rank, dim});
     taken_.insert(column);
     if (dim || rank == 1) {
@@ -150,28 +213,29 @@ class Chooser {
     const bool is_name = table_->find(entry.column).has_value();
     const auto [name, dim] = is_name ? Reference{entry.column} : parse_reference(entry.column);
     const std::optional<std::int64_t> position = is_name ? std::nullopt : parse_integer(name);
-    if (position && !dim && table_->columns().size() == 1 && rank_of(0) > 1) {
+    if (position && !dim && table_->columns().size() == 1 &&
+        rank_of(0, options_->columns.size() > 1 || *position > 1) > 1) {
       take_dim(0, *position - 1, entry, "positions count from 1");
     } else if (dim) {
       const std::size_t column = table_->column(name);
-      take_dim(column, *dim < 0 ? *dim + static_cast<std::int64_t>(rank_of(column)) : *dim, entry,
-               "an index in brackets counts from 0");
+      take_dim(column, *dim < 0 ? *dim + static_cast<std::int64_t>(rank_of(column, true)) : *dim,
+               entry, "an index in brackets counts from 0");
     } else {
       // `--columns seq` still names the symbol seq when the header says SEQ.
       const std::size_t column = table_->column(name);
-      const bool names_symbol = entry.symbol.empty() && is_name && rank_of(column) == 1;
+      const bool names_symbol = entry.symbol.empty() && is_name && rank_of(column, false) == 1;
       take(column, std::nullopt, names_symbol ? name : entry.symbol);
     }
   }
 
   void take_dim(std::size_t column, std::int64_t dim, const TrafficColumn& entry,
                 const char* counting) {
-    if (dim < 0 || dim >= static_cast<std::int64_t>(rank_of(column))) {
+    if (dim < 0 || dim >= static_cast<std::int64_t>(rank_of(column, true))) {
       throw UsageError(fmt::format("the shape {} on line {} has no dim {}; {}",
-                                   excerpt(table_->text(column)), table_->line(),
+                                   excerpt(table_->text(column)), table_->row().line,
                                    quote(entry.column), counting));
     }
-    take(column, static_cast<std::size_t>(dim), entry.symbol);
+    take(column, static_cast<std::size_t>(dim), entry.symbol, true);
   }
 
   // Where the file does not name them, names go to the sizes in order, if there are as many.
@@ -179,14 +243,15 @@ class Chooser {
     const std::vector<TrafficColumn>& asked = options_->columns;
     const std::vector<std::size_t> free = free_columns();
     if (free.size() <= asked.size()) {
-      for (const std::size_t column : free) take(column, std::nullopt, "");
+      for (const std::size_t column : free)
+        take(column, std::nullopt, "", lists_shapes_of(asked.size()));
     }
     const std::size_t sizes = std::max(choice_.columns.size(), free.size());
     if (sizes != asked.size()) {
       throw UsageError(fmt::format(
           "{} has no header, and line {} has {} value{} for {} name{}; say which is which by "
           "position, as in --columns {}={}",
-          quote(table_->name()), table_->line(), sizes, sizes == 1 ? "" : "s", asked.size(),
+          quote(table_->name()), table_->row().line, sizes, sizes == 1 ? "" : "s", asked.size(),
           asked.size() == 1 ? "" : "s", asked.back().column, sizes));
     }
     for (std::size_t i = 0; i < sizes; ++i)
@@ -195,9 +260,7 @@ class Chooser {
 
   bool holds_shape(std::size_t column) const {
     const std::vector<std::string> dims = split_shape(table_->text(column), false);
-    return dims.size() > 1 && std::ranges::all_of(dims, [](const std::string& dim) {
-             return parse_whole(dim, DecimalMark::kPoint).problem.empty();
-           });
+    return dims.size() > 1 && std::ranges::all_of(dims, is_whole_number);
   }
 
   void take_the_obvious() {
@@ -205,11 +268,11 @@ class Chooser {
     if (free.size() == 1) return take(free[0], std::nullopt, "");
     std::vector<std::string> names;
     for (const std::size_t column : free) names.push_back(excerpt(name_of(column)));
-    const bool is_shape_per_line =
-        !table_->has_header() && !free.empty() && table_->notes().empty() &&
-        std::ranges::all_of(free, [&](std::size_t column) {
-          return parse_whole(table_->text(column), DecimalMark::kPoint).problem.empty();
-        });
+    const bool is_shape_per_line = !table_->has_header() && !free.empty() &&
+                                   table_->notes().empty() &&
+                                   std::ranges::all_of(free, [&](std::size_t column) {
+                                     return is_whole_number(std::string(table_->text(column)));
+                                   });
     if (!is_shape_per_line) std::erase_if(free, [&](std::size_t i) { return !holds_shape(i); });
     if (!is_shape_per_line && free.size() != 1) {
       throw UsageError(
@@ -255,8 +318,31 @@ void parse_columns(std::string_view text, std::vector<TrafficColumn>& into) {
   }
 }
 
+void read_shape(const Table& table, std::size_t column, bool commas_list,
+                std::vector<std::int64_t>& into) {
+  const std::string_view cell = table.text(column);
+  const bool is_list = (cell.starts_with('[') && cell.ends_with(']')) ||
+                       (cell.starts_with('(') && cell.ends_with(')'));
+  std::string_view rest = is_list ? cell.substr(1, cell.size() - 2) : cell;
+  const bool has_commas = is_list && rest.find(',') != kNotFound;
+  // The usual spellings need no copy.
+  const bool is_usual = std::ranges::all_of(rest, [&](char c) {
+    return is_digit(c) || c == '.' || c == (is_list ? ',' : 'x') || (c == ' ' && has_commas);
+  });
+  if (!is_usual || trim(rest).ends_with(',')) {
+    for (const std::string& dim : split_shape(cell, commas_list))
+      into.push_back(table.whole(column, dim));
+    return;
+  }
+  for (std::size_t end = 0; end != kNotFound; rest.remove_prefix(end + 1)) {
+    end = rest.find(is_list ? ',' : 'x');
+    into.push_back(table.whole(column, is_list ? trim(rest.substr(0, end)) : rest.substr(0, end)));
+  }
+}
+
 std::vector<std::string> expected_names(const TrafficOptions& options, const std::string& other) {
   std::vector<std::string> names = {other, options.count.value_or("")};
+  std::erase(names, "");
   for (const TrafficColumn& entry : options.columns) {
     names.push_back(entry.column);
     if (Reference reference = parse_reference(entry.column); reference.dim)

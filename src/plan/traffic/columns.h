@@ -22,9 +22,13 @@ struct ColumnChoice {
   /// One for each size that `sources` give.
   std::vector<TrafficColumn> columns;
   std::optional<std::size_t> count;
-  /// On whatever was chosen without being asked for.
+  /// On the counts, and on whatever was chosen without being asked for.
   std::vector<Diagnostic> notes;
 };
+
+/// Appends the dims of the cell's shape, or its one size. Throws FileError.
+void read_shape(const Table& table, std::size_t column, bool commas_list,
+                std::vector<std::int64_t>& into);
 
 /// The names to look for in the header.
 std::vector<std::string> expected_names(const TrafficOptions& options, const std::string& other);

@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
-#include "io/table/cell.h"
+#include "base/words.h"
 #include "plan/traffic/latency.h"
 #include "plan/traffic/lru_cache.h"
+#include "plan/traffic/names.h"
 #include "plan/traffic/request_reader.h"
 #include "plan/traffic/shape_index.h"
 #include "plan/traffic/tally.h"
@@ -28,14 +28,16 @@ struct Arrival {
 
 class Latencies {
  public:
-  Latencies(const Table& table, std::size_t column) : table_(&table), column_(column) {}
+  Latencies(const Table& table, std::size_t column)
+      : table_(&table), column_(column), times_(table, column) {}
 
   void add(const Arrival& arrival, std::int64_t count) {
-    const std::optional<double> value = table_->try_real(column_);
+    const std::optional<double> value = times_.read();
     if (!value || *value < 0) {
+      if (!is_utf8(table_->text(column_))) table_->refuse(column_, "is not a number");
       if (unread_++ == 0)
         first_unread_ =
-            fmt::format("{} on line {}", excerpt(table_->text(column_)), table_->line());
+            fmt::format("{} on line {}", excerpt(table_->text(column_)), table_->row().line);
       return;
     }
     const std::int64_t first_seen = arrival.first_seen ? 1 : 0;
@@ -72,6 +74,7 @@ class Latencies {
  private:
   const Table* table_;
   std::size_t column_;
+  TimeColumn times_;
   LatencyHistogram all_, first_seen_, seen_before_, after_switch_, same_path_;
   std::array<LatencyHistogram, kPathNames.size()> by_path_;
   std::int64_t unread_ = 0;
@@ -92,10 +95,13 @@ void check_options(const TrafficReportOptions& options) {
 std::optional<Latencies> open_latencies(const RequestReader& reader, const std::string& name) {
   const Table& table = reader.table();
   if (!name.empty()) return Latencies(table, table.column(name));
-  const std::optional<std::size_t> found = find_latency_column(table);
-  if (!found || std::ranges::count(reader.choice().sources, *found, &SizeSource::column) > 0)
-    return std::nullopt;
-  return Latencies(table, *found);
+  std::vector<std::size_t> others;
+  for (std::size_t i = 0; i < table.columns().size(); ++i) {
+    if (std::ranges::count(reader.choice().sources, i, &SizeSource::column) == 0)
+      others.push_back(i);
+  }
+  const std::optional<std::size_t> found = find_latency_column(table, others, false);
+  return found ? std::optional(Latencies(table, *found)) : std::nullopt;
 }
 
 // Gathers all that depends on the order of the requests, and gives their distinct shapes.
@@ -208,6 +214,7 @@ TrafficReport describe_traffic(const std::string& path, const TrafficReportOptio
   add_padding(report, shapes);
   report.per_batch = waste_of(report.per_batch.total_padded, report.useful);
   if (reader.choice().count) {
+    report.count_column = reader.table().columns()[*reader.choice().count];
     report.diagnostics.push_back(
         {.code = "counted-rows",
          .severity = Severity::kNote,

@@ -1,23 +1,40 @@
 #include "plan/traffic/latency.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <map>
 
-#include "io/table/cell.h"
-
 namespace shapewright {
 
-std::optional<std::size_t> find_latency_column(const Table& table) {
-  constexpr auto kWords = std::to_array<std::string_view>({"latency", "延迟", "时延", "耗时"});
-  for (std::size_t i = 0; i < table.columns().size(); ++i) {
-    const std::string key = name_key(table.columns()[i]);
-    if (std::ranges::any_of(kWords, [&](auto word) { return key.find(word) != std::string::npos; }))
-      return i;
+TimeColumn::TimeColumn(const Table& table, std::size_t column) : table_(&table), column_(column) {
+  const std::vector<std::string> words = name_words(table.columns()[column]);
+  seconds_ = words.empty() ? 0 : seconds_in(words.back());
+  is_named_ = seconds_ != 0;
+  for (const std::string& cell : table.sample(column)) {
+    const CellNumber number = parse_cell(cell).value_or(CellNumber());
+    if (seconds_ == 0) seconds_ = number.seconds;
+    has_points_ = has_points_ || (number.mark == '.' && table.options().decimal_mark != ",");
   }
-  return std::nullopt;
+}
+
+std::optional<double> TimeColumn::read() const {
+  const std::string_view cell = table_->text(column_);
+  const bool is_plain =
+      (has_points_ || cell.find('.') + 4 != cell.size()) && (is_named_ || seconds_ == 0);
+  if (double value = 0; is_plain) {
+    const char* end = std::to_address(cell.end());
+    const auto [stop, error] = std::from_chars(std::to_address(cell.begin()), end, value);
+    if (error == std::errc() && stop == end && std::isfinite(value)) return value;
+  }
+  const std::optional<CellNumber> number = table_->number(column_, cell, false);
+  if (!number) return std::nullopt;
+  if (!is_named_ && (number->seconds == 0) != (seconds_ == 0))
+    table_->refuse(
+        column_, "differs from others in having a unit; end the column's name with it, as in _ms");
+  return static_cast<double>(number->seconds == 0 ? number->value
+                                                  : number->value * (number->seconds / seconds_));
 }
 
 void LatencyHistogram::add(double value, std::int64_t count) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,8 +10,20 @@
 
 namespace shapewright {
 
-/// The first column with a name such as "latency_ms".
-std::optional<std::size_t> find_latency_column(const Table& table);
+/// Reads times in the unit that ends the column's name, or else in that of its first cell.
+class TimeColumn {
+ public:
+  TimeColumn(const Table& table, std::size_t column);
+  /// Of the table's row. Empty if the cell is no number. Throws FileError.
+  std::optional<double> read() const;
+
+ private:
+  const Table* table_;
+  std::size_t column_;
+  double seconds_ = 0;  // in the unit; 0 if nothing gives one
+  bool is_named_ = false;
+  bool has_points_ = false;  // 1.234 has a fraction
+};
 
 /// Summarises latencies in memory that does not grow with their number.
 class LatencyHistogram {

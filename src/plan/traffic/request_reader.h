@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "io/table/table.h"
-#include "io/table/totals.h"
 #include "plan/traffic/columns.h"
+#include "plan/traffic/totals.h"
 #include "shapewright/traffic.h"
 
 namespace shapewright {
@@ -37,13 +37,14 @@ class RequestReader {
 
  private:
   bool read_row();
+  void report(bool is_done);
 
   Table table_;
   ColumnChoice choice_;
   std::int64_t first_line_ = 0;
-  std::int64_t last_line_ = 0;
-  ColumnSum first_sizes_;
-  bool is_sum_ = false;  // of the last row read
+  std::optional<RowsAboveTotals> rows_;
+  OnProgress on_progress_;
+  Progress progress_ = {"reading"};
   std::vector<std::int64_t> dims_;
   std::vector<std::int64_t> sizes_;
   std::int64_t count_ = 1;

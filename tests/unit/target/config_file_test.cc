@@ -20,10 +20,11 @@ TEST(Settings, SurviveEditorsAndWindows) {
   const test::ScratchFolder folder;
   for (const std::string_view text :
        {"[Info]\ncores=8"sv, "\xEF\xBB\xBF[ info ]\r\n  Cores = \"8\"  ; eight\r\n"sv,
-        "# [other]\r[info]\rcores: 8\r"sv,
-        "\xFF\xFE[\0i\0n\0f\0o\0]\0\n\0c\0o\0r\0e\0s\0=\0\x38\0"sv}) {
+        "# [other]\r[info]\rcores: 8\r"sv}) {
     EXPECT_THAT(read_settings(folder.write("a.ini", text)), ElementsAre(Pair("info.cores", "8")));
   }
+  EXPECT_THAT([&] { read_settings(folder.write("a.ini", "\xFF\xFEn\0=\0\x38\0"sv)); },
+              ThrowsMessage<FileError>(HasSubstr("save it as UTF-8")));
 }
 
 TEST(StoreFile, ReadsBothKindsOfEntry) {

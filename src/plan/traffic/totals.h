@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "io/table/table.h"
+
+namespace shapewright {
+
+/// Reads a table up to the totals at its end, which would otherwise pass for one huge row of data.
+class RowsAboveTotals {
+ public:
+  /// `figures` are the columns of numbers that are used. Throws UsageError.
+  RowsAboveTotals(Table& table, std::vector<std::size_t> figures);
+
+  /// Whether the row on which the table stands is data. Once it is not, no later row is. Throws
+  /// FileError if it could be either, or if its width is wrong.
+  bool is_data();
+
+ private:
+  bool starts_totals() const;
+
+  Table* table_;
+  std::vector<std::size_t> figures_;
+  std::vector<long double> sums_;
+  std::int64_t rows_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace shapewright

@@ -24,7 +24,7 @@ UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py, \
   gears_model padding_random random_graphs rules)
 # Python was not built with the sanitizers, so their library must come first. It frees little at exit.
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-  LD_PRELOAD="$$(clang++-19 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
+  LD_PRELOAD="$$(clang++-22 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
 
 .PHONY: all install demo test test-install benchmark lint format sanitize fuzz tsan aarch64 venv clean help
 .NOTPARALLEL:
@@ -109,7 +109,7 @@ aarch64: ## Cross-compile the kernels and the algebra, and run their tests under
 
 lint: venv ## Run clang-format, ruff, mypy, the layer check and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang
-	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror
+	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-22 --dry-run --Werror
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	scripts/sources.sh '*.py' '*.pyi' ':!tests' | xargs -0 $(VENV)/mypy
@@ -119,7 +119,7 @@ lint: venv ## Run clang-format, ruff, mypy, the layer check and clang-tidy, chan
 
 format: venv ## Format the C++ and Python sources
 	@scripts/install-packages.sh clang
-	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-19 -i
+	scripts/sources.sh '*.h' '*.cc' '*.cpp' | xargs -0 clang-format-22 -i
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 

@@ -3,7 +3,7 @@
 #
 # UNITY_BUILD would write absolute paths, which keep ccache from serving another checkout.
 function(sw_batch target)
-  set(most 10)
+  set(most 20)
   get_target_property(sources ${target} SOURCES)
   set(compiled "")
   set(folders "")

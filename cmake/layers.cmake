@@ -23,10 +23,15 @@ if(SHAPEWRIGHT_TSAN)
   target_link_options(sw_settings INTERFACE -fsanitize=thread)
 endif()
 
-# Lets libFuzzer see which branches of `target` an input takes.
+# Lets libFuzzer see which branches of `target` an input takes. In the layers that read bytes it also
+# sees what is compared, which costs a call each time.
 function(sw_guide_fuzzers target)
-  if(SHAPEWRIGHT_FUZZ)
+  if(NOT SHAPEWRIGHT_FUZZ)
+    return()
+  elseif(target MATCHES "_(base|tensor|program|io|inspect)$")
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  else()
+    target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endif()
 endfunction()
 

@@ -18,7 +18,6 @@ nanobind_add_module(shapewright_python NB_DOMAIN shapewright NB_SUPPRESS_WARNING
   NOSTRIP ${sources})
 target_include_directories(shapewright_python SYSTEM PRIVATE ${numpy_headers})
 target_compile_definitions(shapewright_python PRIVATE SHAPEWRIGHT_VERSION="${PROJECT_VERSION}")
-target_compile_options(shapewright_python PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(shapewright_python PRIVATE sw_all)
 add_dependencies(shapewright_python shapewright_cli)
 sw_batch(shapewright_python)

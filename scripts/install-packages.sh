@@ -13,8 +13,8 @@ for group in "$@"; do
     numpy) packages="$packages python3-numpy" ;;
     browser) packages="$packages chromium" ;;
     shells) packages="$packages fish zsh" ;;
-    clang) packages="$packages ccache git clang-19 clang-format-19 clang-tidy-19 clang-tools-19
-                     libclang-rt-19-dev llvm-19" ;;
+    clang) packages="$packages ccache git clang-22 clang-format-22 clang-tidy-22 clang-tools-22
+                     libclang-rt-22-dev llvm-22" ;;
     *) echo "usage: $0 [build] [test] [browser] [shells] [clang] [aarch64] [numpy]" >&2; exit 2 ;;
   esac
 done

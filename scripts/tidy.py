@@ -21,8 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CLANG_TIDY = "clang-tidy-19"
-SCAN_DEPS = "clang-scan-deps-19"
+CLANG_TIDY = "clang-tidy-22"
+SCAN_DEPS = "clang-scan-deps-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shapewright" / "tidy"
 CACHE_SECONDS = 30 * 24 * 3600
 

@@ -7,6 +7,7 @@ sw_layer(tensor sw_base)
 sw_layer(program sw_tensor)
 target_link_libraries(sw_program PRIVATE nlohmann_json::nlohmann_json)
 sw_layer(kernels sw_tensor hwy::hwy)
+target_compile_options(sw_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
 # The kernels keep vectors in arrays, which SVE's have no size for. The others add little but code.
 target_compile_definitions(sw_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

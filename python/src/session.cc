@@ -95,7 +95,7 @@ nb::dict run(const OwnedSession& session, handle given, handle formats) {
   }
   if (!stored.empty())
     throw UsageError("formats: there is no input " + quote(stored.begin()->first));
-  const LentInputs lent(arrays);
+  const LentInputs loan(arrays);
   Response response = without_gil([&] { return session->run(inputs); });
   nb::dict outputs;
   for (Output& output : response.outputs()) {

@@ -38,12 +38,7 @@ std::string MessageArg::text() const {
 
 OpContext::OpContext(RuleHost& host, const Node& node, std::string_view label, std::int64_t opset,
                      std::span<Value* const> inputs, std::span<Value> outputs)
-    : host_(&host),
-      node_(&node),
-      label_(label),
-      opset_(opset),
-      inputs_(inputs),
-      outputs_(outputs) {
+    : host_(&host), node_(&node), label_(label), opset_(opset), inputs_(inputs), outputs_(outputs) {
   // Every visit to a node starts here.
   check_interrupt();
 }

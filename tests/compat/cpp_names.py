@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import ROOT
 
-CLANG = "clang++-19"
+CLANG = "clang++-22"
 EMULATOR = ROOT / "ascendc" / "emulator" / "include"
 FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXConversionDecl")
 # The type of the second is declared and never defined, so a program can do nothing with it.

@@ -94,16 +94,17 @@ std::string annotate_value_info(std::string_view message, const Annotation& anno
   using namespace type_proto;
   const std::string declared = child(message, value_info_proto::kType);
   // Runtimes refuse a tensor type without an element type.
-  const bool is_of_no_use =
-      annotation.dtype == DType::kUnknown && (!annotation.dims || !has_any(declared, {kTensor}));
+  const bool is_of_no_use = annotation.dtype == DType::kUnknown &&
+                            (!annotation.dims || !has_any(declared, {type_proto::kTensor}));
   const bool stays_other_kind =
       has_any(declared, {kSparseTensor}) ||
       (!annotation.dims && has_any(declared, {kSequence, kMap, kOpaque, kOptional}));
   if (is_of_no_use || stays_other_kind) return std::string(message);
 
   const std::string type =
-      bytes_field(kTensor, annotate_tensor_type(child(declared, kTensor), annotation, unknowns)) +
-      without(declared, {kTensor, kSequence, kMap, kOpaque, kOptional});
+      bytes_field(type_proto::kTensor, annotate_tensor_type(child(declared, type_proto::kTensor),
+                                                            annotation, unknowns)) +
+      without(declared, {type_proto::kTensor, kSequence, kMap, kOpaque, kOptional});
   return bytes_field(value_info_proto::kName, annotation.name) +
          bytes_field(value_info_proto::kType, type) +
          without(message, {value_info_proto::kName, value_info_proto::kType});

@@ -74,7 +74,7 @@ TEST_P(CompilerOutput, BlamesTheUsersLineForWhatHappensInOurs) {
   EXPECT_EQ(warned.message, "no arithmetic on half");
 }
 
-INSTANTIATE_TEST_SUITE_P(Both, CompilerOutput, testing::Values("g++", "clang++-19"));
+INSTANTIATE_TEST_SUITE_P(Both, CompilerOutput, testing::Values("g++", "clang++-22"));
 
 }  // namespace
 }  // namespace shapewright::custom

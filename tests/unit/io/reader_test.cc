@@ -30,9 +30,11 @@ TEST(Reader, ReadsNodesDeclarationsAndImports) {
 
   const DeclaredType& x = module->graph.inputs.at(0).type;
   EXPECT_EQ(x.dtype, DType::kFloat32);
-  using testing::FieldsAre;
-  EXPECT_THAT(x.dims.value(), ElementsAre(FieldsAre(std::nullopt, "n"), FieldsAre(-1, ""),
-                                          FieldsAre(std::nullopt, ""), FieldsAre(3, "")));
+  const auto is_dim = [](std::optional<std::int64_t> value, std::string_view name) {
+    return testing::FieldsAre(value, name, testing::Eq(std::nullopt));
+  };
+  EXPECT_THAT(x.dims.value(), ElementsAre(is_dim(std::nullopt, "n"), is_dim(-1, ""),
+                                          is_dim(std::nullopt, ""), is_dim(3, "")));
 }
 
 TEST(Reader, ListsWrappersOutermostFirst) {

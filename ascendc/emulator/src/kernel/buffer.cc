@@ -166,9 +166,9 @@ void UnifiedBuffer::check_order(const View& view, const Access& earlier, bool wr
 
   const Fault fault = {"missing-sync",
                        earlier.pipe == pipe ? "put a PipeBarrier for that pipe between the two"
-                       : is_automatic       ? "put SetFlag and WaitFlag between the two"
-                                            : "pass the tensor through a queue of the right "
-                                              "position, or put SetFlag and WaitFlag between the two"};
+                       : is_automatic ? "put SetFlag and WaitFlag between the two"
+                                      : "pass the tensor through a queue of the right "
+                                        "position, or put SetFlag and WaitFlag between the two"};
   if (core_->chip.findings.has(fault, core_->call.site)) return;
   const std::string lacking =
       earlier.pipe == pipe ? join({"PipeBarrier<PIPE_", kPipeNames[pipe], ">"})

@@ -64,7 +64,7 @@ struct Float16 {
     return static_cast<float>(a) op static_cast<float>(b);                                 \
   }                                                                                        \
   template <class F, class T>                                                              \
-  SHAPEWRIGHT_NOT_ON_DEVICE constexpr Float16<F>& operator op##=(Float16<F>& a, T b) {     \
+  SHAPEWRIGHT_NOT_ON_DEVICE constexpr Float16<F>& operator op## = (Float16<F> & a, T b) {  \
     return a = static_cast<float>(a) op static_cast<float>(b);                             \
   }
 #define SHAPEWRIGHT_FLOAT16_COMPARISON(op)                                           \

@@ -130,7 +130,7 @@ Run replay_command(Flags& flags) {
   ReplayOptions& options = typed->options;
   flags.text("model", typed->plan.path, "FILE", "The ONNX file", Flags::kRequired);
   flags.text("traffic,--traffic", typed->plan.traffic, "FILE",
-             "The requests; without them, each gear and a size just below it");
+             "The requests; without them, each gear and sizes that are routed to it");
   flags.text("--plan", typed->saved, "FILE",
              "A saved plan; without one or --gears, gears are chosen");
   typed->plan.declare(flags);

@@ -114,11 +114,11 @@ struct InferResult {
   std::vector<Constraint> constraints;
   /// Over all sizes in the symbols' ranges, whatever InferOptions::dims says.
   std::vector<LegalSizes> legal_sizes;
-  /// Says why, if the model may fail at sizes that `legal_sizes` allow; otherwise empty.
-  std::string legal_sizes_gap;
   std::vector<Diagnostic> diagnostics;
   /// Keeps the formulas alive. It is opaque.
   std::shared_ptr<const Analysis> analysis;
+  /// Says why, if the model may fail at sizes that `legal_sizes` allow; otherwise empty.
+  std::string legal_sizes_gap;
 
   /// Throws UsageError if there is no such tensor.
   const TensorInfo& tensor(std::string_view name) const;

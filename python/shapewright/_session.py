@@ -25,7 +25,7 @@ class Session:
     backend: runs the gears. A callable may have a method `prepare(dims)`, which is called once for
         each gear before it runs. Without gears, the backend gets every request as it is.
     dynamic: runs the requests that no gear holds. True means `backend` itself.
-    allow_inexact: accepts outputs whose padding is not proven exact.
+    allow_inexact: accepts values that padding may change, but never other elements.
     output_formats: such as {"logits": "NC1HWC0"}, for outputs that come in a device format.
     raw_outputs: the outputs are buffers with dense data at their start, whatever their shape.
     c0: the block length of raw outputs that come without their storage dims. Float32 needs it.

@@ -241,8 +241,8 @@ void keep_to_valid_sizes(const Module& module, const DimTexts& texts, Namer& nam
       const auto require = [&](std::int64_t size) {
         if (size >= valid->min && size <= valid->max.value_or(size)) return;
         throw UsageError(fmt::format(
-            "{}={} is beyond this model: `fix` rewrote it for {}={}, and its results may be wrong "
-            "elsewhere; run `fix` on the original with a wider --range",
+            "{}={} is beyond this model: it was written for {}={}, and its results may be wrong "
+            "elsewhere; run `fix` or `infer -o` on the original with a wider --range",
             name, size, name, to_string(*valid)));
       };
       if (const auto size = namer.sizes.find(name); size != namer.sizes.end())

@@ -384,7 +384,7 @@ void check_inputs(const Module& module, const std::vector<Value>& inputs, Ledger
         if (valid && !ledger.record(ge(shape[k], valid->min) &&
                                         (valid->max ? le(shape[k], *valid->max) : true),
                                     ConstraintKind::kRequirement, name)) {
-          report("illegal-size", fmt::format("but `fix` rewrote the model for {} along axis {}",
+          report("illegal-size", fmt::format("but the model was written for {} along axis {}",
                                              to_string(*valid), k));
         }
       }

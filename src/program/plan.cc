@@ -151,7 +151,7 @@ std::string violation_text(const ShapeProgram::Violation& violation) {
   const std::string condition = printable(violation.expr);
   if (violation.is_assumption) {
     return "the formulas hold only where " + condition +
-           (violation.node.empty() ? ", which --range (ranges in Python) changes" : "");
+           (violation.node.empty() ? ", as --range (ranges in Python) said here or to fix" : "");
   }
   if (violation.node.empty()) return "the model needs " + condition;
   return fmt::format("node {} needs {}", quote(violation.node), condition);

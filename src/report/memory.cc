@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "plan/memory/buffer_file.h"
+#include "plan/memory/gear_memory.h"
 #include "shapewright/model.h"
 
 namespace shapewright {
@@ -71,7 +72,10 @@ MemoryResult plan_memory(const Model& model, const InferOptions& sizes,
                          const MemoryOptions& options) {
   const InferResult inference = model.infer(sizes);
   MemoryResult result;
-  if (!has_errors(inference.diagnostics)) result = plan_at(model, inference, sizes, options);
+  if (!has_errors(inference.diagnostics)) {
+    result = plan_at(model, inference, sizes, options);
+    memory::settle_gears(result, inference, sizes, options);
+  }
   result.diagnostics.insert(result.diagnostics.begin(), inference.diagnostics.begin(),
                             inference.diagnostics.end());
   std::ranges::stable_sort(result.diagnostics, std::greater(), &Diagnostic::severity);

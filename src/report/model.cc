@@ -15,6 +15,7 @@
 #include "report/check.h"
 #include "report/guards.h"
 #include "report/model_access.h"
+#include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
@@ -32,6 +33,22 @@ Annotation annotation_of(const TensorInfo& tensor) {
     }
   }
   return annotation;
+}
+
+// The shapes were simplified for these. One that the model records already is part of them.
+onnx::AxisRanges narrowed_ranges(const InferResult& result) {
+  onnx::AxisRanges ranges;
+  for (const TensorInfo& input : result.inputs) {
+    for (std::size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      const Expr dim = (*input.shape)[axis];
+      if (!dim.is_known() || !symbolic::as_atom(dim, symbolic::Opcode::kSymbol)) continue;
+      const symbolic::Interval range = symbolic::declared_range(dim);
+      if (range.lo > 1 || range.has_hi())
+        ranges[{input.name, axis}] = {range.lo,
+                                      range.has_hi() ? std::optional(range.hi) : std::nullopt};
+    }
+  }
+  return ranges;
 }
 
 // ATC's flags are printed for any model.
@@ -111,7 +128,8 @@ std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& 
   for (const TensorInfo& tensor : result.tensors) {
     if (tensor.kind == ValueKind::kTensor) annotations.push_back(annotation_of(tensor));
   }
-  const std::vector<std::string> absent = write_annotated_onnx(*module_, annotations, path);
+  const std::vector<std::string> absent =
+      write_annotated_onnx(*module_, annotations, path, narrowed_ranges(result));
   if (absent.empty()) return {};
   return {{"external-data", Severity::kWarning, "",
            quote(path) +

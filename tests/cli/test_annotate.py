@@ -125,3 +125,18 @@ def test_writing_over_the_input_twice_changes_nothing_more(tmp_path):
 def test_an_unwritable_path_is_reported(tmp_path):
     result = run("infer", EXAMPLE, "-o", tmp_path / "absent" / "out.onnx", status=2)
     assert "folder does not exist" in result.stderr
+
+
+def test_shapes_that_rest_on_a_range_record_it(annotate, model_file, tmp_path):
+    model = parse_model(
+        "g (float[1, 1, n] x) => (y) { y = MaxPool<kernel_shape=[1], strides=[4]>(x) }"
+    )
+    helper.set_model_props(model, {"author": "me"})
+    path = model_file(model)
+    assert len(annotate(path).metadata_props) == 1
+    for source, bounds in [(path, "1..4"), (tmp_path / "annotated.onnx", "2..3")]:
+        written = annotate(source, "--range", f"n={bounds}")
+        onnx.checker.check_model(written)
+        recorded = {entry.key: entry.value for entry in written.metadata_props}
+        assert recorded == {"author": "me", "shapewright.range.x.2": bounds}
+    assert "beyond this model" in run("infer", source, "--dims", "n=9", status=2).stderr

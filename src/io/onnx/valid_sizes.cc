@@ -44,7 +44,9 @@ void read_range(std::string_view key, std::string_view text, Module& module) {
 }  // namespace
 
 void read_valid_sizes(Module& module) {
+  PageTrail trail(module);
   for (Fields field(module.bytes); field.next();) {
+    trail.reach(field.position());
     if (field.tag() != model_proto::kMetadata) continue;
     const std::string_view key = entry_text(field.bytes(), entry_proto::kKey);
     if (key.starts_with(kRangeKey))
@@ -52,7 +54,7 @@ void read_valid_sizes(Module& module) {
   }
 }
 
-void write_metadata(const Module& module, Rope& model) {
+void write_metadata(const Module& module, Rope& model, AxisRanges narrower) {
   for (Fields field(module.bytes); field.next();) {
     if (field.tag() == model_proto::kMetadata &&
         !entry_text(field.bytes(), entry_proto::kKey).starts_with(kRangeKey)) {
@@ -60,16 +62,17 @@ void write_metadata(const Module& module, Rope& model) {
     }
   }
   for (const Declaration& input : module.graph.inputs) {
-    if (!input.type.dims) continue;
-    for (std::size_t axis = 0; axis < input.type.dims->size(); ++axis) {
-      const std::optional<ValidSizes>& valid = (*input.type.dims)[axis].valid;
-      if (!valid || (valid->min == 0 && !valid->max)) continue;
-      Rope entry;
-      entry.text(entry_proto::kKey,
-                 fmt::format("{}{}.{}", kRangeKey, module.name_of(input.value), axis));
-      entry.text(entry_proto::kValue, to_string(*valid));
-      model.message(model_proto::kMetadata, entry);
+    for (std::size_t axis = 0; input.type.dims && axis < input.type.dims->size(); ++axis) {
+      if (const std::optional<ValidSizes>& valid = (*input.type.dims)[axis].valid)
+        narrower.try_emplace({module.name_of(input.value), axis}, *valid);
     }
+  }
+  for (const auto& [place, valid] : narrower) {
+    if (valid.min == 0 && !valid.max) continue;
+    Rope entry;
+    entry.text(entry_proto::kKey, fmt::format("{}{}.{}", kRangeKey, place.first, place.second));
+    entry.text(entry_proto::kValue, to_string(valid));
+    model.message(model_proto::kMetadata, entry);
   }
 }
 

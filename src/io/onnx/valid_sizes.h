@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <string_view>
+#include <utility>
 
 #include "graph/graph.h"
 #include "io/onnx/rope.h"
@@ -13,7 +15,11 @@ namespace shapewright::onnx {
 /// Gives the inputs of the main graph their ranges. Throws WireError and InvalidModel.
 void read_valid_sizes(Module& module);
 
-/// Adds the metadata in the module's bytes to a ModelProto, with the ranges as they now stand.
-void write_metadata(const Module& module, Rope& model);
+/// By an input's name and axis.
+using AxisRanges = std::map<std::pair<std::string_view, std::size_t>, ValidSizes>;
+
+/// Adds the metadata in the module's bytes to a ModelProto, with the ranges as they now stand, or
+/// as `narrower` has them.
+void write_metadata(const Module& module, Rope& model, AxisRanges narrower = {});
 
 }  // namespace shapewright::onnx

@@ -78,11 +78,11 @@ class ModelWriter {
     }
   }
 
-  void write(WeightCopies& weights) {
+  void write(WeightCopies& weights, const AxisRanges& ranges) {
     bool has_new_entries = false;
     for (Fields field(module_->bytes); field.next();) {
       if (field.tag() != model_proto::kGraph) {
-        copy(field.encoded());
+        if (ranges.empty() || field.tag() != model_proto::kMetadata) copy(field.encoded());
         continue;
       }
       Splice graph = annotate_graph(field.bytes());
@@ -93,6 +93,9 @@ class ModelWriter {
         file_.write(piece.added);
       }
     }
+    Rope metadata;
+    if (!ranges.empty()) write_metadata(*module_, metadata, ranges);
+    metadata.write(file_, trail_);
     weights.commit_with(file_);
   }
 
@@ -160,9 +163,10 @@ class ModelWriter {
 
 std::vector<std::string> write_annotated_onnx(const Module& module,
                                               std::span<const Annotation> annotations,
-                                              const std::string& path) {
+                                              const std::string& path,
+                                              const onnx::AxisRanges& ranges) {
   onnx::WeightCopies weights(module, path);
-  onnx::ModelWriter(module, annotations, path).write(weights);
+  onnx::ModelWriter(module, annotations, path).write(weights, ranges);
   return weights.absent();
 }
 

@@ -98,8 +98,8 @@ void parallel_for(std::int64_t count, int threads,
     const DefaultFloatModes modes;
     const int worker = workers++;
     const bool is_caller = std::this_thread::get_id() == caller;
-    std::optional<InterruptListener> listener;
-    if (!is_caller) listener.emplace(has_failed);
+    std::optional<InterruptListener> helping;
+    if (!is_caller) helping.emplace(has_failed);
     attempt([&] {
       for (std::int64_t task = 0; worker < threads && !has_failed && (task = next++) < count;) {
         run(task, worker);

@@ -44,7 +44,8 @@ class ListTensorDesc {
 
   void Init(void* list, uint32_t = 0xFFFFFFFF, uint32_t = 0xFFFFFFFF) {
     words_ = static_cast<const uint64_t*>(list);
-    pointers_ = words_ + words_[0] / sizeof(uint64_t);
+    const uint64_t header_words = words_[0] / sizeof(uint64_t);
+    pointers_ = words_ + header_words;
     size_ = 0;
     for (const uint64_t* entry = words_ + 1; entry < pointers_; entry = next(entry)) ++size_;
   }

@@ -69,7 +69,8 @@ void WeightCopies::commit_with(AtomicFile& model) {
     for (const std::string& location : copies_) {
       fs::path to = destination_.after("");
       for (const fs::path& part : fs::path(location).parent_path()) {
-        if (fs::create_directory(to /= part, ignored)) made.push_back(to);
+        to /= part;
+        if (fs::create_directory(to, ignored)) made.push_back(to);
       }
       to = destination_.after(location);
       AtomicFile file(to.string());

@@ -155,6 +155,9 @@ struct GearResult {
   /// The traffic's column of counts and the latency table's column of times; empty if none is used.
   std::string count_column;
   std::string latency_column;
+  /// Of `score.unserved`, those that fit a gear but that a Session will not pad, as no crop would
+  /// restore the outputs. The totals, the bands and the comparisons give them their gear.
+  std::int64_t unpadded = 0;
 };
 
 /// Exactly optimal where one size varies; otherwise the result of a seeded search. Model::gears

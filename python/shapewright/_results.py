@@ -106,6 +106,7 @@ class _Gears(Record):
     columns: list[dict[str, str | None]]
     count_column: str | None
     latency_column: str | None
+    unpadded: int
     k: int
     cost: str
     optimal: bool

@@ -75,6 +75,7 @@ Json json_of(const GearResult& result) {
   }
   json["count_column"] = result.count_column.empty() ? Json() : Json(result.count_column);
   json["latency_column"] = result.latency_column.empty() ? Json() : Json(result.latency_column);
+  json["unpadded"] = result.unpadded;
   json["dims"] = result.dims;
   json["bands"] = Json::array();
   for (const GearBand& band : result.bands) json["bands"].push_back(band_json(band));

@@ -83,9 +83,8 @@ std::string totals_text(const GearResult& result) {
       result.cost == GearCost::kLatency ? "time" : to_string(result.cost), quality_text(result));
   text += fmt::format("  {} elements padded to {}", with_commas(score.total_useful),
                       with_commas(score.total_padded));
-  if (score.unserved > 0) {
-    text += fmt::format(", not counting {} without a gear", counted(score.unserved, "request"));
-  }
+  if (const std::int64_t left = score.unserved - result.unpadded; left > 0)
+    text += fmt::format(", not counting {} without a gear", counted(left, "request"));
   return text + '\n';
 }
 
@@ -108,14 +107,16 @@ std::string curve_text(const GearResult& result, bool verbose) {
     std::string label = trial.name == "current" ? "your gears" : trial.name;
     std::ranges::replace(label, '_', ' ');
     if (trial.name != "pad_to_max") label += fmt::format(", K = {}", trial.gears.size());
-    text += trial_line(label, trial.score, unserved_remark(trial.score, result.score.unserved));
+    text += trial_line(label, trial.score,
+                       unserved_remark(trial.score, result.score.unserved - result.unpadded));
   }
   for (const GearTrial& trial : result.curve) {
     const bool is_chosen = trial.k == result.k;
     if (!verbose && !is_chosen && std::ranges::count(kShownK, trial.k) == 0) continue;
-    text +=
-        trial_line(fmt::format("best, K = {}", trial.k), trial.score,
-                   is_chosen ? "<- chosen" : unserved_remark(trial.score, result.score.unserved));
+    text += trial_line(fmt::format("best, K = {}", trial.k), trial.score,
+                       is_chosen
+                           ? "<- chosen"
+                           : unserved_remark(trial.score, result.score.unserved - result.unpadded));
   }
   return text;
 }

@@ -90,7 +90,7 @@ def test_a_tied_symbol_follows_the_others(traffic, model_file, columns):
     result = gears(path, "--columns", columns, "--model", model, "-k", 3).json
     run_every_gear(model, result["atc_flags"])
     assert all(d["total"] == d["past"] + d["seq"] for d in result["dims"])
-    assert result["unserved"] == 0
+    assert result["unserved"] == result["unpadded"]
 
 
 def test_a_limit_on_a_sum_holds_in_every_gear(traffic, model_file):
@@ -122,7 +122,7 @@ def test_a_relation_that_is_no_tie_is_met_by_search(traffic, model_file):
     path = traffic("a,b", [(5, 6), (6, 11), (15, 2)])
     result = gears(path, "--columns", "a,b", "--model", model, "-k", 2).json
     run_every_gear(model, result["atc_flags"])
-    assert (result["unserved"], result["optimal"]) == (0, False)
+    assert (result["unserved"], result["optimal"]) == (result["unpadded"], False)
 
 
 def test_batch_gears_and_scalars(traffic, model_file):

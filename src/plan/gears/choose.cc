@@ -6,9 +6,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/analysis.h"
+#include "base/text.h"
 #include "plan/gears/bands.h"
 #include "plan/gears/bare_flags.h"
 #include "plan/gears/baselines.h"
+#include "plan/gears/build.h"
+#include "plan/gears/cropping.h"
 #include "plan/gears/setup.h"
 #include "program/plan_data.h"
 #include "target/gear_rules.h"
@@ -66,6 +70,7 @@ class Chooser {
     compare_current();
     report(3);
     forecast();
+    if (model_ != nullptr) count_unpadded();
     report(kStages);
     std::ranges::stable_sort(result_.diagnostics, std::greater(), &Diagnostic::severity);
     return std::move(result_);
@@ -150,6 +155,48 @@ class Chooser {
     result_.atc_flags = target::atc_flags(build);
     result_.lite_config = target::lite_config(build);
     return true;
+  }
+
+  void count_unpadded() {
+    const InferResult& inference = subject_->inference;
+    const std::vector<std::string> pad = chosen_build(inference, traffic_, result_).padded;
+    if (pad.empty()) return;
+    const auto question = [&](const std::vector<std::string>& some) {
+      PaddingOptions asked{.infer = subject_->sizes, .pad = some};
+      asked.infer.on_rule = nullptr;
+      for (const auto& [symbol, size] : result_.dims[0]) {
+        if (std::ranges::count(pad, symbol) == 0) asked.infer.dims[symbol] = size;
+      }
+      return asked;
+    };
+    const Cropping cropping = find_cropping(inference, pad, question, [&] {
+      return follow_padding(inference.analysis->module, question(pad)).result;
+    });
+    if (!cropping.moved) return;
+    const auto serves = [&](const Gear& gear, const Sizes& sizes) {
+      for (std::size_t i = 0; i < sizes.size(); ++i) {
+        const bool is_padded =
+            std::ranges::count(cropping.proof.result.pad, result_.columns[i].symbol) > 0;
+        if (is_padded ? sizes[i] > gear[i] : sizes[i] != gear[i]) return false;
+      }
+      return true;
+    };
+    const std::vector<std::size_t> routes = workload_.route(result_.gears);
+    for (std::size_t i = 0; i < routes.size(); ++i) {
+      const Workload::Item& item = workload_.items()[i];
+      if (routes[i] < result_.gears.size() &&
+          std::ranges::none_of(
+              result_.gears, [&](const Gear& gear) { return serves(gear, *item.sizes); })) {
+        result_.unpadded += item.count;
+      }
+    }
+    if (result_.unpadded == 0) return;
+    result_.score.served -= result_.unpadded;
+    result_.score.unserved += result_.unpadded;
+    add("unserved-requests", Severity::kWarning,
+        fmt::format("{} of {} requests fit a gear, but a Session will not pad them: {}",
+                    result_.unpadded, result_.requests, cropping.cause()),
+        cropping.hint() + "; the totals hold if you pad them yourself and use the outputs whole");
   }
 
   // The user's flags may be written for the sizes that were only assumed here, or leave them open.

@@ -1,6 +1,7 @@
 #include "plan/runtime/planner.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 
 #include <fmt/core.h>
@@ -11,8 +12,11 @@
 #include "analysis/flags.h"
 #include "analysis/padding.h"
 #include "base/dims_text.h"
+#include "base/fingerprint.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "plan/gears/build.h"
+#include "plan/gears/cropping.h"
 #include "plan/gears/geared_model.h"
 #include "plan/runtime/interface.h"
 #include "target/gear_rules.h"
@@ -181,20 +185,13 @@ class Planner {
     return asked;
   }
 
-  // Empty if the symbols cannot grow by themselves.
-  std::optional<PaddingProof> try_with(decltype(follow_padding)* follow, Names pad,
-                                       const std::string& symbol) const {
+  bool is_exact_with(Names pad, const std::string& symbol) const {
     pad.push_back(symbol);
     try {
-      return follow(inference_.analysis->module, question(pad));
+      return is_exact(follow_padding(inference_.analysis->module, question(pad)).result);
     } catch (const UsageError&) {
-      return std::nullopt;
+      return false;  // They cannot grow by themselves.
     }
-  }
-
-  bool is_exact_with(const Names& pad, const std::string& symbol) const {
-    const std::optional<PaddingProof> proof = try_with(follow_padding, pad, symbol);
-    return proof && is_exact(proof->result);
   }
 
   Names symbols_to_pad(bool is_from_traffic) const {
@@ -225,6 +222,13 @@ class Planner {
     }
     const PaddingProof proof = follow_padding(inference_.analysis->module, asked);
     add_guards(proof);
+    for (const ExternalPlace& place : proof.weights) {
+      const MappedFile file =
+          MappedFile::open(std::filesystem::path(place.model_path).parent_path() / place.location);
+      const std::string_view bytes = file.bytes().substr(place.offset, place.length);
+      plan_.weights.push_back({place.location, place.offset, place.length,
+                               fingerprint_of(bytes, [&] { file.release_pages(); })});
+    }
     for (const auto& [a, b] : proof.ties) {
       if (!has(plan_.symbols, a) || !has(plan_.symbols, b)) {
         throw UsageError(
@@ -236,7 +240,7 @@ class Planner {
       if (padding.fills.contains(input.name)) input.fill = padding.fills[input.name];
     }
     for (std::size_t o = 0; o < plan_.outputs.size(); ++o) {
-      doubt_unless_croppable(inference_.outputs[o], plan_.padded, padding.outputs[o]);
+      gears::doubt_unless_croppable(inference_, o, plan_.padded, padding.outputs[o]);
       plan_.outputs[o].padding = padding.outputs[o];
     }
     plan_.assumptions = padding.assumptions;
@@ -264,46 +268,23 @@ class Planner {
     }
   }
 
-  // The first output of which a crop may give other elements.
-  std::optional<OutputPadding> first_moved(PaddingResult layout,
-                                           const PaddingResult& padding) const {
-    for (std::size_t o = 0; o < layout.outputs.size(); ++o) {
-      if (padding.outputs[o].verdict == PaddingVerdict::kExact) continue;
-      doubt_unless_croppable(inference_.outputs[o], layout.pad, layout.outputs[o]);
-      if (layout.outputs[o].verdict != PaddingVerdict::kExact) return layout.outputs[o];
-    }
-    return std::nullopt;
-  }
-
   // allow_inexact accepts values that differ, and never other elements.
   void bar_what_moves(const Names& pad, PaddingResult& padding) {
-    PaddingProof kept = follow_layout(inference_.analysis->module, question(pad));
-    const std::optional<OutputPadding> moved = first_moved(kept.result, padding);
-    if (!moved) return add_guards(kept);
-    kept = {};
-    Names safe;
-    for (std::size_t s = 0; pad.size() > 1 && s < pad.size(); ++s) {
-      std::optional<PaddingProof> trial = try_with(follow_layout, safe, pad[s]);
-      if (!trial || first_moved(trial->result, padding)) continue;
-      safe.push_back(pad[s]);
-      kept = *std::move(trial);
-    }
-    add_guards(kept);
+    const gears::Cropping cropping = gears::find_cropping(
+        inference_, pad, [&](const Names& some) { return question(some); },
+        [&] { return padding; });
+    add_guards(cropping.proof);
+    if (!cropping.moved) return;
     for (const std::string& symbol : plan_.padded) {
-      if (!has(kept.result.pad, symbol)) plan_.barred.push_back(symbol);
+      if (!has(cropping.proof.result.pad, symbol)) plan_.barred.push_back(symbol);
     }
-    const std::string cause = fmt::format("a crop of output {} would give other elements, as {}",
-                                          quote(moved->name), moved->reason);
-    const std::string hint =
-        moved->node.empty()
-            ? "`shapewright infer` says why its shape is not known"
-            : fmt::format("end the model before node {} with `shapewright fix --cut-at`",
-                          quote(moved->node));
+    const std::string cause = cropping.cause();
+    const std::string hint = cropping.hint();
     plan_.why_barred = fmt::format("{}; {}", cause, hint);
     padding.diagnostics.push_back(
         {.code = "cannot-crop",
          .severity = Severity::kWarning,
-         .node = moved->node,
+         .node = cropping.moved->node,
          .message = fmt::format("a Session will not pad {}, even with allow_inexact: {}",
                                 list_some(plan_.barred, 4), cause),
          .hint = hint + ", or send only the gears' own sizes"});
@@ -339,22 +320,6 @@ class Planner {
     for (const Diagnostic& note : padding.diagnostics) {
       if (note.code.starts_with("better-")) plan_.remedies.push_back(note.message);
     }
-  }
-
-  // A dim that the shape program cannot compute is left as the backend gives it.
-  void doubt_unless_croppable(const TensorInfo& output, const Names& padded,
-                              OutputPadding& padding) const {
-    const auto is_padded = [&](std::int32_t index) {
-      return has(padded, inference_.analysis->scope->symbol_at(index).name);
-    };
-    const auto can_crop = [&](Expr dim) {
-      return dim.is_known() && (symbolic::origin_of(dim) == symbolic::Origin::kInput ||
-                                std::ranges::none_of(symbolic::symbols_in(dim), is_padded));
-    };
-    if (padding.verdict > PaddingVerdict::kBorder) return;
-    if (output.shape && std::ranges::all_of(*output.shape, can_crop)) return;
-    padding = {output.name, PaddingVerdict::kUnknown, "",
-               "its true shape is not known before the run, so it cannot be cropped"};
   }
 
   const InferResult& inference_;

@@ -40,8 +40,9 @@ Html engine_tile(const CheckResult& result) {
 Html waste_tile(const GearResult& gears) {
   const std::size_t count = gears.gears.size();
   std::string caption = fmt::format("waste with {} gear{}", count, count == 1 ? "" : "s");
-  if (gears.score.unserved > 0)
-    caption += fmt::format("; requests that fit none: {}", with_commas(gears.score.unserved));
+  if (gears.score.unserved > gears.unpadded)
+    caption += fmt::format("; requests that fit none: {}",
+                           with_commas(gears.score.unserved - gears.unpadded));
   return tile(as_percent(gears.score.waste()), caption);
 }
 

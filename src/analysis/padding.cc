@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,7 +12,9 @@
 #include "analysis/padded_sizes.h"
 #include "analysis/pass.h"
 #include "base/text.h"
+#include "io/largest_element.h"
 #include "ops/padding/context.h"
+#include "ops/padding/guards.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
@@ -146,12 +149,17 @@ OutputPadding layout_of(std::string name, const State& state) {
 void take_guards(const PaddedSizes& sizes, PaddingProof& proof) {
   Runs& runs = *sizes.runs;
   std::vector<std::string>& checked = proof.result.checked = sizes.assumed_ties;
-  for (auto& [guard, once_mixed] : runs.guards) {
-    if (runs.mixes_masked_rows && once_mixed) {
-      guard.code = std::move(once_mixed->code);
-      guard.along = once_mixed->along;
-      guard.steps = std::move(once_mixed->steps);
-      guard.text += " and all after it";
+  for (auto& [guard, stricter] : runs.guards) {
+    if (runs.spared != Runs::Spared::kAll && !stricter.empty()) {
+      const bool spares_last = runs.spared == Runs::Spared::kLast;
+      program::Guard& other = stricter[spares_last ? 0 : 1];
+      guard.code = std::move(other.code);
+      guard.along = other.along;
+      guard.steps = std::move(other.steps);
+      if (spares_last)
+        guard.text += " and all after it";
+      else
+        guard.text.resize(guard.text.size() - padding::kUnlessMasked.size());
     }
     if (std::ranges::count(checked, guard.text) == 0) checked.push_back(guard.text);
     proof.guards.push_back(std::move(guard));
@@ -170,6 +178,14 @@ PaddingProof follow(const std::shared_ptr<const Module>& module, const PaddingOp
   PaddingProof proof{.result = {.pad = sizes.names}, .ties = sizes.aliases};
   for (const symbolic::Symbol& symbol : sizes.scope->symbols())
     proof.symbols.push_back(symbol.name);
+  std::map<const Constant*, bool> holds_mask;
+  sizes.runs->holds_mask = [&](const Constant& weights) {
+    const auto [known, is_new] = holds_mask.try_emplace(&weights);
+    if (!is_new) return known->second;
+    const std::optional<double> largest = largest_element(*module, weights);
+    if (largest && weights.external) proof.weights.push_back(*weights.external);
+    return known->second = std::abs(largest.value_or(0)) >= padding::kDeepEnough;
+  };
   fill_inputs(*module, by_input(*module, options.fills), sizes, proof.result);
   const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
   const PassResult pass =

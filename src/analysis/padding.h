@@ -19,6 +19,8 @@ struct PaddingProof {
   std::vector<std::string> symbols;
   /// Pairs of symbols that are taken to be equal.
   std::vector<std::pair<std::string, std::string>> ties;
+  /// The external weights that it read, beyond those that inference reads.
+  std::vector<ExternalPlace> weights;
 };
 
 /// The verdicts alone, for a model that has no errors.

@@ -285,7 +285,12 @@ class Replay {
       const Response wanted = baseline.run(inputs);
       for (std::size_t o = 0; o < result_.differences.size(); ++o) {
         OutputDifference& worst = result_.differences[o];
-        const double difference = difference_of(got.outputs()[o].view, wanted.outputs()[o].view);
+        // Noise may leave a detector's map near 0 throughout, where a leak shows only in
+        // proportion.
+        const double least_scale =
+            plan_.outputs()[o].padding.verdict == PaddingVerdict::kExact ? 1 : 0;
+        const double difference =
+            difference_of(got.outputs()[o].view, wanted.outputs()[o].view, least_scale);
         if (difference > worst.difference) worst = {worst.name, difference, worst.request, dims};
         if (r && difference > worst_in_log[o]) {
           worst_in_log[o] = difference;

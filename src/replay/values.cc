@@ -92,13 +92,13 @@ Tensor InputValues::generate(const PlanInput& input, std::int64_t count) const {
   return values;
 }
 
-double difference_of(const TensorView& got, const TensorView& reference) {
+double difference_of(const TensorView& got, const TensorView& reference, double least_scale) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   if (got.shape != reference.shape || got.dtype != reference.dtype) return kInfinity;
   const std::vector<double> ours = numbers_of(got);
   const std::vector<double> theirs = numbers_of(reference);
   double largest = 0;
-  double scale = 1;
+  double scale = 0;
   for (std::size_t k = 0; k < ours.size(); ++k) {
     if (is_plain_float(got.dtype) && std::isfinite(theirs[k]))
       scale = std::max(scale, std::abs(theirs[k]));
@@ -106,7 +106,7 @@ double difference_of(const TensorView& got, const TensorView& reference) {
     const double gap = std::abs(ours[k] - theirs[k]);
     largest = std::isnan(gap) ? kInfinity : std::max(largest, gap);
   }
-  return largest / scale;
+  return largest / (scale > 0 ? std::max(scale, least_scale) : 1);
 }
 
 }  // namespace shapewright::replaying

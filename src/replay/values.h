@@ -25,8 +25,8 @@ class InputValues {
   std::vector<Input> inputs_;
 };
 
-/// The largest difference, over the largest finite value of `reference` or 1. Infinite if the
-/// shapes or the places of NaN differ. Both are dense.
-double difference_of(const TensorView& got, const TensorView& reference);
+/// The largest difference, over the largest finite value of `reference` or `least_scale`. Infinite
+/// if the shapes or the places of NaN differ. Both are dense.
+double difference_of(const TensorView& got, const TensorView& reference, double least_scale);
 
 }  // namespace shapewright::replaying

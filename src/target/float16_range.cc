@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "graph/source_op.h"
+#include "io/largest_element.h"
 #include "target/custom_placement.h"
 #include "target/weights.h"
 

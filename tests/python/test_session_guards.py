@@ -195,6 +195,108 @@ def test_unless_they_reach_other_positions(spread):
     assert request(mask=[[0, 1, 1]], delay=[0]) == "refused"
 
 
+# Its masked queries have closed rows even when they come last.
+BOTH_WAYS = """column = Transpose(mask); open = And(column, mask); tall = Transpose(x)
+    scores = MatMul(tall, x); masked = Where(open, scores, $-10000.0); weights = Softmax(masked)
+    raised = Add(tall, $1.0); mixed = MatMul(weights, raised); h = Transpose(mixed)
+    own = Cast<to=1>(mask); other = Cast<to=1>(w)"""
+SUM = "z = Mul(h, {}); y = ReduceSum(z)"
+BEST = "low = Neg(h); z = Where({}, low, $-10000.0); y = ReduceMax(z)"
+AGAIN = """s = MatMul(mixed, h); never = Log($0.0); t = Where({}, s, never); p = Softmax(t); z = MatMul(p, mixed)
+    y = Transpose(z)"""
+WINDOW = """z = Mul(h, {}); wide = Unsqueeze(z, $[0]); k = ConstantOfShape<value=float[1] {{1}}>($[1,1,3])
+    c = Conv<pads=[1,1]>(wide, k); y = Squeeze(c, $[0])"""
+
+
+@pytest.mark.parametrize(
+    ("reader", "right", "left"),
+    [
+        (SUM.format("own"), "padded", "padded"),
+        (SUM.format("other"), "refused", "refused"),
+        ("y = MatMul(own, mixed)", "padded", "padded"),
+        ("y = MatMul(other, mixed)", "refused", "refused"),
+        (BEST.format("mask"), "padded", "padded"),
+        (BEST.format("w"), "refused", "refused"),
+        (AGAIN.format("mask"), "padded", "padded"),
+        (AGAIN.format("w"), "refused", "refused"),
+        (WINDOW.format("own"), "padded", "refused"),
+        (WINDOW.format("other"), "refused", "refused"),
+        ("y = Gather<axis=1>(h, $[0])", "padded", "refused"),
+        ("y = Gather<axis=1>(h, $[2])", "refused", "refused"),
+        (
+            """next = Slice(own, $[1], $[9999999999], $[1]); most = Slice(h, $[0], $[-1], $[1])
+            z = Mul(most, next); y = ReduceSum(z)""",
+            "refused",
+            "refused",
+        ),
+    ],
+)
+def test_masked_rows_are_hidden_only_by_their_own_mask(reader, right, left):
+    request = serve("float[1,n] x, bool[1,n] mask, bool[1,n] w", f"{BOTH_WAYS}; {reader}")
+    by_position = "Transpose(z)" in reader or "Conv" in reader
+    for mask, wanted in [([1, 1, 1], "padded"), ([1, 1, 0], right), ([0, 1, 1], left)]:
+        keep = np.array([mask], bool) if by_position else ...
+        assert request(keep, mask=[mask], w=[[1, 1, 1]]) == wanted, mask
+
+
+@pytest.mark.parametrize(("dtype", "closed"), [("bool", 0), ("float", -np.inf)])
+def test_fused_attention_makes_no_nan_of_a_closed_row(dtype, closed):
+    inputs = f"float[1,1,n,2] x, {dtype}[1,1,n,n] mask"
+    body = "y = Attention<is_causal=1>(x, x, x, mask)"
+    request = serve(inputs, body, opset=23, fills={"mask": closed})
+    x = np.linspace(-1, 1, 6).reshape(1, 1, 3, 2)
+    for row, wanted in [([1, 0, 0], "padded"), ([0, 0, 1], "refused")]:
+        is_open = np.array([[[[1, 1, 1], row, [1, 1, 1]]]])
+        assert request(x=x, mask=np.where(is_open, 1, closed)) == wanted
+
+
+def test_a_remainder_has_the_sign_that_fmod_gives_it():
+    body = "i = Mod<fmod={}>(at, $3); y = Gather<axis=1>(x, i)"
+    for fmod, served in [(0, "padded"), (1, "refused")]:
+        request = serve("float[1,n] x, int64[1] at", body.format(fmod))
+        assert (request(at=[4]), request(at=[-3]), request(at=[-1])) == ("padded", "padded", served)
+
+
+def with_table(table):
+    body = """shape = Shape(x); ends = Gather(shape, $[1,1]); bias = Slice(table, $[0,0], ends)
+        flip = Sub($1.0, mask); closed = Mul(flip, $-10000.0); a = Add(x, closed)
+        scores = Add(a, bias); y = Softmax(scores)"""
+    model = only(build("float[1,n] x, float[1,n] mask", body, 18), "y")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(table.astype("f4"), "table"))
+    return model
+
+
+@pytest.mark.parametrize("side", [32, 512])
+def test_a_stored_mask_is_read_whatever_its_size(side):
+    ahead = np.arange(side) - np.arange(side)[:, None]
+    irregular = np.random.default_rng(0).random((side, side)) < 0.5
+    for is_open, wanted in [
+        (abs(ahead) <= 1, "exact"),
+        (ahead > 0, "unknown"),
+        (irregular, "unknown"),
+    ]:
+        model = with_table(np.where(is_open, 0, -1e9))
+        assert sw.load(model).padding("n").outputs["y"].verdict == wanted
+    model = with_table(np.where(abs(ahead) <= 1, 0, -1e4))
+    on_cpu = runtime.load(model, reference=False)
+    feed = {"x": X, "mask": np.ones((1, 3), "f4")}
+    got = sw.Session(sw.load(model), lambda x: on_cpu(None, x), "n=4,8").run(feed)["y"]
+    np.testing.assert_allclose(got, on_cpu(None, feed)[0], atol=1e-6)
+
+
+def test_a_plan_notices_when_an_external_bias_becomes_a_mask(tmp_path):
+    path = tmp_path / "model.onnx"
+    bias = np.random.default_rng(0).random((32, 32))
+    onnx.save(with_table(bias), path, save_as_external_data=True, location="weights")
+    plan = sw.load(path).plan("n=4,8")
+    assert plan.padding.outputs["y"].verdict == "exact"
+    plan.check_model(path)
+    (tmp_path / "weights").write_bytes((bias * -1e9).astype("f4").tobytes())
+    assert sw.load(path).padding("n").outputs["y"].verdict == "unknown"
+    with pytest.raises(sw.FileError, match="other weights"):
+        plan.check_model(path)
+
+
 def test_a_row_that_every_request_closes_is_not_exact():
     body = DECODER.replace("delay", "$1") + "; y = Identity(mixed)"
     assert verdict(DECODER_INPUTS, body) == "unknown"

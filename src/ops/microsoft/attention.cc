@@ -342,7 +342,7 @@ State attend_with(Context& pad, Attention attention, std::size_t mask, std::size
   } else if (rank == 3) {
     attention.add_mask(pad, kept(pad.input(mask), 3));
   } else if (rank != 0) {
-    give_up("has a kind of mask that is not followed");
+    doubt_values("has a kind of mask that is not followed");
   }
   return from_tokens(pad, attend(pad, std::move(attention)), pad.shape(0), 1);
 }

@@ -64,17 +64,17 @@ void pad_attention(Context& pad) {
   if (op.flag("is_causal")) attention.causal_offset = op.has(4) ? op.shape(4)[2] : 0;
   if (op.has(3) && !op.shape(3).empty() &&
       !pad.equal(op.shape(3).back(), attention.scores()[kKey]) && op.opset() >= 24)
-    give_up("has a mask that may be shorter than its keys");
+    doubt_values("has a mask that may be shorter than its keys");
   // Runtimes differ on whether the mask comes before the cap, which would undo it.
   if (op.float_attr("softcap", 0) != 0 && !is_plain(attention.key.axes[1]))
-    give_up("caps its scores, which is not followed");
+    doubt_values("caps its scores, which is not followed");
   if (op.has(3) && op.dtype(3) == DType::kBool) {
     attention.add_mask(pad, over_scores(pad.input(3)));
   } else if (op.has(3)) {
     attention.add_bias(pad, over_scores(pad.input(3)));
   }
   if (op.has(6) && attention.causal_offset && !is_plain(attention.query.axes[1]))
-    give_up("aligns its causal mask with nonpad_kv_seqlen, which is not followed");
+    doubt_values("aligns its causal mask with nonpad_kv_seqlen, which is not followed");
   if (op.has(6)) attention.add_lengths(pad, pad.input(6));
   pad.attempt(0, [&] { return from_tokens(pad, attend(pad, attention), pad.shape(0), along); });
   pad.attempt(1, [&] { return from_tokens(pad, attention.key, pad.shape(1), 2); });

@@ -300,6 +300,10 @@ void pad_binary(Context& pad) {
   follow_binary(pad, kWhat);
 }
 
+void pad_mod(Context& pad) {
+  follow_binary(pad, pad.op.flag("fmod") ? Binary::kFmod : Binary::kMod);
+}
+
 constexpr std::string_view kUnary = "X:T -> Y:T";
 constexpr std::string_view kBinary = "A:T B:T -> C:T";
 constexpr std::string_view kVariadic = "data:T more*:T -> result:T";
@@ -355,7 +359,7 @@ constexpr auto kElementwiseRows = std::to_array<OpRow>({
     {"Min", 6, kVariadic, without_broadcast<binary<Binary::kMin>>, pad_binary<Binary::kMin>},
     {"Min", 8, kVariadic, binary<Binary::kMin>, pad_binary<Binary::kMin>},
     {"Mish", 18, kUnary, same_shape, keeps_zero},
-    {"Mod", 10, kBinary, infer_mod, pad_binary<Binary::kMod>},
+    {"Mod", 10, kBinary, infer_mod, pad_mod},
     {"Mul", 7, kBinary, binary<Binary::kMul>, pad_binary<Binary::kMul>},
     {"Neg", 6, kUnary, unary<Unary::kNeg>, pad_unary<Unary::kNeg>},
     {"Not", 1, "X:bool -> Y:bool", unary<Unary::kNot>, pad_unary<Unary::kNot>},

@@ -7,6 +7,7 @@
 #include "ops/families.h"
 #include "ops/iteration.h"
 #include "ops/padding/loops.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/pick.h"
 #include "symbolic/algebra.h"
@@ -217,6 +218,7 @@ void pad_scan(Context& pad) {
     const std::size_t axis =
         op.axis(entry_of(op, "scan_input_axes", i - carried), whole.axes.size());
     require_full(whole.axes[axis]);
+    mixes_along(pad, whole, whole.axes[axis], padding::Runs::Spared::kNone);
     adds_trips = adds_trips || only_factor(whole.axes[axis]).grows;
     std::vector<Axis> others = whole.axes;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(axis));
@@ -229,7 +231,9 @@ void pad_scan(Context& pad) {
   }
   for (const std::string_view name : {"scan_input_directions", "scan_output_directions"}) {
     if (adds_trips && std::ranges::count(op.ints_attr(name), 1) > 0)
-      leak("scans a padded axis from its end");
+      displace("scans a padded axis from its end",
+               pad.op.shape(
+                   carried)[op.axis(entry_of(op, "scan_input_axes", 0), op.shape(carried).size())]);
   }
   std::vector<Value> results = settle(pad, 0, carried, [&](std::vector<Value> inputs) {
     inputs.insert(inputs.end(), items.begin(), items.end());

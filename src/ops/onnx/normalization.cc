@@ -156,7 +156,7 @@ void pad_mean_variance_normalization(Context& pad) {
 }
 
 void pad_dropout(Context& pad) {
-  if (!pad.parameter(2, 0).is(0)) give_up("may draw random numbers");
+  if (!pad.parameter(2, 0).is(0)) doubt_values("may draw random numbers");
   pad.set(0, pad.input(0));
 }
 

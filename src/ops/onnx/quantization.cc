@@ -6,6 +6,7 @@
 #include "ops/families.h"
 #include "ops/onnx/linear.h"
 #include "ops/onnx/window.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/pointwise.h"
 #include "ops/padding/reduce.h"
 
@@ -87,6 +88,7 @@ void pad_dynamic_quantize_linear(Context& pad) {
   if (!x.is_full() || !std::ranges::all_of(std::span(x.bounds).subspan(1),
                                            [](const Bounds& tail) { return tail.is(0); }))
     leak("takes its range from the whole tensor, padding included");
+  for (const padding::Axis& axis : x.axes) skips_along(pad, x, axis);
   pad.set(0, pointwise(pad, mix));
   for (const std::size_t o : {1U, 2U}) pad.set(o, identical(pad.op.output(o), {0}));
 }

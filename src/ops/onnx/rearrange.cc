@@ -11,6 +11,7 @@
 #include "ops/onnx/reshape.h"
 #include "ops/padding/contents.h"
 #include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/positions.h"
 
@@ -169,7 +170,7 @@ void pad_reverse_sequence(Context& pad) {
     if (stop.cause->kind != Cause::Kind::kLeak || !stop.cause->node.empty()) throw;
     displace(stop.cause->reason, size_of(time));
   }
-  mixes_along(pad, time);
+  mixes_along(pad, pad.input(0), time, padding::Runs::Spared::kNone);
   const State& lengths = pad.input(1);
   std::vector<Operand> operands{kept(x, x.axes.size()), {&lengths, {batch}}};
   const std::vector<Axis> axes = align(pad, pad.shape(0), operands, Fresh::kComputed);

@@ -4,6 +4,7 @@
 
 #include "ops/families.h"
 #include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/roles.h"
 
 namespace shapewright {
@@ -86,7 +87,7 @@ void pad_recurrent(padding::Context& pad) {
     if (op.has(i)) pad.input(i);
   }
   if (op.has(kLengths)) require_lengths(pad, kLengths, time);
-  mixes_along(pad, time);
+  mixes_along(pad, x, time, padding::Runs::Spared::kNone);
   // `batch` and `step` are the axes of the output; the last states have no step.
   const auto output = [&](std::size_t o, int batch, int step) {
     const bool reads_the_end = step == kOwn || op.string_attr("direction", "forward") != "forward";

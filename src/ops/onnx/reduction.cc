@@ -9,6 +9,7 @@
 #include "ops/onnx/reshape.h"
 #include "ops/padding/contents.h"
 #include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/moves.h"
 #include "ops/padding/reduce.h"
 
@@ -166,7 +167,7 @@ void pad_arg_extreme(Context& pad) {
   std::vector<bool> is_reduced(pad.input(0).axes.size());
   const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", 0), is_reduced.size());
   is_reduced[axis] = true;
-  only_factor(pad.input(0).axes[axis]);
+  require_same_numbers(pad.input(0).axes[axis]);
   if (pad.op.flag("select_last_index") && !is_plain(pad.input(0).axes[axis]))
     leak("takes the last extreme along a padded axis, and the padding may win");
   set_reduced(pad, is_reduced, kWhat);
@@ -181,7 +182,7 @@ void pad_cumulative(Context& pad) {
   only_factor(x.axes[axis]);
   // From the end, each valid position takes in the whole tail.
   if (pad.op.flag("reverse")) reduce(pad, x, is_summed, kWhat);
-  if (!x.term || x.term->is_rough) mixes_along(pad, x.axes[axis]);
+  mixes_along(pad, x, x.axes[axis], padding::Runs::Spared::kLast);
   State y = varying(tabulate(x.axes, [&](Zones zones) {
     if (!zones[axis].is_valid() || pad.op.flag("reverse")) zones[axis] = kAnywhere;
     return kWhat == Reduction::kSum ? sum_of(x.at(zones)) : mixed(x.at(zones));

@@ -117,8 +117,10 @@ void infer_non_max_suppression(OpContext& op) {
 void pad_top_k(Context& pad) {
   const State& x = pad.input(0);
   const std::size_t axis = pad.op.axis(pad.op.int_attr("axis", -1), x.axes.size());
-  pad.set(0, combine(pad, pad.shape(0), {kept_except(x, axis, axis + 1)}, any_of));
+  pad.attempt(0,
+              [&] { return combine(pad, pad.shape(0), {kept_except(x, axis, axis + 1)}, any_of); });
   pad.attempt(1, [&] {
+    require_same_numbers(x.axes[axis]);
     return combine(pad, pad.shape(1), {kept_except(x, axis, axis + 1)},
                    [](std::span<const Bounds>) { return Bounds{0}; });
   });

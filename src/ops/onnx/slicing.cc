@@ -336,7 +336,7 @@ Reach reach_of_pad(Context& pad, std::size_t axis, Expr before, Expr after, cons
     reach.keeps_zones = pad.runs.proves_in_both(ge(after, 0));
   } else if (!pad.runs.proves(le(before, 0))) {
     if (mode == "wrap" && !is_plain(pad.input(0).axes[axis]))
-      leak("copies the end of a padded axis to its start");
+      displace("copies the end of a padded axis to its start", pad.op.shape(0)[axis]);
     const Expr copied = mode == "reflect" ? before + 1 : 1;
     reach.outputs_within = [=](Expr inputs) {
       return select(ge(inputs, copied), inputs + before, 0);

@@ -25,6 +25,7 @@ void Attention::add_mask(Context& pad, Operand mask) {
 
 void Attention::add_bias(Context& pad, const Operand& bias) {
   biases.push_back(repeated(pad, scores(), bias));
+  unread.insert(unread.end(), bias.state->unread.begin(), bias.state->unread.end());
 }
 
 void Attention::add_lengths(Context& pad, const State& lengths) {
@@ -82,7 +83,10 @@ State attend(Context& pad, Attention attention) {
   scores.term = term::scores();
   for (const State& bias : attention.biases)
     scores.term = term::make(TermOp::kAdd, {scores.term, level_of(bias, DType::kFloat32)});
-  const State weights = softmax(pad, scores, {false, false, true});
+  pad.unread = attention.unread;
+  // ONNX Runtime's kernels put the lowest float for -inf, so a closed row is no NaN.
+  constexpr double kAsGoodAsClosed = -1e30;
+  const State weights = softmax(pad, scores, {false, false, true}, kAsGoodAsClosed);
   return contract(pad, slice_of(shape, 0, 2), {shape[kKey]},
                   {kept(weights, 3), {&attention.value, {kBatch, kKey}}});
 }

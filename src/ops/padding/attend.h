@@ -23,6 +23,8 @@ struct Attention {
   std::optional<Expr> causal_offset;
   /// What a closed position adds to its score.
   double closed = -kInfinity;
+  /// State::unread of the biases.
+  std::vector<const Constant*> unread;
 
   Shape scores() const;
   /// Adds a tensor that is 0 where a position is closed, or one that is added to the scores.

@@ -59,8 +59,13 @@ TermPtr applied(Binary what, const TermPtr& a, const TermPtr& b) {
       return term::negated(term::less(b, a));
     case Binary::kGreaterOrEqual:
       return term::negated(term::less(a, b));
-    case Binary::kFmod:
-      break;
+    case Binary::kFmod: {
+      const auto minus = [](const TermPtr& x) { return make(kSub, {term::number(0), x}); };
+      const TermPtr divisor = make(kMax, {b, minus(b)});
+      return term::choice(term::less(a, term::number(0)),
+                          minus(applied(Binary::kMod, minus(a), divisor)),
+                          applied(Binary::kMod, a, divisor));
+    }
   }
   return nullptr;
 }
@@ -137,7 +142,7 @@ TermPtr binary_term(Context& pad, Binary what) {
     if (!(is_known(a) && is_known(b)) && !is_mild(b) && !(what == Binary::kMul && is_mild(a)))
       return nullptr;
   }
-  const bool may_be_rough = is_float(dtype) && what != Binary::kMod;
+  const bool may_be_rough = is_float(dtype) && what != Binary::kMod && what != Binary::kFmod;
   TermPtr result = broadcast(pad, 0, may_be_rough);
   for (std::size_t i = 1; result && i < pad.op.input_count(); ++i) {
     result = applied(what, result, broadcast(pad, i, may_be_rough));

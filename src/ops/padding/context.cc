@@ -90,6 +90,8 @@ void Context::set(std::size_t output, State state) {
   }
   if (value.kind != ValueKind::kTensor || (state.term && state.term->weight > kHeaviestTerm))
     state.term = nullptr;
+  state.fills_read = fills_read;
+  state.unread = is_float(value.dtype) ? unread : std::vector<const Constant*>();
   outputs_[output] = std::make_shared<const State>(std::move(state));
 }
 
@@ -116,6 +118,7 @@ CausePtr Context::placed(const CausePtr& cause) const {
   if (!cause->node.empty()) return cause;
   Cause own = *here(cause->reason, cause->kind);
   own.along = cause->along;
+  own.keeps_places = cause->keeps_places;
   return std::make_shared<const Cause>(std::move(own));
 }
 
@@ -132,6 +135,8 @@ const StatePtr& state_of(Value& value) {
 
 State identical(const Value& value, Bounds bounds) {
   State state{.has_axes = value.shape.has_value(), .bounds = {stored_as(bounds, value.dtype)}};
+  if (value.constant != nullptr && !value.constant->data && is_float(value.dtype))
+    state.unread = {value.constant};
   for (const Expr dim : value.shape.value_or(Shape())) state.axes.push_back({{dim, dim}});
   return state;
 }

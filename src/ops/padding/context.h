@@ -27,6 +27,9 @@ class Context {
   OpContext& op;
   /// Set by a rule whose output tells by its axes where the stray inputs went.
   bool has_placed_strays = false;
+  /// Those of all its sources, and then of its outputs. A rule that knows better changes them.
+  std::uint64_t fills_read = 0;
+  std::vector<const Constant*> unread;
 
   /// Throws Stop if nothing of it is known to match.
   const State& input(std::size_t i) { return *shared_input(i); }

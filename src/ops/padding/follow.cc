@@ -7,6 +7,7 @@
 
 #include "ops/padding/context.h"
 #include "ops/padding/layout.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/positions.h"
 #include "ops/padding/roles.h"
 #include "symbolic/algebra.h"
@@ -95,6 +96,20 @@ std::optional<State> from_formulas(Context& pad, const Value& value) {
   return std::nullopt;
 }
 
+void inherit(Context& pad, std::span<Value* const> sources) {
+  constexpr std::size_t kMostUnread = 256;
+  for (Value* source : sources) {
+    const State& read = *state_of(*source);
+    pad.fills_read |= fills_read(read);
+    for (const Constant* weights : read.unread) {
+      if (std::ranges::count(pad.unread, weights) == 0) pad.unread.push_back(weights);
+    }
+  }
+  if (pad.unread.size() <= kMostUnread) return;
+  std::erase_if(pad.unread, [&](const Constant* each) { return !pad.runs.holds_mask(*each); });
+  if (!pad.unread.empty()) pad.unread.resize(1);
+}
+
 // Gives why the outputs that the roles did not set are lost.
 CausePtr apply_roles(Context& pad, const AxisRoles& roles) {
   const auto unknown = [&](std::string_view why) { return pad.here(why, Cause::Kind::kUnknown); };
@@ -162,12 +177,15 @@ void follow_node(Runs& runs, OpContext& op, const AxisRoles& roles, std::span<Va
   }
   if (open.empty()) return;
 
+  inherit(pad, sources);
   const CausePtr failure = apply_roles(pad, roles);
   for (const std::size_t o : open) {
     Value& output = op.output(o);
     output.padding = failure ? nullptr : pad.outputs()[o];
     if (all_identical && !is_random && !(output.padding && output.padding->is_identical())) {
-      output.padding = std::make_shared<const State>(identical(output));
+      State same = identical(output);
+      same.unread = pad.unread;
+      output.padding = std::make_shared<const State>(std::move(same));
     } else if (!output.padding) {
       output.padding = std::make_shared<const State>(lost(first_loss(
           sources, failure

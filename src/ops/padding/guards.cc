@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "ops/padding/contents.h"
+#include "ops/padding/masked_rows.h"
 #include "symbolic/scope.h"
 
 namespace shapewright::padding {
@@ -22,6 +23,20 @@ constexpr std::array<double, 3> kOrdinaryValues{1, 0, 1000};
 constexpr std::array<double, 3> kOrdinaryIndices{0, 1, 1000};
 constexpr int kMostOrdinaryRequests = 243;
 constexpr std::int64_t kStepsOfATrial = 2'000'000;
+
+// A mask that is multiplied or added would outweigh any other at the value 1000.
+bool is_computed_with(const Guard& guard, std::size_t input) {
+  std::vector<bool> is_input;
+  for (const program::GuardStep& step : guard.steps) {
+    const bool reads =
+        std::ranges::any_of(step.args, [&](std::uint32_t arg) { return is_input[arg]; });
+    if (reads && step.op >= TermOp::kAdd && step.op <= TermOp::kDiv) return true;
+    is_input.push_back(step.op == TermOp::kStore
+                           ? reads && step.slot != static_cast<std::uint32_t>(DType::kBool)
+                           : step.op == TermOp::kLoad && step.slot == input);
+  }
+  return false;
+}
 
 // Only the verdict rests on this: a Session runs the guard on the real request.
 bool find_example(Context& pad, Guard& guard) {
@@ -42,15 +57,18 @@ bool find_example(Context& pad, Guard& guard) {
   program::GuardChecker checker;
   for (int request = 0; request < kMostOrdinaryRequests; ++request) {
     auto digits = static_cast<std::size_t>(request);
-    bool has_fill = false;
+    bool is_odd = false;
     for (const std::size_t input : guard.inputs()) {
       const double value = values.at(digits % values.size());
       digits /= values.size();
       guard.example[static_cast<std::uint32_t>(input)] = value;
-      has_fill = has_fill || pad.runs.fills.at(input) == value;
+      const std::optional<double> fill = pad.runs.fills.at(input);
+      is_odd =
+          is_odd || fill == value ||
+          (fill && value > 1 && guard.kind == Guard::Kind::kRow && is_computed_with(guard, input));
     }
     if (digits > 0) break;
-    if (!has_fill && checker.holds(guard, registers, load, kStepsOfATrial).value_or(true))
+    if (!is_odd && checker.holds(guard, registers, load, kStepsOfATrial).value_or(true))
       return true;
   }
   return false;
@@ -68,7 +86,7 @@ std::optional<Guard> guard_of(Context& pad, const TermPtr& test, Expr along) {
 }
 
 bool add_guard(Context& pad, Guard::Kind kind, std::string text, Expr along, const TermPtr& test,
-               const TermPtr& once_mixed = nullptr) {
+               std::span<const TermPtr> stricter = {}) {
   std::optional<Guard> guard = guard_of(pad, test, along);
   if (!guard) return false;
   guard->kind = kind;
@@ -82,9 +100,13 @@ bool add_guard(Context& pad, Guard::Kind kind, std::string text, Expr along, con
   if (kind != Guard::Kind::kTie && !find_example(pad, *guard)) return false;
   guard->node = pad.op.label();
   guard->text = std::move(text);
-  std::optional<Guard> stricter = guard_of(pad, once_mixed, along);
-  if (once_mixed && !stricter) return false;
-  pad.runs.guards.push_back({*std::move(guard), std::move(stricter)});
+  Runs::Guarded guarded{*std::move(guard)};
+  for (const TermPtr& each : stricter) {
+    std::optional<Guard> other = guard_of(pad, each, along);
+    if (!other) return false;
+    guarded.stricter.push_back(*std::move(other));
+  }
+  pad.runs.guards.push_back(std::move(guarded));
   return true;
 }
 
@@ -114,7 +136,12 @@ TermPtr is_masked_key(Context& pad, const TermPtr& scores, std::size_t key, std:
     const TermPtr filled = term::replaced(mask, [&](const Term& part) -> std::optional<TermPtr> {
       if (part.op != TermOp::kLoad || !part.reads(key)) return std::nullopt;
       const std::optional<double> fill = pad.runs.fills.at(part.slot);
-      return fill ? term::number(*fill) : nullptr;
+      if (!fill) return nullptr;
+      // Whatever else is made of this element is then as in the padding, too.
+      const TermPtr is_fill =
+          term::make(TermOp::kEqual, {std::make_shared<const Term>(part), term::number(*fill)});
+      is_masked = term::both(is_masked, is_fill);
+      return term::number(*fill);
     });
     is_masked = term::both(
         is_masked, term::make(TermOp::kEqual, {mask, term::at(filled, key, term::size(size))}));
@@ -162,7 +189,7 @@ void require_lengths(Context& pad, std::size_t input, const Axis& axis) {
 }
 
 bool guard_rows(Context& pad, const State& x, const TermPtr& scores,
-                const std::vector<bool>& is_reduced, double closed) {
+                const std::vector<bool>& is_reduced, double closed, bool is_by_key) {
   if (!scores) return false;
   const Shape shape = x.shape();
   TermPtr is_open = term::negated(term::less(
@@ -174,20 +201,19 @@ bool guard_rows(Context& pad, const State& x, const TermPtr& scores,
     is_open = term::somewhere(key = k, shape[k], is_open);
     along = along + shape[k];
   }
-  const auto add = [&](std::string_view but, const TermPtr& test, const TermPtr& once_mixed) {
+  const auto add = [&](std::string_view but, std::vector<TermPtr> tests) {
+    for (TermPtr& test : tests) test = term::everywhere(shape, test);
     return add_guard(pad, Guard::Kind::kRow,
                      fmt::format("each row of scores at {} keeps a position that is not masked{}",
                                  quote(pad.op.label()), but),
-                     along, term::everywhere(shape, test), term::everywhere(shape, once_mixed));
+                     along, tests[0], std::span(tests).subspan(1));
   };
-  const std::optional<std::size_t> query =
-      std::ranges::count(is_reduced, true) == 1 ? query_axis(pad, x, *scores, key) : std::nullopt;
+  const std::optional<std::size_t> query = is_by_key && std::ranges::count(is_reduced, true) == 1
+                                               ? query_axis(pad, x, *scores, key)
+                                               : std::nullopt;
   const TermPtr is_masked = query ? is_masked_key(pad, scores, key, *query, shape[key]) : nullptr;
-  if (!is_masked) {
-    // A mask by position alone lets masked queries of earlier layers through.
-    if (!scores->has_loads) mixes_along(pad, x.axes[key]);
-    return add("", is_open, nullptr);
-  }
+  std::optional<Guard> mask = guard_of(pad, term::everywhere(shape, is_masked), shape[key]);
+  if (!mask) return add("", {is_open});
   const auto masked_at = [&](std::size_t axis, Expr offset) {
     return term::at(is_masked, key,
                     term::make(TermOp::kAdd, {term::position(axis), term::size(offset)}));
@@ -195,17 +221,30 @@ bool guard_rows(Context& pad, const State& x, const TermPtr& scores,
   const TermPtr is_spared =
       term::both(masked_at(*query, pad.op.simplify(shape[key] - shape[*query])),
                  term::somewhere(key, shape[key], term::negated(is_masked)));
-  // Masked positions that come last are as harmless as the padding that follows them.
   const TermPtr come_last = term::negated(term::somewhere(
       key, shape[key] - 1, term::both(is_masked, term::negated(masked_at(key, 1)))));
-  pad.runs.spares_masked_rows = true;
-  return add(", unless the request masks its own position", term::one_of(is_spared, is_open),
-             term::one_of(term::both(is_spared, come_last), is_open));
+  const auto is_same = [&](const Runs::SparingMask& known) {
+    return known.is_masked.steps == mask->steps && known.is_masked.code == mask->code;
+  };
+  if (std::ranges::none_of(pad.runs.sparing_masks, is_same))
+    pad.runs.sparing_masks.push_back({shape[key], inputs_in(is_masked), *std::move(mask)});
+  return add(kUnlessMasked, {term::one_of(is_spared, is_open),
+                             term::one_of(term::both(is_spared, come_last), is_open), is_open});
 }
 
-void mixes_along(Context& pad, const Axis& axis) {
-  if (pad.runs.spares_masked_rows && std::ranges::any_of(axis, &Factor::grows))
-    pad.runs.mixes_masked_rows = true;
+void masks_along(Context& pad, const State& x, const TermPtr& scores, std::size_t key,
+                 bool is_by_key) {
+  if (pad.runs.sparing_masks.empty()) return;
+  const Axis& axis = x.axes[key];
+  if (!is_by_key || !scores) {
+    // A causal mask hides the rows that come last.
+    return mixes_along(pad, x, axis,
+                       scores && !scores->has_loads ? Runs::Spared::kLast : Runs::Spared::kNone);
+  }
+  const Shape shape = x.shape();
+  const std::size_t query = query_axis(pad, x, *scores, key).value_or(Term::kMostAxes);
+  const TermPtr is_masked = is_masked_key(pad, scores, key, query, shape[key]);
+  skips_along(pad, x, axis, guard_of(pad, term::everywhere(shape, is_masked), shape[key]));
 }
 
 }  // namespace shapewright::padding

@@ -28,7 +28,8 @@ class AxisFinder {
     for (const std::int32_t symbol : symbolic::symbols_in(shape_[k])) pad_.runs.trust(symbol);
     Factor factor = pad_.runs.factor(shape_[k]);
     if (!factor.grows) return {factor};
-    if (is_at_stake(factor.size)) {
+    if (is_at_stake(factor.size) ||
+        (cause_->kind == Cause::Kind::kUnknown && !cause_->keeps_places)) {
       has_moved_an_axis_ = true;
     } else if (const Axis* same = as_long_as(factor.size)) {
       Axis axis = *same;
@@ -116,15 +117,23 @@ State laid_out(Context& pad, std::span<Value* const> sources, const Value& outpu
     }
     if (cause->kind == Cause::Kind::kStray && !finder.has_moved_an_axis() && output.from_data)
       state.stray = cause;
+    if (cause->kind == Cause::Kind::kRenumbered) state.stray = cause;
     // A position that is worked out from a padded size is another position.
     state.differs =
         std::ranges::none_of(sources, [](Value* source) { return is_size(*state_of(*source)); });
   }
   forget_borders(state);
+  const bool can_decode = std::ranges::any_of(sources, [](Value* source) {
+    const State& read = *state_of(*source);
+    return is_size(read) || !std::ranges::all_of(read.axes, is_in_place);
+  });
   for (Value* source : sources) {
     const State& read = *state_of(*source);
     state.differs = state.differs || read.differs;
-    if (!state.stray && !pad.has_placed_strays) state.stray = read.stray;
+    if (state.stray || pad.has_placed_strays) continue;
+    if (read.lost && !is_size(read)) state.stray = read.lost;
+    if (read.stray && !(can_decode && read.stray->kind == Cause::Kind::kRenumbered))
+      state.stray = read.stray;
   }
   return state;
 }

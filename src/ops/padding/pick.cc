@@ -9,6 +9,7 @@
 #include "ops/index_pattern.h"
 #include "ops/padding/contents.h"
 #include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 #include "ops/padding/positions.h"
 #include "symbolic/algebra.h"
 
@@ -67,8 +68,8 @@ class Picker {
       moving.push_back(k);
     }
     if (!runs_.is_same(ramp)) {
-      if (factor.grows) stray(kFromTheEnd, {factor});
-      leak("reads positions that depend on the padded size");
+      stray(factor.grows ? kFromTheEnd : "reads positions that depend on the padded size",
+            {factor});
     }
     if (factor.is_plain()) return;
     const std::optional<Extremes> read =
@@ -140,6 +141,16 @@ void check_listed_index(Context& pad, const Index& index, const Axis& axis, cons
   }
 }
 
+// A request that has a row spared leaves some position unmasked. If the masked come last, that is
+// the first.
+Runs::Spared spared_by(const Index& index) {
+  if (!index.ramp || index.ramp->base != 0) return Runs::Spared::kNone;
+  if (counting_axis(*index.ramp)) return Runs::Spared::kAll;
+  const auto is_zero = [](Expr step) { return step == 0; };
+  return std::ranges::all_of(index.ramp->steps, is_zero) ? Runs::Spared::kLast
+                                                         : Runs::Spared::kNone;
+}
+
 TermPtr picked_term(Context& pad, const Shape& shape, const Operand& data,
                     std::span<const Index> indices) {
   const State& x = *data.state;
@@ -201,7 +212,7 @@ State pick(Context& pad, const Shape& shape, Operand data, std::vector<Index> in
     const Axis& axis = x.axes.at(index.axis);
     if (index.operand) index.operand = *++aligned;
     if (axis.size() == 1 && axis[0].is_flat && axis[0].is_full()) continue;
-    if (pad.op.input(0).from_data && (!x.term || x.term->is_rough)) mixes_along(pad, axis);
+    if (pad.op.input(0).from_data) mixes_along(pad, x, axis, spared_by(index));
     if (!index.ramp) {
       check_listed_index(pad, index, axis, shape);
       continue;
@@ -240,11 +251,15 @@ State viewed(Context& pad, const View& view, const Shape& shape) {
     indices.back().ramp->steps[k] = walk.step;
   }
   std::optional<Split> split = x.split;
+  std::optional<State> banded;
   if (const Constant* stored = pad.op.input(0).constant;
       stored != nullptr &&
       !std::ranges::all_of(shape, [&](Expr dim) { return pad.runs.is_same(dim); })) {
     split = find_triangle(*stored);
+    if (!split) banded = with_bands(x, *stored);
   }
+  if (banded) data.state = &*banded;
+  if (banded || split) pad.unread.clear();
   State y = pick(pad, shape, std::move(data), std::move(indices));
   if (!split) return y;
   for (std::size_t k = 0; k < shape.size(); ++k) {

@@ -1,6 +1,7 @@
 #include "ops/padding/positions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ops/padding/roles.h"
@@ -16,6 +17,46 @@ std::vector<Axis> axes_of(Runs& runs, const Shape& shape, const Ramp& ramp) {
   for (std::size_t k = 0; k < shape.size(); ++k)
     axes.emplace_back(1, runs.factor(shape[k]))[0].is_flat = ramp.steps.at(k) == 0;
   return axes;
+}
+
+// The diagonals of a square, as column less row, from `first` up to the next band's.
+struct Band {
+  std::int64_t first = 0;
+  double value = 0;
+};
+
+// Empty unless it is a square of a few such bands, as causal masks and sliding windows are.
+std::vector<Band> bands_of(const Constant& constant) {
+  constexpr std::size_t kMostBands = 5;
+  const std::size_t rank = constant.dims.size();
+  if (rank < 2 || constant.count > kLargestTriangle) return {};
+  const std::int64_t side = constant.dims.back();
+  Constant stored = constant;
+  if (!stored.data) stored.data = constant.bulk;
+  if (side < 2 || constant.dims[rank - 2] != side || constant.count != side * side || !stored.data)
+    return {};
+  const auto at = [&](std::int64_t row, std::int64_t column) {
+    const std::int64_t i = row * side + column;
+    return is_float(stored.dtype) ? stored.real_at(i) : static_cast<double>(stored.integer_at(i));
+  };
+  std::vector<Band> bands;
+  for (std::int64_t diagonal = 1 - side; diagonal < side; ++diagonal) {
+    const double value = diagonal < 0 ? at(-diagonal, 0) : at(0, diagonal);
+    if (bands.empty() || bands.back().value != value) bands.push_back({diagonal, value});
+    if (bands.size() > kMostBands || std::isnan(value)) return {};
+  }
+  for (std::int64_t row = 1; row < side; ++row) {
+    for (std::int64_t column = 1; column < side; ++column) {
+      if (at(row, column) != at(row - 1, column - 1)) return {};
+    }
+  }
+  return bands;
+}
+
+Ramp diagonal_ramp(const Constant& square) {
+  std::vector<Expr> steps(square.dims.size() - 2, 0);
+  steps.insert(steps.end(), {-1, 1});
+  return {0, std::move(steps)};
 }
 
 }  // namespace
@@ -89,27 +130,25 @@ State from_split(Runs& runs, const Shape& shape, const Split& split) {
 }
 
 std::optional<Split> find_triangle(const Constant& constant) {
-  const std::size_t rank = constant.dims.size();
-  if (rank < 2 || constant.count > kLargestTriangle) return std::nullopt;
-  const std::int64_t side = constant.dims.back();
-  if (side < 2 || constant.dims[rank - 2] != side || constant.count != side * side)
+  const std::vector<Band> bands = bands_of(constant);
+  if (bands.empty() || bands.size() > 2 || (bands.size() == 2 && bands[1].first != 1))
     return std::nullopt;
-  Constant stored = constant;
-  if (!stored.data) stored.data = constant.bulk;
-  if (!stored.data) return std::nullopt;
-  const auto at = [&](std::int64_t row, std::int64_t column) {
-    const std::int64_t i = row * side + column;
-    return is_float(stored.dtype) ? stored.real_at(i) : static_cast<double>(stored.integer_at(i));
-  };
-  Split split{{0, std::vector<Expr>(rank, 0)}, Bounds::of(at(0, 1)), Bounds::of(at(0, 0))};
-  for (std::int64_t row = 0; row < side; ++row) {
-    for (std::int64_t column = 0; column < side; ++column) {
-      if (!(column > row ? split.above : split.rest).is(at(row, column))) return std::nullopt;
-    }
+  return Split{diagonal_ramp(constant), Bounds::of(bands.back().value), Bounds::of(bands[0].value)};
+}
+
+std::optional<State> with_bands(State table, const Constant& constant) {
+  const std::vector<Band> bands = bands_of(constant);
+  if (bands.empty()) return std::nullopt;
+  const TermPtr diagonal = term::ramp(diagonal_ramp(constant));
+  Bounds& bounds = table.bounds[0] = Bounds::of(bands[0].value);
+  table.term = term::number(bands[0].value);
+  for (const Band& band : std::span(bands).subspan(1)) {
+    table.term = term::choice(term::less(diagonal, term::number(static_cast<double>(band.first))),
+                              table.term, term::number(band.value));
+    bounds = join(bounds, Bounds::of(band.value));
   }
-  split.ramp.steps[rank - 2] = -1;
-  split.ramp.steps[rank - 1] = 1;
-  return split;
+  bounds.by_position = true;
+  return table;
 }
 
 }  // namespace shapewright::padding

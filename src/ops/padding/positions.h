@@ -27,5 +27,7 @@ State from_split(Runs& runs, const Shape& shape, const Split& split);
 /// A stored matrix, or one with leading axes of 1, that is one number above its diagonal and
 /// another elsewhere: a causal mask.
 std::optional<Split> find_triangle(const Constant& constant);
+/// The state of a stored square with a term, if it has one value in each of a few diagonal bands.
+std::optional<State> with_bands(State table, const Constant& constant);
 
 }  // namespace shapewright::padding

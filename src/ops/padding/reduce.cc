@@ -8,6 +8,7 @@
 
 #include "ops/padding/contents.h"
 #include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 
 namespace shapewright::padding {
 namespace {
@@ -80,33 +81,50 @@ std::string_view complaint(Reduction what) {
 
 // A finite mask hides the padding only beside a position that it does not mask.
 void require_open_rows(Context& pad, const State& x, const std::vector<bool>& is_reduced,
-                       Reduction what, Bounds tail) {
-  Bounds valid = x.bounds[0];
+                       Reduction what, Bounds tail, double floor) {
+  const bool is_least = what == Reduction::kMin || what == Reduction::kArgMin;
+  const auto signed_as_scores = [&](const Bounds& bounds) { return is_least ? -bounds : bounds; };
+  tail = signed_as_scores(tail);
   TermPtr scores = level_of(x, DType::kFloat32);
-  if (what == Reduction::kMin || what == Reduction::kArgMin) {
-    tail = -tail;
-    valid = -valid;
-    scores = term::make(TermOp::kSub, {term::number(0), scores});
+  if (is_least) scores = term::make(TermOp::kSub, {term::number(0), scores});
+  const auto holds_mask = [&](const Constant* weights) { return pad.runs.holds_mask(*weights); };
+  const bool is_outdone =
+      what != Reduction::kLogSumExp && tail.hi <= signed_as_scores(x.bounds[0]).lo;
+  // The padded rows too: a causal mask hides nothing from those.
+  const Bounds in_any_row =
+      signed_as_scores(*tail_of(x, Zones(x.axes.size(), kAnywhere), is_reduced));
+  const bool is_by_key = in_any_row.hi == -kInfinity || in_any_row.top() <= -kDeepEnough;
+  for (std::size_t k = 0; k < is_reduced.size(); ++k) {
+    if (is_reduced[k] && is_outdone) skips_along(pad, x, x.axes[k]);
+    if (is_reduced[k] && !is_outdone) masks_along(pad, x, scores, k, is_by_key);
   }
-  if (tail.is(-kInfinity) || (what != Reduction::kLogSumExp && tail.hi <= valid.lo)) return;
-  if (!guard_rows(pad, x, scores, is_reduced, tail.top()))
-    give_up("has a mask that may close a whole row, whose weight would then reach the padding");
+  const double closed = std::max(tail.top(), floor);
+  if (closed == -kInfinity || is_outdone) return;
+  if (std::ranges::any_of(pad.unread, holds_mask) ||
+      !guard_rows(pad, x, scores, is_reduced, closed, is_by_key)) {
+    doubt_values(
+        "has a mask that may close a whole row, whose weight would then reach the padding");
+  }
 }
 
 void require_harmless(Context& pad, const State& x, const std::vector<bool>& is_reduced,
-                      Reduction what) {
+                      Reduction what, double floor = -kInfinity) {
   const Zones valid(x.axes.size(), kValid);
   const std::optional<Bounds> tail = tail_of(x, valid, is_reduced);
   if (tail && !is_harmless(pad, *tail, x.at(valid), what)) {
     if (tail->may_be_nan && what != Reduction::kMean)
-      give_up("reads padding that may have become NaN or infinite, which no mask or 0 cancels");
+      doubt_values(
+          "reads padding that may have become NaN or infinite, which no mask or 0 cancels");
     leak(std::string(complaint(what)));
   }
   for (std::size_t k = 0; k < x.axes.size(); ++k) {
     if (is_reduced[k]) require_full(x.axes[k]);
   }
   if (!tail) return;
-  if (what >= Reduction::kMax) require_open_rows(pad, x, is_reduced, what, *tail);
+  if (what >= Reduction::kMax) require_open_rows(pad, x, is_reduced, what, *tail, floor);
+  for (std::size_t k = 0; what < Reduction::kMax && k < x.axes.size(); ++k) {
+    if (is_reduced[k]) skips_along(pad, x, x.axes[k]);
+  }
   pad.assume(kStaysFinite);
 }
 
@@ -201,12 +219,24 @@ State with_unit_axes(State x, const std::vector<bool>& is_reduced, std::size_t r
 
 State contract(Context& pad, const Shape& shape, const Shape& inner,
                std::vector<Operand> operands) {
-  const State terms =
+  std::uint64_t fills = 0;
+  bool has_weights_of_0 = false;
+  for (const Operand& operand : operands) {
+    std::vector<bool> is_inner;
+    for (const int role : operand.roles) is_inner.push_back(role >= std::ssize(shape));
+    const auto tail = tail_of(*operand.state, Zones(is_inner.size(), kValid), is_inner);
+    fills |= fills_read(*operand.state);
+    // As a softmax gives them, which has answered for the spared rows.
+    has_weights_of_0 = has_weights_of_0 || (tail && tail->is(0) && fills_read(*operand.state) == 0);
+  }
+  pad.unread.clear();
+  State terms =
       combine(pad, concat(shape, inner), std::move(operands), [](std::span<const Bounds> factors) {
         Bounds product = Bounds::of(1);
         for (const Bounds& factor : factors) product = product * factor;
         return product;
       });
+  terms.fills_read = has_weights_of_0 ? 0 : fills;
   std::vector<bool> is_reduced(terms.axes.size(), true);
   std::fill_n(is_reduced.begin(), shape.size(), false);
   return reduce(pad, terms, is_reduced, Reduction::kSum);
@@ -225,8 +255,10 @@ State multiply(Context& pad, const Shape& shape, const State& a, const State& b)
   return contract(pad, shape, {a.shape().back()}, {left, right});
 }
 
-State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced) {
-  require_harmless(pad, x, is_reduced, Reduction::kLogSumExp);
+State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced, double floor) {
+  require_harmless(pad, x, is_reduced, Reduction::kLogSumExp, floor);
+  pad.fills_read = 0;
+  pad.unread.clear();
   return tabulate(x.axes, [&](const Zones& zones) {
     const Zones valid_part = with(zones, is_reduced, kValid);
     const Bounds row = x.at(with(zones, is_reduced, kAnywhere));

@@ -33,7 +33,9 @@ State with_unit_axes(State x, const std::vector<bool>& is_reduced, std::size_t r
 State contract(Context& pad, const Shape& shape, const Shape& inner, std::vector<Operand> operands);
 /// Of matrices, or stacks of them, as MatMul multiplies.
 State multiply(Context& pad, const Shape& shape, const State& a, const State& b);
-State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced);
+/// Scores below `floor` may all count as equal.
+State softmax(Context& pad, const State& x, const std::vector<bool>& is_reduced,
+              double floor = -kInfinity);
 
 /// Whether a mask has pushed these scores so far down that their exponential vanishes, if the
 /// scores themselves are small. It records that assumption.

@@ -106,6 +106,12 @@ const Factor& only_factor(const Axis& axis) {
   return axis.at(0);
 }
 
+void require_same_numbers(const Axis& axis) {
+  if (axis.size() == 1) return;
+  displace(fmt::format("gives positions that moved because {}", axis[1].merge->reason),
+           size_of(axis), Cause::Kind::kRenumbered);
+}
+
 std::vector<Axis> align(Context& pad, const Shape& shape, std::span<Operand> operands,
                         Fresh fresh) {
   std::vector<Axis> axes(shape.size());
@@ -116,7 +122,10 @@ std::vector<Axis> align(Context& pad, const Shape& shape, std::span<Operand> ope
     for (std::size_t a = 0; a < operand.roles.size(); ++a) {
       const Axis& axis = operand.state->axes[a];
       int& role = operand.roles[a];
-      if (role == kWhole) require_whole(axis);
+      if (role == kWhole) {
+        require_whole(axis);
+        if (fresh == Fresh::kComputed) pad.unread.clear();
+      }
       if (role < 0) continue;
       const auto k = static_cast<std::size_t>(role);
       if (!runs_along(pad, axis, shape.at(k))) {
@@ -137,7 +146,8 @@ std::vector<Axis> align(Context& pad, const Shape& shape, std::span<Operand> ope
     if (!axes[k].empty()) continue;
     axes[k] = {pad.runs.factor(shape[k])};
     axes[k][0].is_flat = is_repeated[k];
-    if (axes[k][0].grows && !is_repeated[k]) leak("computes a length that padding changes");
+    if (axes[k][0].grows && !is_repeated[k])
+      displace("computes a length that padding changes", shape[k]);
   }
   return axes;
 }
@@ -199,6 +209,6 @@ void follow_letters(Context& pad, std::string_view letters) {
   }
 }
 
-void by_chance(Context&) { give_up("draws random numbers"); }
+void by_chance(Context&) { doubt_values("draws random numbers"); }
 
 }  // namespace shapewright::padding

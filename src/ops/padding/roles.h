@@ -37,6 +37,8 @@ Operand kept_except(const State& state, std::size_t first, std::size_t last = SI
 void require_full(const Axis& axis);
 /// Throws Stop unless its valid positions come first.
 const Factor& only_factor(const Axis& axis);
+/// The same, for a node that gives positions along it.
+void require_same_numbers(const Axis& axis);
 
 /// What an output axis is that no operand keeps.
 enum class Fresh : std::uint8_t {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -43,17 +44,26 @@ class Runs {
   /// Set if the padded run is expected to fail, so that no output can be trusted.
   CausePtr failure;
 
+  /// Which rows that the request masks may differ: see masked_rows.h.
+  enum class Spared : std::uint8_t { kAll, kLast, kNone };
   struct Guarded {
     program::Guard guard;
-    /// Its code and steps if `mixes_masked_rows`.
-    std::optional<program::Guard> once_mixed;
+    /// Empty, or what it becomes under kLast and kNone.
+    std::vector<program::Guard> stricter;
+  };
+  struct SparingMask {
+    Expr keys;
+    /// A bit for each input that it reads.
+    std::uint64_t inputs = 0;
+    program::Guard is_masked;
   };
   std::vector<Guarded> guards;
+  std::vector<SparingMask> sparing_masks;
+  Spared spared = Spared::kAll;
+  /// Whether weights have an element as large as a mask's. Those that are absent have none.
+  std::function<bool(const Constant&)> holds_mask;
   /// Of each input, if it is padded.
   std::vector<std::optional<double>> fills;
-  /// A guard lets the rows of masked queries differ, and then a node may spread them.
-  bool spares_masked_rows = false;
-  bool mixes_masked_rows = false;
   /// Whether a comparison of positions with lengths is taken to close the padding.
   bool reads_lengths = true;
   /// See layout.h.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ops/padding/guards.h"
+#include "ops/padding/masked_rows.h"
 
 namespace shapewright::padding {
 namespace {
@@ -29,7 +29,10 @@ State slide(Context& pad, const Shape& shape, Operand x, std::span<const Reach> 
   std::vector<Axis> axes = align(pad, others, std::span(&x, 1), Fresh::kComputed);
   for (const Reach& reach : reaches) {
     const Factor& from = only_factor(x.state->axes[reach.axis]);
-    if (!reach.keeps_zones) mixes_along(pad, {from});
+    if (!reach.keeps_zones) {
+      mixes_along(pad, *x.state, {from}, Runs::Spared::kLast);
+      skips_along(pad, *x.state, {from});
+    }
     Factor& to = axes[reach.axis][0] = pad.runs.factor(shape[reach.axis]);
     if (ends_alike(*x.state, reach, reaches)) continue;
     pad.runs.limit(

@@ -86,4 +86,8 @@ void give_up(std::string reason) {
   throw Stop(std::make_shared<const Cause>(Cause::Kind::kUnknown, "", std::move(reason)));
 }
 
+void doubt_values(std::string reason) {
+  throw Stop(std::make_shared<const Cause>(Cause::Kind::kUnknown, "", std::move(reason), 0, true));
+}
+
 }  // namespace shapewright::padding

@@ -24,15 +24,18 @@ struct Cause {
   enum class Kind : std::uint8_t {
     kLeak,
     kUnknown,
-    kSize,   ///< Computed from a padded size, which is harmless until it is used as data.
-    kMoved,  ///< A leak that puts elements in other places along an axis.
-    kStray,  ///< The same, or if the axis is gone, one that picks other elements.
+    kSize,        ///< Computed from a padded size, which is harmless until it is used as data.
+    kMoved,       ///< A leak that puts elements in other places along an axis.
+    kStray,       ///< The same, or if the axis is gone, one that picks other elements.
+    kRenumbered,  ///< Positions in an axis that has moved. They suit that axis and its sizes alone.
   };
   Kind kind = Kind::kLeak;
   std::string node;
   std::string reason;
-  /// Of those two: the size of that axis.
+  /// Of those three: the size of that axis.
   Expr along;
+  /// Of kUnknown: only the values are in doubt, and not where they lie.
+  bool keeps_places = false;
 
   bool moves() const { return kind >= Kind::kMoved; }
 };
@@ -115,6 +118,10 @@ struct State {
   TermPtr term;
   /// Set by IsNaN.
   StatePtr nan_test_of;
+  /// The inputs whose fills give the tail its bounds: see masked_rows.h.
+  std::uint64_t fills_read = 0;
+  /// Weights that were not read, and whose values may have been added to it.
+  std::vector<const Constant*> unread;
 
   // These two are only for following the layout.
   /// The values may not be those of the true run.
@@ -149,5 +156,7 @@ struct Stop : std::exception {
 [[noreturn]] void displace(std::string_view reason, Expr along,
                            Cause::Kind kind = Cause::Kind::kMoved);
 [[noreturn]] void give_up(std::string reason);
+/// The same, of a node that leaves every element in its place.
+[[noreturn]] void doubt_values(std::string reason);
 
 }  // namespace shapewright::padding

@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 
 #include "base/descriptor.h"
-#include "base/interrupt.h"
+#include "base/interruptible_read.h"
 #include "base/text.h"
 #include "shapewright/error.h"
 
@@ -35,14 +35,9 @@ std::string read_stream(const Descriptor& file, const std::string& path) {
   std::string bytes;
   std::string chunk(std::size_t{1} << 16, '\0');
   for (;;) {
-    check_interrupt();
-    const ssize_t count = ::read(file.number(), chunk.data(), chunk.size());
+    const ssize_t count = read_interruptibly(file, chunk);
     if (count == 0) return bytes;
-    if (count < 0) {
-      if (errno != EINTR) fail_with_errno(path);
-      check_interrupt_now();
-      continue;
-    }
+    if (count < 0) fail_with_errno(path);
     const auto size = static_cast<std::size_t>(count);
     if (bytes.size() + size > kMaxStreamBytes) fail(path, "the stream is longer than 2 GiB");
     bytes.append(chunk, 0, size);
@@ -53,11 +48,7 @@ std::string read_stream(const Descriptor& file, const std::string& path) {
 
 MappedFile MappedFile::open(const std::string& path) {
   if (path.find('\0') != std::string::npos) fail(path, "the name holds a NUL character");
-  int number = -1;
-  // A named pipe waits here for its writer.
-  while ((number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0 && errno == EINTR)
-    check_interrupt_now();
-  const Descriptor file(number);
+  const Descriptor file = open_interruptibly(path);
   struct stat status{};
   if (!file.is_open() || ::fstat(file.number(), &status) != 0) fail_with_errno(path);
   if (S_ISDIR(status.st_mode)) fail(path, "it is a directory, not a file");

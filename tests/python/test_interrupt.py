@@ -66,7 +66,10 @@ def test_work_on_a_model_stops(tmp_path, call):
 
 
 @pytest.mark.parametrize("has_writer", [False, True])
-@pytest.mark.parametrize("read", [sw.load, sw.load_plan, sw.inspect])
+@pytest.mark.parametrize(
+    "read",
+    [sw.load, sw.load_plan, sw.inspect, sw.read_traffic, sw.describe_traffic, sw.plan_memory],
+)
 def test_waiting_for_a_pipe_stops(tmp_path, read, has_writer):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)

@@ -1,10 +1,9 @@
 #include "io/table/lines.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <system_error>
 
+#include "base/interruptible_read.h"
 #include "base/text.h"
 #include "io/file_kind.h"
 #include "shapewright/error.h"
@@ -13,16 +12,15 @@ namespace shapewright {
 
 TableLines::TableLines(const std::string& path, const std::string& encoding)
     : name(path == "-" ? "standard input" : path), decoder_(encoding) {
-  file_ = Descriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  file_ = path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0))
+                      : open_interruptibly(path);
   while (text_.size() < (1U << 20U) && !at_end_) read_chunk();
   if (const auto what = describe_mistaken_table(text_)) throw FileError(quote(name) + *what);
 }
 
 void TableLines::read_chunk() {
   char chunk[1 << 16];
-  const ssize_t count =
-      file_.is_open() ? TEMP_FAILURE_RETRY(::read(file_.number(), chunk, sizeof chunk)) : -1;
+  const ssize_t count = read_interruptibly(file_, chunk);
   if (const int cause = errno; count < 0)
     throw FileError("cannot read " + quote(name) + ": " + std::generic_category().message(cause));
   at_end_ = count == 0;

@@ -1,10 +1,13 @@
 #include "shapewright/model.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "analysis/analysis.h"
 #include "analysis/padding.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "io/mindir/reader.h"
 #include "io/onnx/reader.h"
@@ -49,6 +52,42 @@ onnx::AxisRanges narrowed_ranges(const InferResult& result) {
     }
   }
   return ranges;
+}
+
+// A model from a pipe or from memory is known only by its bytes.
+bool is_file_of(const Module& module, const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  if (fs::is_regular_file(module.absolute_path, ignored))
+    return fs::equivalent(module.absolute_path, path, ignored);
+  return fs::file_size(path, ignored) == module.bytes.size() &&
+         MappedFile::open(path).bytes() == module.bytes;
+}
+
+// Each input as a saved model declares it, such as "[n, 8] with axis 0 in 1..4".
+std::vector<std::string> declared_inputs(const InferResult& result) {
+  const onnx::AxisRanges ranges = narrowed_ranges(result);
+  std::vector<std::string> texts;
+  for (const TensorInfo& input : result.inputs) {
+    std::string& text = texts.emplace_back(input.shape ? to_string(*input.shape) : "any shape");
+    for (std::size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      if (const auto range = ranges.find({input.name, axis}); range != ranges.end())
+        text += " with axis " + std::to_string(axis) + " in " + to_string(range->second);
+    }
+  }
+  return texts;
+}
+
+void check_same_inputs(const InferResult& own, const InferResult& result, const std::string& path) {
+  const std::vector<std::string> before = declared_inputs(own);
+  const std::vector<std::string> after = declared_inputs(result);
+  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    if (before[i] == after[i]) continue;
+    throw UsageError("writing " + quote(path) + " would replace the model with one whose input " +
+                     quote(own.inputs[i].name) + " is " + after[i] + ", not " + before[i] +
+                     "; name another file, or leave out --dims, --range and --input-shape");
+  }
 }
 
 // ATC's flags are printed for any model.
@@ -124,6 +163,7 @@ std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& 
         "only an ONNX model can be written with its shapes, and this one is MindIR; `infer --json` "
         "prints them");
   }
+  if (is_file_of(*module_, path)) check_same_inputs(infer(), result, path);
   std::vector<Annotation> annotations;
   for (const TensorInfo& tensor : result.tensors) {
     if (tensor.kind == ValueKind::kTensor) annotations.push_back(annotation_of(tensor));

@@ -134,9 +134,23 @@ def test_shapes_that_rest_on_a_range_record_it(annotate, model_file, tmp_path):
     helper.set_model_props(model, {"author": "me"})
     path = model_file(model)
     assert len(annotate(path).metadata_props) == 1
-    for source, bounds in [(path, "1..4"), (tmp_path / "annotated.onnx", "2..3")]:
+    source = path
+    for bounds in ("1..4", "2..3"):
         written = annotate(source, "--range", f"n={bounds}")
+        source = shutil.copy(tmp_path / "annotated.onnx", tmp_path / "narrowed.onnx")
         onnx.checker.check_model(written)
         recorded = {entry.key: entry.value for entry in written.metadata_props}
         assert recorded == {"author": "me", "shapewright.range.x.2": bounds}
     assert "beyond this model" in run("infer", source, "--dims", "n=9", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags", [["--dims", "n=4"], ["--range", "n=1..4"], ["--input-shape", "x:n,n"]]
+)
+def test_the_model_is_not_replaced_by_a_narrower_one(model_file, flags):
+    path = model_file(parse_model("g (float[n, m] x) => (float[?, ?] y) { y = Relu(x) }"))
+    before = path.read_bytes()
+    for source in (path, "/dev/stdin"):
+        done = run("infer", source, *flags, "-o", path, stdin=before, status=2)
+        assert "name another file" in done.stderr
+    assert path.read_bytes() == before

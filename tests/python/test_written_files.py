@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import shapewright as sw
+from support import EXAMPLE
 from test_output_guard import contents, save_external
 
 
@@ -39,9 +40,24 @@ def test_a_model_knows_its_files_from_another_working_directory(tmp_path, monkey
             model.save(path, model.infer())
 
 
-def test_a_model_from_bytes_may_be_saved_beside_its_weights_but_not_over_them(tmp_path):
+def test_a_model_is_not_saved_over_itself_with_fixed_sizes(tmp_path):
+    path = tmp_path / "m.onnx"
+    path.write_bytes(EXAMPLE.read_bytes())
+    for model in (sw.load(path), sw.load(path.read_bytes())):
+        with pytest.raises(sw.UsageError, match="name another file"):
+            model.save(path, model.infer(dims={"batch": 4}))
+    assert path.read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_a_model_from_bytes_takes_no_weights_that_it_finds(tmp_path):
     model = sw.load(save_external(tmp_path / "m.onnx").read_bytes())
-    assert [d.code for d in model.save(tmp_path / "new.onnx", model.infer())] == ["external-data"]
+    with pytest.raises(sw.UsageError, match="empty folder"):
+        model.save(tmp_path / "new.onnx", model.infer())
+    with pytest.raises(sw.UsageError, match="empty folder"):
+        model.fix(tmp_path / "new.onnx", "Ascend310P3")
+    (tmp_path / "empty").mkdir()
+    notes = model.save(tmp_path / "empty" / "new.onnx", model.infer())
+    assert [d.code for d in notes] == ["external-data"]
     with pytest.raises(sw.UsageError, match="would replace"):
         model.save(tmp_path / "weights", model.infer())
 

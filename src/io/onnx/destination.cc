@@ -29,6 +29,7 @@ Destination::Destination(const Module& source, std::string path)
   is_source_ = !target.empty() && target == fs::canonical(source_, ignored);
   is_beside_source_ = has_folders && (is_source_ || in_same_folder(source_, path_));
   is_elsewhere_ = has_folders && !is_beside_source_;
+  has_no_origin_ = !has_folders && !is_source_ && !fs::is_other(path_, ignored);
 }
 
 fs::path Destination::before(const std::string& location) const {
@@ -54,6 +55,12 @@ void Destination::check_left_behind(const std::string& location) const {
   guard.add_input(after(location).string());
   guard.check(path_);
   std::error_code ignored;
+  if (has_no_origin_ && fs::exists(after(location), ignored)) {
+    throw UsageError(
+        "cannot write " + quote(path_) + ": it would use " + quote(after(location).string()) +
+        ", which may be another model's weights, as this one came from a pipe or from memory; "
+        "give the model by its path, or write it into an empty folder and put its weights there");
+  }
   if (is_elsewhere_ && fs::exists(after(location), ignored) &&
       !fs::equivalent(before(location), after(location), ignored)) {
     refuse("it would use " + quote(after(location).string()) +

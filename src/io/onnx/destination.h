@@ -35,6 +35,7 @@ class Destination {
   bool is_source_;
   bool is_beside_source_;
   bool is_elsewhere_;
+  bool has_no_origin_;  // a file is written for a model from a pipe or from memory
 };
 
 }  // namespace shapewright::onnx

@@ -237,7 +237,7 @@ void keep_to_valid_sizes(const Module& module, const DimTexts& texts, Namer& nam
     for (std::size_t axis = 0; dims && names && axis < dims->size(); ++axis) {
       const std::optional<ValidSizes>& valid = (*dims)[axis].valid;
       const std::string& name = (*names)[axis];
-      if (!valid || !is_identifier(name)) continue;
+      if (!valid || (valid->min == 0 && !valid->max) || !is_identifier(name)) continue;
       const auto require = [&](std::int64_t size) {
         if (size >= valid->min && size <= valid->max.value_or(size)) return;
         throw UsageError(fmt::format(
@@ -254,6 +254,30 @@ void keep_to_valid_sizes(const Module& module, const DimTexts& texts, Namer& nam
       Range& range = namer.ranges.try_emplace(name, Range{.min = 0}).first->second;
       range.min = std::max(range.min, valid->min);
       if (valid->max) range.max = std::min(range.max.value_or(kInt64Max), *valid->max);
+    }
+  }
+}
+
+// Axes that the model records under one name must stay one size. `size_of` reads a dim's text.
+void keep_ties(const Module& module, const DimTexts& texts,
+               const std::function<Expr(const std::string&)>& size_of) {
+  std::map<std::string_view, Expr> named;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const Declaration& input = module.graph.inputs[i];
+    const auto& dims = input.type.dims;
+    const auto& given = texts[i];
+    for (std::size_t axis = 0; dims && given && axis < dims->size(); ++axis) {
+      const DeclaredDim& dim = (*dims)[axis];
+      if (!dim.valid || is_placeholder(dim.name)) continue;
+      const Expr size = size_of((*given)[axis]);
+      const Expr tied = named.try_emplace(dim.name, size).first->second;
+      if (size == tied) continue;
+      throw UsageError(fmt::format(
+          "--input-shape gives {} the sizes {} and, in {}, {}, but this model was written for one, "
+          "and its "
+          "results may be wrong elsewhere; run `fix` on the original with an --input-shape that "
+          "names the dims apart",
+          quote(dim.name), to_string(tied), quote(module.name_of(input.value)), to_string(size)));
     }
   }
 }
@@ -307,6 +331,15 @@ Inputs declare_with(const Module& module, const InferOptions& options,
   const std::function<Expr(std::string_view)> lookup = [&](std::string_view name) {
     return symbols.at(name);
   };
+  const auto sized = [&](std::string_view name) {
+    const auto size = namer.sizes.find(std::string(name));
+    return size == namer.sizes.end() ? lookup(name) : Expr(size->second);
+  };
+  if (!options.input_shape.empty()) {
+    keep_ties(module, texts, [&](const std::string& text) {
+      return is_identifier(text) ? sized(text) : parse_formula(text, sized).value_or(0);
+    });
+  }
   for (std::size_t i = 0; i < declared.size(); ++i) {
     DeclaredType type = declared[i].type;
     const std::vector<std::string> dims = texts[i].value_or(std::vector<std::string>());

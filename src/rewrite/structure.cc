@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/dim_name.h"
 #include "analysis/inputs.h"
 #include "base/text.h"
 #include "rewrite/cloner.h"
@@ -190,6 +191,11 @@ void record_ranges(Draft& draft, const InferOptions& options) {
   symbolic::Scope scope;
   const Inputs inputs = shapewright::declare_inputs(draft.source(), options, scope);
   const std::vector<Value> values = inputs.bound_values();
+  std::map<std::string_view, int> uses;
+  for (const Declaration& input : draft.module.graph.inputs) {
+    for (const DeclaredDim& dim : input.type.dims.value_or(std::vector<DeclaredDim>()))
+      if (!is_placeholder(dim.name)) ++uses[dim.name];
+  }
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::optional<Shape>& shape =
         (values[i].maybe ? values[i].maybe->content : values[i]).shape;
@@ -199,10 +205,13 @@ void record_ranges(Draft& draft, const InferOptions& options) {
       const symbolic::Interval range = symbolic::declared_range(dim);
       const auto& own = draft.source().graph.inputs[i].type.dims;
       const bool was_fixed = dim.is_constant() && own && (*own)[k].value == dim.constant();
-      if (was_fixed || !(range.has_hi() || inputs.stated_ranges.contains(to_string(dim)))) continue;
+      const bool is_bounded =
+          range.has_hi() || (range.lo > 0 && inputs.stated_ranges.contains(to_string(dim)));
+      // Rewrites also rest on dims of one name being one size.
+      if (was_fixed || (!is_bounded && uses[(*dims)[k].name] < 2)) continue;
       const ValidSizes old = (*dims)[k].valid.value_or(ValidSizes());
       const std::int64_t most = std::min(range.hi, old.max.value_or(kInt64Max));
-      (*dims)[k].valid = {std::max(range.lo, old.min),
+      (*dims)[k].valid = {std::max(is_bounded ? range.lo : 0, old.min),
                           most < kInt64Max ? std::optional(most) : std::nullopt};
     }
   }

@@ -6,7 +6,7 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 from graph_text import build
-from support import infer, run, save_model
+from support import infer, parse_model, run, save_model
 from test_fix import evaluate, fix, make, rules
 
 HASH = "n = Size(x); at = Range($0, n, $1); big = Mul(at, $4000037); y = Div(big, $7)"
@@ -153,3 +153,23 @@ def test_a_damaged_record_is_refused(ranged):
     model = onnx.load(ranged)
     onnx.helper.set_model_props(model, {"shapewright.range.x.0": "512..2"})
     assert "shapewright.range.x.0" in run("infer", save_model(model, ranged), status=2).stderr
+
+
+@pytest.mark.parametrize(("second", "flags"), [("n", []), ("m", ["--input-shape", "x:n;y:n"])])
+def test_dims_that_were_tied_stay_so(tmp_path, second, flags):
+    model = parse_model(
+        f"""g (float[n] x, float[{second}] y) => (float[?] z) {{
+          a = Size(x)  b = Size(y)  c = Equal(a, b)
+          z = If(c) <then_branch = t () => (float[?] p) {{ p = Neg(x) }},
+                     else_branch = e () => (float[?] q) {{ q = Identity(x) }}>
+        }}"""
+    )
+    _, fixed = rewrite(tmp_path, model, *flags)
+    for shapes in ("x:5;y:2", "x:a;y:b", "x:-1;y:5"):
+        assert "was written for" in infer(fixed, "--input-shape", shapes, status=2).stderr
+    infer(fixed, "--input-shape", "x:5;y:5", status=0)
+    infer(fixed, "--input-shape", "x:-1;y:-1", "--dims", "n=0", status=0)
+    assert [symbol["name"] for symbol in infer(fixed, status=0).json["symbols"]] == ["n"]
+    _, fixed = rewrite(tmp_path, model, "--input-shape", "x:n;y:n+1")
+    feeds = {"x": np.ones(5, "f"), "y": np.ones(5, "f")}
+    np.testing.assert_array_equal(evaluate(fixed, feeds)["z"], -feeds["x"])

@@ -68,7 +68,6 @@ void write_metadata(const Module& module, Rope& model, AxisRanges narrower) {
     }
   }
   for (const auto& [place, valid] : narrower) {
-    if (valid.min == 0 && !valid.max) continue;
     Rope entry;
     entry.text(entry_proto::kKey, fmt::format("{}{}.{}", kRangeKey, place.first, place.second));
     entry.text(entry_proto::kValue, to_string(valid));

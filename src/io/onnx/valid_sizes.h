@@ -8,7 +8,8 @@
 #include "io/onnx/rope.h"
 
 // DeclaredDim::valid, which ONNX has no field for. It is kept in the model's metadata, as in
-// "shapewright.range.input_ids.1": "1..512".
+// "shapewright.range.input_ids.1": "1..512". An axis with a record, if only "0..", also stays tied
+// to the others of its name.
 
 namespace shapewright::onnx {
 

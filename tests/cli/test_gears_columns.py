@@ -51,7 +51,16 @@ def with_latencies(tmp_path, header, *flags, status=0):
 
 
 @pytest.mark.parametrize(
-    "names", ["latency_std,latency_mean", "compile_time,infer_ms", "time,Latency (ms)", "qps,p50"]
+    "names",
+    [
+        "latency_std,latency_mean",
+        "compile_time,infer_ms",
+        "time,Latency (ms)",
+        "qps,p50",
+        "it/s,p99",
+        "items_per_s,ms/it",
+        "infer/sec,time/s",
+    ],
 )
 def test_the_latency_is_the_column_that_says_so(tmp_path, names):
     result = with_latencies(tmp_path, f"seq,{names}").json
@@ -133,3 +142,68 @@ def test_a_mask_that_could_also_broadcast_covers_the_cache_and_the_tokens(
     result = gears(path, "--columns", "past,seq", "--model", model_file(model)).json
     assert [gear["total"] for gear in result["dims"]] == [13, 70]
     assert result["served"] == 2
+
+
+@pytest.mark.parametrize("header", ["time_ms,length", "耗时,长度"])
+def test_the_times_may_come_first(tmp_path, header):
+    table = write_table(tmp_path / "l.csv", header, [(100, 64), (800, 512)])
+    result = gears(write_table(tmp_path / "t.csv", "seq", [64, 512]), "--latencies", table).json
+    assert (result["gears"], result["latency_column"]) == ([[64], [512]], header.split(",")[0])
+
+
+@pytest.mark.parametrize("name", ["req/s", "tok_s", "score"])
+def test_the_only_other_column_need_not_be_a_time(tmp_path, name):
+    table = write_table(tmp_path / "l.csv", f"seq,{name}", [(64, 9), (512, 1)])
+    path = write_table(tmp_path / "t.csv", "seq", [64, 512])
+    assert "--latency COLUMN" in gears(path, "--latencies", table, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        ("# w,h", "1920,1080"),
+        ("# img_w img_h", "1920 1080"),
+        ("WxH", "1920x1080"),
+        ("# WxH", "1920x1080"),
+        ("宽×高", "1920x1080"),
+    ],
+)
+def test_a_file_that_has_the_width_first(tmp_path, model_file, head, row):
+    asked = "height=2,width=1"
+    path = tmp_path / "t.csv"
+    path.write_text(f"{head}\n{row}\n{row}\n")
+    model = ["--model", model_file(relu("1, 3, height, width"))]
+    right = [{"height": 1080, "width": 1920}]
+    error = gears(path, "--columns", "height,width", *model, status=2).stderr
+    assert gears(path, "--columns", asked, *model).json["dims"] == right
+    if "x" in row:
+        assert f"--columns {asked}" in error
+        assert gears(path, *model).json["dims"] == right
+
+
+def test_the_shapes_of_a_latency_table_say_their_order(tmp_path):
+    path = write_table(tmp_path / "t.csv", "height,width", [(2, 8), (4, 16)])
+    flags = ["--columns", "height,width", "--latencies", tmp_path / "l.csv"]
+    for text in ("WxH,ms\n8x2,1\n16x4,2\n", "HxW,ms\n2x8,1\n4x16,2\n"):
+        (tmp_path / "l.csv").write_text(text)
+        assert gears(path, *flags).json["gears"] == [[2, 8], [4, 16]]
+    (tmp_path / "l.csv").write_text("resolution,ms\n8x2,1\n16x4,2\n")
+    assert '"height", "width"' in gears(path, *flags, status=2).stderr
+
+
+def test_times_of_different_work_are_not_pooled(tmp_path, model_file):
+    path = write_table(tmp_path / "t.csv", "seq", [64, 128])
+    rows = [(batch, seq, batch * seq) for batch in (1, 8, 32) for seq in (64, 128)]
+    table = ["--latencies", tmp_path / "l.csv"]
+    model = ["--model", model_file(relu("batch, 1, 1, seq"))]
+    for name in ("batch", "bs"):
+        write_table(table[1], f"{name},seq,ms", rows)
+        for batch in (1, 8):
+            result = gears(path, *table, *model, "--dims", f"batch={batch}").json
+            assert result["padded_cost"] == pytest.approx(192 * batch)
+        assert f"{name}=2" in gears(path, *table, *model, "--dims", "batch=2", status=2).stderr
+    for name in ("batch", "threads"):
+        write_table(table[1], f"{name},seq,ms", rows)
+        assert "different work" in gears(path, *table, status=2).stderr
+    write_table(table[1], "run,seq,ms", rows)
+    assert gears(path, *table).json["padded_cost"] == pytest.approx(192 * 8)

@@ -429,3 +429,128 @@ def test_damaged_files_give_a_result_or_a_message():
             result = read(bytes(data), rng.choice(["height,width", None]), status=None)
             assert result.status in (0, 2)
             assert "internal error" not in result.stderr
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "'.", "\u202f,"])
+def test_numbers_as_python_formats_them(marks):
+    def spelled(number, form):
+        return format(number, form).translate(str.maketrans(",.", marks))
+
+    rng = random.Random(0)
+    wholes = [rng.randrange(10**digits) for digits in range(1, 16) for _ in range(8)]
+    wholes += [64 * 10**digits for digits in range(12)]
+    for form in (",", ",.2f", "+,.3f"):
+        for flags in ([], ["--decimal-mark", marks[1]]):
+            text = "id\tseq\n" + "".join(f"a\t{spelled(n, form)}\n" for n in wholes)
+            assert read(text, "seq", *flags).json["useful"] == sum(wholes)
+    for value in (1234567, 1234.5, 1234567.125, 0.125):
+        text = f"seq\tlatency\n1\t{spelled(value, ',')}\n"
+        assert latency(text) == ("latency", value)
+
+
+def test_a_negative_number_does_not_show_the_decimal_mark():
+    assert read('delta,seq\n"-1,024",512\n5,"2,048"\n', "seq").json["useful"] == 2560
+
+
+@pytest.mark.parametrize("ids", ["123", "abc"])
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "Total,90\nMean,30\nStd,26",
+        "Total,90\nP99,60",
+        "Total,90\nAverage,30\nMin,10\nMax,60\nCount,3",
+        "Min,10\nMax,60\nMean,30",
+        "count,3\nmean,30\nstd,26.5\nmin,10\n25%,15\n50%,20\n75%,40\nmax,60",
+        "Max,60\nTotal,90",
+        "Summary\nTotal tokens,90",
+        "All,90",
+        "共计,90",
+        "Total,90\nExported by ops,",
+        "(3 rows)",
+    ],
+)
+def test_a_block_of_summaries(ids, tail):
+    text = "id,seq\n{},10\n{},20\n{},60\n".format(*ids) + tail
+    result = read(text, "seq").json
+    assert (result["requests"], result["useful"]) == (3, 90)
+
+
+@pytest.mark.parametrize(
+    "tail", ["P99,59", "Max,60", "Total,90\nSpread,50", "Longest,60\nTotal,90", "Min,9\nMax,61"]
+)
+def test_a_block_that_could_be_either(tail):
+    text = "id,seq\na,10\nb,20\nc,60\n" + tail
+    assert "--last-row" in read(text, "seq", status=2).stderr
+    assert read(text, "seq", "--last-row", "total").json["requests"] == 3
+    assert read(text, "seq", "--last-row", "data").json["requests"] == 3 + len(tail.split())
+
+
+def test_data_that_is_named_like_a_statistic():
+    assert read("id,seq\na,10\nb,60\nmax,60\nTotal,130\n", "seq").json["requests"] == 3
+    text = "id,seq\n" + "".join(f"p{i},{i + 5}\n" for i in range(100))
+    assert read(text, "seq").json["requests"] == 100
+
+
+@pytest.mark.parametrize("name", ["count(*)", "req_count", "total_requests", "请求数量"])
+def test_a_histogram_whose_counts_are_named(name):
+    assert read(f"seq,{name}\n10,500\n20,1\n", "seq").json["requests"] == 501
+
+
+@pytest.mark.parametrize("name", ["num", "n", "hits", "Anzahl"])
+def test_what_looks_like_a_histogram(name):
+    text = f"seq,{name}\n10,500\n20,1\n"
+    assert "--no-count" in read(text, "seq", status=2).stderr
+    assert read(text, "seq", "--count", name).json["requests"] == 501
+
+
+@pytest.mark.parametrize("name", ["request_id", "output_tokens", "time_ms", "width"])
+def test_a_second_column_that_is_no_count(name):
+    assert read(f"seq,{name}\n10,500\n20,1\n", "seq").json["requests"] == 2
+
+
+@pytest.mark.parametrize("line", ["# max length is now, 4096", "# 2,9999", "#2,9999", "#old,9"])
+def test_a_comment_with_the_cells_of_a_row(line):
+    assert read(f"id,seq\n1,10\n{line}\n3,30\n", "seq").json["useful"] == 40
+
+
+def test_a_prompt_may_start_like_a_comment():
+    text = "prompt,seq\nhello,10\n# Title,20\n"
+    assert "quote its first cell" in read(text, "seq", status=2).stderr
+    assert read(text.replace("# Title", '"# Title"'), "seq").json["useful"] == 30
+
+
+@pytest.mark.parametrize("form", ["{0}\t{1}\n", "{1}\t{0}\n", "{0}|{1}\n"])
+def test_a_quote_swallows_no_rows(form):
+    cells = [("seq", "prompt"), (10, '"Hello, he said'), (20, "foo"), (30, 'of 27"'), (40, "bar")]
+    text = "".join(form.format(*row) for row in cells)
+    assert "line 2: a quote opens here" in read(text, "seq", status=2).stderr
+    cells[1:4] = [(10, '"one\ntwo\n3"')]
+    assert read("".join(form.format(*row) for row in cells), "seq").json["useful"] == 50
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("2024-01-05\nseq\n10\n20\n", "seq"),
+        ("2024\nseq\n10\n20\n", "seq"),
+        ("a,10,\nb,10,x\nc,10,y\n", "seq=2"),
+        (" id | seq\n----+-----\n  1 |  10\n  2 |  20\n(2 rows)\n", "seq"),
+        (" seq\n-----\n  10\n  20\n(2 rows)\n", "seq"),
+    ],
+)
+def test_ordinary_files_need_no_flag(text, columns):
+    assert read(text, columns).json["useful"] == 30
+
+
+def test_json_that_another_encoding_breaks():
+    data = '{"p":"淺","seq":1}\n'.encode("gbk")
+    assert "--encoding" in read(data, "seq", status=2).stderr
+    assert read(data, "seq", "--encoding", "gbk").json["requests"] == 1
+
+
+def test_a_latency_has_only_known_words_in_its_name():
+    for name in ("Latency Standard Deviation", "latency_sigma", "latency_cv", "latency_threshold"):
+        assert read(f"seq,{name}\n5,1\n", "seq").json["latency"] is None
+    assert "--latency" in read("seq,latency_spread\n5,1\n", "seq", status=2).stderr
+    for name in ("平均耗时", "npu_latency_ms", "latency/ms", "avglatency", "latency_p99"):
+        assert latency(f"seq,{name}\n5,7\n") == (name, 7)

@@ -35,17 +35,19 @@ std::optional<CellNumber> parse_cell(std::string_view text, char mark) {
   const std::string unit(trim(typed.substr(end)));
   CellNumber number = {.seconds = seconds_in(unit)};
   if (!unit.empty() && number.seconds == 0 && !is_among(unit, "px token tokens bytes")) return {};
-  typed.erase(end).erase(0, typed.starts_with('+') ? 1 : 0);
+  const std::string sign = typed.starts_with('-') ? "-" : "";
+  typed.erase(end).erase(0, typed.starts_with('+') ? 1 : sign.size());
   std::size_t point = typed.find_last_of(".,");
   const char last_mark = point == kNotFound ? '\0' : typed[point];
   if (!has_thousands(typed)) number.mark = last_mark;
-  if (number.mark == 0 && typed.find(last_mark) == point) number.doubtful = last_mark;
-  if (number.mark == 0 && number.doubtful != mark) point = kNotFound;
+  if (number.mark == 0)
+    (typed.find(last_mark) == point ? number.doubtful : number.group) = last_mark;
+  if (number.mark == 0 && (mark == 0 || number.doubtful != mark)) point = kNotFound;
   std::string spelled = typed.substr(0, point);
   if (has_thousands(spelled) && spelled.find(number.mark) == kNotFound)
     std::erase_if(spelled, std::not_fn(is_digit));
   if (point != kNotFound) spelled += '.' + typed.substr(point + 1);
-  const char* last = spelled.data() + spelled.size();
+  const char* last = std::to_address(spelled.insert(0, sign).end());
   const auto [stop, error] = std::from_chars(spelled.data(), last, number.value);
   if (error != std::errc() || stop != last || std::abs(number.value) > 1e300) return {};
   return std::isnan(number.value) ? std::nullopt : std::optional(number);

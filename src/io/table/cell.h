@@ -11,6 +11,7 @@ struct CellNumber {
   double seconds = 0;     ///< In the unit of time that follows the number; 0 without one.
   char mark = 0;          ///< The decimal mark, if the number shows it beyond doubt as "12,5" does.
   char doubtful = 0;      ///< The mark in "1,024" or "1.024", which have thousands or a fraction.
+  char group = 0;         ///< The mark in "1,024,000", which has thousands beyond doubt.
 };
 
 /// `mark` is the decimal mark, where the number leaves that in doubt.

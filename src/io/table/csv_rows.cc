@@ -50,6 +50,15 @@ std::size_t add_cells(std::string& text, char separator, TableRow& row) {
   return kNotFound;
 }
 
+// Whether two lines, with quotes as plain text, are as wide and have a number in the same column.
+bool are_rows(std::string_view first, std::string_view last, char separator) {
+  const auto size = [](auto cell) { return parse_cell(split_shape(cell, false)[0]).has_value(); };
+  const auto a = split(first, separator);
+  const auto b = split(last, separator);
+  const auto not_both = std::not_fn(std::logical_and());
+  return a.size() == b.size() && !std::ranges::equal(a, b, not_both, size, size);
+}
+
 }  // namespace
 
 char find_separator(const TableLines& lines, std::span<const std::string> expected) {
@@ -88,6 +97,10 @@ NextRow csv_rows(TableLines& lines, char separator) {
     if (!line) return false;
     row.line = lines.number;
     row.cells.clear();
+    row.starts_quoted = line->starts_with('"');
+    // Commas and semicolons come with quoting; other separators are often written without.
+    const bool may_be_raw = separator != ',' && separator != ';' && line->find('"') != kNotFound;
+    const std::string first(may_be_raw ? *line : "");
     const bool may_be_wide = separator != '\n' && line->find(separator) == kNotFound;
     may_be_wide ? text = to_half_width(*line) : text = *line;
     for (std::size_t open = 0; (open = add_cells(text, separator, row)) != kNotFound;) {
@@ -102,6 +115,8 @@ NextRow csv_rows(TableLines& lines, char separator) {
       if (end != nullptr && !trim({text.c_str(), end}).ends_with('"'))
         lines.fail(row.line, "a quote opens here and closes inside a cell on line " +
                                  std::to_string(lines.number));
+      if (may_be_raw && are_rows(first, *line, separator))
+        lines.fail(row.line, "a quote opens here and may hide rows; remove it, or save as CSV");
     }
     return true;
   };

@@ -22,13 +22,13 @@ struct JsonStream : rapidjson::StringStream {
   char Peek() const { return *at; }
   char Take() { return *at == '\n' ? next_line() : *at == 0 ? '\0' : *at++; }
   [[gnu::noinline]] char next_line() {
-    const std::optional<std::string_view> line = lines->next();
-    at = line ? line->data() : "";
+    at = start = lines->next().value_or("").data();
     return '\n';
   }
   std::string_view rest() const { return {at, std::strcspn(at, "\n")}; }
   TableLines* lines;
   const char* at = "\n";
+  const char* start = at;  // of the line
 };
 
 // A nested key is the column "usage.prompt_tokens", and an array is one cell.
@@ -104,7 +104,7 @@ NextRow json_rows(TableLines& lines, std::vector<std::string>& keys) {
     if (in.Peek() == 0) lines.fail(row.line, "the JSON object that starts here never ends");
     lines.fail(row.line,
                "broken JSON at " + excerpt(in.rest()) + ": " + rapidjson::GetParseError_En(error),
-               in.rest());
+               {in.start, std::strcspn(in.start, "\n")});
   };
 }
 

@@ -43,6 +43,7 @@ class TableLines {
 struct TableRow {
   std::int64_t line = 0;
   std::vector<std::string> cells;  ///< Trimmed and unquoted.
+  bool starts_quoted = false;
 };
 
 /// Gives the next row of a file; false at the end.

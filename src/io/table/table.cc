@@ -21,6 +21,10 @@ Table::Table(const std::string& path, TableOptions options,
   columns_ = keys_;
   if (separator_ != 0 && !ahead_.empty()) find_header(expected);
   if (columns_.empty()) throw FileError(quote(name()) + " is empty");
+  std::ptrdiff_t votes = 0;
+  for (const TableRow& row : ahead_)
+    if (!row.cells[0].starts_with('#')) votes += looks_like_value(row.cells[0]) ? 1 : -1;
+  is_numbered_ = votes > 0;
   std::erase_if(ahead_, [&](const TableRow& row) { return !is_data(row); });
   for (std::size_t column = 0; column < columns_.size(); ++column) take_sample(column);
 }
@@ -44,22 +48,32 @@ void Table::find_header(std::span<const std::string> expected) {
   int wide_rows = 0;  // with values, as "Rows,4" above a header has too
   for (auto row = ahead_.begin(); row != ahead_.end() && wide_rows < 10; ++row) {
     const bool is_wide = filled(*row) >= usual;
+    const auto below = std::min(row + 1, ahead_.end() - 1);
+    const std::string& cell = row->cells[0];
+    const bool is_year = cell.size() == 4 && cell > "1990" && cell < "2040";
+    const bool is_date = is_year || cell.find_first_of("-/.:") < cell.find_last_of("-/.:");
+    if (is_date && filled(*row) == 1 && count_names(below->cells, expected) > 0) continue;
     if (is_wide && values(*row) == filled(*row)) break;
     const std::ptrdiff_t names = count_names(row->cells, expected);
-    const bool may_head = is_wide && wide_rows == 0 && values(*row) == 0 && is_data(*row);
+    // NumPy writes the header as a comment, with a name for each column.
+    const bool is_numpy = cell[0] == '#' && header == ahead_.end() && values(*below) > 0 &&
+                          std::ranges::none_of(row->cells, looks_like_value) && usual > 1 &&
+                          filled(*row) == usual + (cell == "#" && separator_ == ' ');
+    const bool may_head = is_wide && wide_rows + values(*row) == 0 && (is_numpy || is_data(*row));
     if (names > most || (names == most && may_head)) std::tie(header, most) = std::pair(row, names);
     wide_rows += is_wide && values(*row) > 0 ? 1 : 0;
   }
   has_header_ = header != ahead_.end();
   const auto first = has_header_ ? header : std::ranges::find_if(ahead_, values);
   if (first == ahead_.end()) return;
-  columns_.assign(first->cells.begin(), first->cells.begin() + filled(*first));
+  const auto width = has_header_ ? 0 : std::min(std::ssize(first->cells), usual);
+  columns_.assign(first->cells.begin(), first->cells.begin() + std::max(filled(*first), width));
+  if (first != ahead_.begin()) caption_ = fmt::to_string(fmt::join(first[-1].cells, " "));
   if (columns_[0] == "#" && separator_ == ' ') columns_.erase(columns_.begin());  // as NumPy writes
   for (std::size_t i = 0; !has_header_ && i < columns_.size(); ++i)
     columns_[i] = std::to_string(i + 1);
   skipped_.clear();
-  std::for_each(ahead_.begin(), first,
-                [&](const TableRow& row) { skip("text above the table", row); });
+  for (auto row = ahead_.begin(); row != first; ++row) skip("text above the table", *row);
   ahead_.erase(ahead_.begin(), first + (has_header_ ? 1 : 0));
 }
 
@@ -73,10 +87,14 @@ bool Table::is_data(const TableRow& row) {
   const auto alike = [](const std::string& a, const std::string& b) {
     return (a[0] | ' ') == (b[0] | ' ') && name_key(a) == name_key(b);
   };
-  // "#tag,512" has the cells of a row, and is one.
+  // "#tag,512" has the cells of a row, and is one unless the others start with a number.
   const bool is_row = row.cells.size() == columns_.size() && separator_ != ' ' &&
-                      std::ranges::any_of(row.cells, looks_like_value);
-  if (is_comment(*first) && !is_row) {
+                      std::ranges::any_of(row.cells, looks_like_value) &&
+                      (!is_numbered_ || row.starts_quoted || first != row.cells.begin());
+  if (is_row && row.cells[0].starts_with("# ") && !row.starts_quoted)
+    lines_.fail(row.line, "this may be a comment or a row; delete it, or quote its first cell");
+  const bool is_struck = is_numbered_ && (*first)[0] == '#' && is_digit((*first)[1]);
+  if (!is_row && (is_comment(*first) || is_struck)) {
     skip("a comment", row);
   } else if (first->size() > 1 && std::ranges::all_of(row.cells, is_rule)) {
     skip("a ruled line", row);
@@ -97,6 +115,7 @@ void Table::take_sample(std::size_t column) {
     if (!cell) continue;
     if (cell->mark != 0 && marks_.find(cell->mark) == kNotFound) marks_ += cell->mark;
     sample.has_bare |= cell->mark == 0 && cell->doubtful == 0 && cell->value != 0;
+    if (cell->group != 0) sample.group = cell->group;
     sample.has_group |= cell->doubtful != 0 && std::fmod(cell->value, 1000) != 0;
   }
 }
@@ -167,6 +186,7 @@ std::optional<CellNumber> Table::number(std::size_t column, std::string_view cel
   if (!options_.decimal_mark.empty()) return parse_cell(cell, options_.decimal_mark[0]);
   if (separator_ == 0 && grouped->doubtful == '.') return parse_cell(cell, '.');
   const Sample& sample = samples_[column];
+  if (sample.group == grouped->doubtful) return grouped;
   const bool is_shown = marks_.size() == 1;
   const char mark = is_shown ? marks_[0] : '.';
   // A writer of three decimals gives them to every number, so 1.000 beside 512 may be a thousand.

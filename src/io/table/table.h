@@ -23,6 +23,8 @@ class Table {
   const TableOptions& options() const { return options_; }
   std::int64_t bytes_read() const { return lines_.bytes_read; }
   bool has_header() const { return has_header_; }
+  /// The line above the header, or else above the first row.
+  const std::string& caption() const { return caption_; }
   /// The names in the header; "1", "2" and so on without one.
   std::span<const std::string> columns() const { return columns_; }
   /// By name, whatever its letter case and spaces.
@@ -37,7 +39,7 @@ class Table {
   const TableRow& row() const { return row_; }
   /// Some of the rows after this one; all of them, if they are fewer than kAhead.
   const std::deque<TableRow>& ahead() const { return ahead_; }
-  static constexpr std::size_t kAhead = 4;
+  static constexpr std::size_t kAhead = 32;
   /// A row with too few or too many cells may have its values under the wrong names.
   void check_width(bool may_be_short = false) const;
   /// Empty if the row has no such cell.
@@ -59,6 +61,7 @@ class Table {
     std::vector<std::string> cells;
     bool has_bare = false;   // a number such as 512
     bool has_group = false;  // one such as 1,024, and unlike 1,000
+    char group = 0;          // the mark in one such as 1,024,000
   };
   void find_header(std::span<const std::string> expected);
   void take_sample(std::size_t column);
@@ -70,6 +73,8 @@ class Table {
   NextRow next_row_;
   char separator_ = 0;  // none for JSON
   bool has_header_ = true;
+  bool is_numbered_ = false;  // most rows start with a value
+  std::string caption_;
   std::vector<std::string> columns_;
   std::vector<Sample> samples_;
   std::string marks_;  // the decimal marks that the first rows show

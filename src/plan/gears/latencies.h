@@ -20,8 +20,9 @@ class Latencies {
     std::int64_t cost = 0;
   };
 
+  /// `fixed` has the model's sizes that are the same in every gear; rows for others are left out.
   /// Throws FileError, and UsageError if its columns cannot be told.
-  Latencies(const GearOptions& options, std::span<const TrafficColumn> columns);
+  Latencies(const GearOptions& options, std::span<const TrafficColumn> columns, const Dims& fixed);
 
   /// In ascending order of sizes.
   std::span<const Row> rows() const { return rows_; }

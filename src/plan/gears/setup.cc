@@ -90,6 +90,15 @@ GearCost cost_for(const Traffic& traffic, const GearOptions& options, GearedMode
   return GearCost::kOperations;
 }
 
+Dims fixed_sizes(const GearedModel* model) {
+  Dims fixed;
+  for (std::size_t i = 0; model != nullptr && i < model->binding().values.size(); ++i) {
+    if (const std::optional<std::int64_t> size = model->binding().values[i].constant())
+      fixed[model->inference().symbols[i].name] = *size;
+  }
+  return fixed;
+}
+
 }  // namespace
 
 std::vector<bool> varying_columns(const Traffic& traffic) {
@@ -137,7 +146,7 @@ Space make_space(const Traffic& traffic, const GearOptions& options, GearedModel
                    .max_size = per_column(options.max_size, kInt64Max, traffic, model),
                    .model = model};
   if (parts.cost == GearCost::kLatency) {
-    const Latencies& table = parts.latencies.emplace(options, traffic.columns);
+    const Latencies& table = parts.latencies.emplace(options, traffic.columns, fixed_sizes(model));
     diagnostics.insert(diagnostics.end(), table.diagnostics().begin(), table.diagnostics().end());
     diagnostics.push_back(
         {.code = "latency-table",

@@ -20,6 +20,10 @@ bool is_whole_number(const std::string& text) {
   return number && number->value >= 0 && std::trunc(number->value) == number->value;
 }
 
+long double number_in(const std::string& text) {
+  return parse_cell(text).value_or(CellNumber()).value;
+}
+
 // "480,640", unlike "1,024" and "512".
 bool is_number_or_shape(const std::string& cell) {
   const std::vector<std::string> dims = split_shape(cell, true);
@@ -131,6 +135,40 @@ class Chooser {
     taken_.insert(column);
   }
 
+  // As in a histogram. A log soon repeats a shape.
+  bool has_each_shape_once() const {
+    std::vector<std::string> shapes;
+    for (const SizeSource& source : choice_.sources) {
+      const std::span<const std::string> cells = table_->sample(source.column);
+      shapes.resize(std::max(shapes.size(), cells.size()));
+      for (std::size_t i = 0; i < cells.size(); ++i) shapes[i] += cells[i] + '\n';
+    }
+    return shapes.size() > 1 && std::set(shapes.begin(), shapes.end()).size() == shapes.size();
+  }
+
+  // Whole numbers that do not just number the rows, and that would change something.
+  bool could_be_counts(std::size_t column) const {
+    const std::span<const std::string> cells = table_->sample(column);
+    const auto skips = [](const std::string& a, const std::string& b) {
+      return number_in(a) + 1 != number_in(b);
+    };
+    return std::ranges::all_of(cells, is_whole_number) &&
+           std::ranges::count(cells, "1") < std::ssize(cells) &&
+           std::ranges::adjacent_find(cells, skips) != cells.end();
+  }
+
+  // As "total" is of "past" and "seq".
+  bool is_sum_of_sizes(std::size_t column) const {
+    std::vector<long double> rest;
+    for (const std::string& cell : table_->sample(column)) rest.push_back(number_in(cell));
+    for (const SizeSource& source : choice_.sources) {
+      const std::span<const std::string> cells = table_->sample(source.column);
+      for (std::size_t i = 0; i < std::min(cells.size(), rest.size()); ++i)
+        rest[i] -= number_in(cells[i]);
+    }
+    return choice_.sources.size() > 1 && std::ranges::count(rest, 0) == std::ssize(rest);
+  }
+
   // A name such as "count" is believed in a histogram, which has nothing else that it could count.
   void find_count() {
     std::vector<std::size_t> free = free_columns();
@@ -150,8 +188,16 @@ class Chooser {
                                                        : count_in_name(name_of(column));
     };
     std::erase_if(free, [&](std::size_t column) {
-      return kind_of(column) == CountName::kNo ||
-             std::ranges::none_of(table_->sample(column), is_whole_number);
+      const CountName kind = kind_of(column);
+      if (kind == CountName::kNo ||
+          (kind < CountName::kMaybe && (choice_.sources.empty() || is_sum_of_sizes(column))))
+        return true;
+      if (kind == CountName::kUnknown)
+        return !is_histogram || !has_each_shape_once() || !could_be_counts(column);
+      if (kind == CountName::kVague && !has_each_shape_once() &&
+          !(is_histogram && could_be_counts(column)))
+        return true;
+      return std::ranges::none_of(table_->sample(column), is_whole_number);
     });
     if (free.empty()) return;
     if (free.size() == 1 &&
@@ -161,7 +207,9 @@ class Chooser {
     throw UsageError(
         fmt::format("the column {} of {} may say how many requests a row stands for; give --count "
                     "{} if it does, and otherwise --no-count{}",
-                    quote(name), quote(table_->name()), printable(name), encoding_advice(name)));
+                    quote(name), quote(table_->name()),
+                    name.find_first_of("(* ") == kNotFound ? printable(name) : quote(name),
+                    encoding_advice(name)));
   }
 
   // The dims of a file of bare shapes are known by position, as columns without a header are.
@@ -180,15 +228,21 @@ class Chooser {
 
   bool is_bare_list() const { return !table_->has_header() && table_->columns().size() == 1; }
 
+  SizeRole first_side(std::size_t column) const {
+    return first_side_in(table_->has_header() ? name_of(column) : table_->caption());
+  }
+
   // Without `commas_list`, the flags have not said that the column holds shapes.
   void take(std::size_t column, std::optional<std::size_t> dim, const std::string& symbol,
             bool commas_list = false) {
     const std::size_t rank = rank_of(column, commas_list);
     if (rank == 1 && !says_one_size(column) &&
         std::ranges::all_of(table_->sample(column), is_number_or_shape)) {
+      const bool is_turned = first_side(column) == SizeRole::kWidth;
       const std::string dims =
-          is_bare_list() ? "height,width"
-                         : fmt::format("height={0}[0],width={0}[1]", printable(name_of(column)));
+          is_bare_list() ? (is_turned ? "width,height" : "height,width")
+                         : fmt::format("height={0}[{1}],width={0}[{2}]", printable(name_of(column)),
+                                       is_turned ? 1 : 0, is_turned ? 0 : 1);
       table_->refuse(column, fmt::format("may be one number or a shape; give --decimal-mark . for "
                                          "a number, or name the dims, as in --columns {}",
                                          dims));
@@ -207,6 +261,19 @@ class Chooser {
     }
     for (std::size_t i = 0; i < rank; ++i)
       choice_.columns.push_back({label(column, i), label(column, i)});
+    // Dims without names would be taken in the model's order, which has the height first.
+    if (first_side(column) == SizeRole::kWidth && !is_named_in_order_) name_sides(column, rank);
+  }
+
+  void name_sides(std::size_t column, std::size_t rank) {
+    if (rank > 2) {
+      throw UsageError(fmt::format(
+          "the shapes of {} have the width before the height; name their dims, as in --columns "
+          "width={},height={}",
+          quote(table_->name()), printable(label(column, 0)), printable(label(column, 1))));
+    }
+    choice_.columns.end()[-2].symbol = "width";
+    choice_.columns.back().symbol = "height";
   }
 
   void take_asked(const TrafficColumn& entry) {
@@ -242,6 +309,7 @@ class Chooser {
   void name_in_order() {
     const std::vector<TrafficColumn>& asked = options_->columns;
     const std::vector<std::size_t> free = free_columns();
+    is_named_in_order_ = true;
     if (free.size() <= asked.size()) {
       for (const std::size_t column : free)
         take(column, std::nullopt, "", lists_shapes_of(asked.size()));
@@ -256,6 +324,30 @@ class Chooser {
     }
     for (std::size_t i = 0; i < sizes; ++i)
       choice_.columns[i].symbol = asked[i].symbol.empty() ? asked[i].column : asked[i].symbol;
+    check_sides(first_side(free[0]));
+  }
+
+  // The order of --columns may be only a habit, so it does not overrule the file's "WxH".
+  void check_sides(SizeRole side) const {
+    const std::vector<TrafficColumn>& columns = choice_.columns;
+    const auto place_of = [&](SizeRole role) {
+      const auto has_role = [&](const TrafficColumn& c) { return role_of_name(c.symbol) == role; };
+      return std::ranges::find_if(columns, has_role) - columns.begin();
+    };
+    const auto height = place_of(SizeRole::kHeight);
+    const auto width = place_of(SizeRole::kWidth);
+    if (side == SizeRole::kNone || std::max(height, width) == std::ssize(columns) ||
+        (width < height) == (side == SizeRole::kWidth))
+      return;
+    std::string flag;
+    for (std::ptrdiff_t i = 0; i < std::ssize(columns); ++i)
+      flag += fmt::format("{}{}={}", i > 0 ? "," : "", printable(columns.begin()[i].symbol),
+                          1 + (i == height  ? width
+                               : i == width ? height
+                                            : i));
+    throw UsageError(fmt::format("{} says that the {} comes first; give --columns {}",
+                                 quote(table_->name()),
+                                 side == SizeRole::kWidth ? "width" : "height", flag));
   }
 
   bool holds_shape(std::size_t column) const {
@@ -292,6 +384,7 @@ class Chooser {
   const TrafficOptions* options_;
   std::set<std::size_t> taken_;
   ColumnChoice choice_;
+  bool is_named_in_order_ = false;
 };
 
 }  // namespace

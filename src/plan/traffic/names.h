@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 // What the name of a column says that it holds.
@@ -17,8 +18,16 @@ enum class SizeRole : std::uint8_t { kNone, kBatch, kHeight, kWidth, kPast };
 /// Of a column's or a symbol's name, such as "img_w". kNone unless it says just one.
 SizeRole role_of_name(std::string_view name);
 
+/// kWidth for "WxH" or "size (w, h)", and kHeight for "HxW". kNone unless it names both.
+SizeRole first_side_in(std::string_view text);
+
+/// Whether a column may differ between two timings of the same work, as "run" and "latency_std" do.
+bool varies_between_runs(const std::string& name);
+
 enum class CountName : std::uint8_t {
-  kNo,
+  kNo,  // "id", "output_tokens"
+  kUnknown,
+  kVague,     // "n", "total"
   kMaybe,     // "frequency" may also be in hertz
   kCount,     // of something
   kRequests,  // of requests

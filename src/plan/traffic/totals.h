@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -20,11 +21,22 @@ class RowsAboveTotals {
   bool is_data();
 
  private:
+  struct Figures {
+    long double sum = 0;
+    long double least = std::numeric_limits<long double>::infinity();
+    long double most = 0;
+  };
+  struct Signs;
+
+  void add_row();
+  bool is_above(std::size_t column, std::string_view cell, bool is_label) const;
+  Signs signs_in(const TableRow& row) const;
+  bool counts_the_rows() const;
   bool starts_totals() const;
 
   Table* table_;
   std::vector<std::size_t> figures_;
-  std::vector<long double> sums_;
+  std::vector<Figures> above_;
   std::int64_t rows_ = 0;
   bool has_ended_ = false;
 };

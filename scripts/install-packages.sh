@@ -14,7 +14,7 @@ for group in "$@"; do
     browser) packages="$packages chromium" ;;
     shells) packages="$packages fish zsh" ;;
     clang) packages="$packages ccache git clang-22 clang-format-22 clang-tidy-22 clang-tools-22
-                     libclang-rt-22-dev llvm-22" ;;
+                     libclang-rt-22-dev lld-22 llvm-22" ;;
     *) echo "usage: $0 [build] [test] [browser] [shells] [clang] [aarch64] [numpy]" >&2; exit 2 ;;
   esac
 done

@@ -23,6 +23,11 @@ sw_layer(symbolic sw_program)
 sw_layer(graph sw_tensor)
 sw_layer(io sw_graph)
 target_link_libraries(sw_io PRIVATE rapidjson::headers fccp::headers)
+if(SHAPEWRIGHT_SANITIZE)
+  # RapidJSON adds to the null pointer of an empty stack to see whether it must grow.
+  set_source_files_properties(io/table/json_rows.cc PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()
 sw_layer(ops sw_graph sw_symbolic)
 sw_layer(analysis sw_ops sw_io)
 sw_layer(target sw_analysis nlohmann_json::nlohmann_json)

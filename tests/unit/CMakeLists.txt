@@ -28,6 +28,8 @@ endfunction()
 foreach(layer base tensor kernels symbolic graph analysis target plan)
   sw_test(${layer} sw_${layer})
 endforeach()
+# The longest starts first.
+set_tests_properties(kernels PROPERTIES COST 100)
 sw_test(io sw_test_proto)
 sw_test(report sw_report sw_test_proto)
 sw_test(runtime sw_test_echo)

@@ -75,7 +75,8 @@ char find_separator(const TableLines& lines, std::span<const std::string> expect
     std::string text;
     for (const std::string_view line : lines.head()) {
       if (text.empty() && (line.empty() || is_comment(line))) continue;
-      if (std::ranges::count(text += to_half_width(line), '"') % 2 == 1) continue;
+      text += to_half_width(line);
+      if (std::ranges::count(text, '"') % 2 == 1) continue;
       TableRow row;
       std::erase(text, '\0');
       add_cells(text, separator, row);

@@ -28,11 +28,13 @@ MOVED = {
         last = Sub(first, $1); y = Gather<axis=2>(t, last)""",
     "the end of a table": """size = Shape<start=2>(t); from = Neg(size); table = Range($0, $40, $1)
         y = Slice(table, from, $[99])""",
-    "scanned from the end": """y = Scan<num_scan_inputs=1, scan_input_axes=[2], scan_input_directions=[1],
-        scan_output_axes=[2], body = b (float[b,h] item) => (float same) { same = Identity(item) }>(t)""",
+    "scanned from the end": """y = Scan<num_scan_inputs=1, scan_input_axes=[2],
+        scan_input_directions=[1], scan_output_axes=[2],
+        body = b (float[b,h] item) => (float same) { same = Identity(item) }>(t)""",
     "the last of a sequence": "items = SplitToSequence<axis=2>(t); y = SequenceAt(items, $-1)",
     "written at the end": """first = Slice(t, $[0], $[1], $[2]); size = Shape(first)
-        at = ConstantOfShape<value=int64[1] {-1}>(size); y = ScatterElements<axis=2>(t, at, first)""",
+        at = ConstantOfShape<value=int64[1] {-1}>(size)
+        y = ScatterElements<axis=2>(t, at, first)""",
     "one hot at the end": "size = Shape<start=2>(t); y = OneHot($[-1], size, $[0.0,1.0])",
     "a position in the flattened": "flat = Reshape(t, $[0,-1]); y = ArgMax<axis=1>(flat)",
     "the top positions in it": "flat = Reshape(t, $[0,-1]); top, y = TopK(flat, $[1])",

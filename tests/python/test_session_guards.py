@@ -202,9 +202,10 @@ BOTH_WAYS = """column = Transpose(mask); open = And(column, mask); tall = Transp
     own = Cast<to=1>(mask); other = Cast<to=1>(w)"""
 SUM = "z = Mul(h, {}); y = ReduceSum(z)"
 BEST = "low = Neg(h); z = Where({}, low, $-10000.0); y = ReduceMax(z)"
-AGAIN = """s = MatMul(mixed, h); never = Log($0.0); t = Where({}, s, never); p = Softmax(t); z = MatMul(p, mixed)
-    y = Transpose(z)"""
-WINDOW = """z = Mul(h, {}); wide = Unsqueeze(z, $[0]); k = ConstantOfShape<value=float[1] {{1}}>($[1,1,3])
+AGAIN = """s = MatMul(mixed, h); never = Log($0.0); t = Where({}, s, never)
+    p = Softmax(t); z = MatMul(p, mixed); y = Transpose(z)"""
+WINDOW = """z = Mul(h, {}); wide = Unsqueeze(z, $[0])
+    k = ConstantOfShape<value=float[1] {{1}}>($[1,1,3])
     c = Conv<pads=[1,1]>(wide, k); y = Squeeze(c, $[0])"""
 
 

@@ -80,9 +80,10 @@ sanitize: venv ## Run the tests under ASan and UBSan, and each fuzzer briefly
 	ctest --preset sanitize
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli $(UNSANITIZED)
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/fuzz
-	@# gears1 searches under a memory budget, which takes minutes here.
+	@# gears1 searches under a memory budget, which takes minutes here. The random graphs are made in
+	@# a process with too little address space for ASan.
 	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
-	  $(UNDER_ASAN) $(PYTEST) tests/python -k 'not gears1'
+	  $(UNDER_ASAN) $(PYTEST) tests/python -k 'not gears1 and not test_session_random'
 
 fuzz: venv ## Fuzz each reader, and the flags: make fuzz FUZZ_SECONDS=600
 	@scripts/install-packages.sh clang

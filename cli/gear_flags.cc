@@ -6,7 +6,7 @@
 
 #include "base/byte_count.h"
 #include "base/text.h"
-#include "plan/gears/typed.h"
+#include "deploy/gears/typed.h"
 
 namespace shapewright::cli {
 namespace {

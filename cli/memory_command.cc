@@ -2,9 +2,9 @@
 
 #include "base/byte_count.h"
 #include "command.h"
+#include "deploy/gears/typed.h"
 #include "model_flags.h"
 #include "output.h"
-#include "plan/gears/typed.h"
 #include "shapewright/memory.h"
 #include "table_flags.h"
 

@@ -12,19 +12,19 @@ struct OpBuildFlags {
   std::string folder;
   std::vector<std::string> socs;
   std::string output;
-  custom::BuildOptions options;
+  opkit::BuildOptions options;
   bool json = false;
 };
 
-custom::OpBuild build(const OpBuildFlags& flags) {
+opkit::OpBuild build(const OpBuildFlags& flags) {
   ProgressBar bar(false);
-  custom::BuildOptions options = flags.options;
+  opkit::BuildOptions options = flags.options;
   options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
-  return custom::build_operators(flags.folder, flags.socs, options, flags.output);
+  return opkit::build_operators(flags.folder, flags.socs, options, flags.output);
 }
 
 ExitStatus run(const OpBuildFlags& flags) {
-  const custom::OpBuild built = build(flags);
+  const opkit::OpBuild built = build(flags);
   print(flags.json ? to_json(built) + "\n" : to_text(built));
   return has_errors(built.diagnostics) ? kModelHasErrors : kFine;
 }

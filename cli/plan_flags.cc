@@ -1,6 +1,6 @@
 #include "plan_flags.h"
 
-#include "plan/gears/typed.h"
+#include "deploy/gears/typed.h"
 #include "report/guards.h"
 
 namespace shapewright::cli {

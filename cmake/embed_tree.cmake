@@ -7,7 +7,7 @@ foreach(entry IN LISTS entries)
   file(READ ${CMAKE_MATCH_2} text)
   string(APPEND rows "    {\"${CMAKE_MATCH_1}\", R\"embedded(${text})embedded\"sv},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"custom/build/emulator_files.h\"
+file(WRITE ${OUTPUT} "#include \"opkit/compile/emulator_files.h\"
 
 std::span<const shapewright::custom::EmbeddedFile> shapewright::custom::emulator_files() {
   using namespace std::string_view_literals;

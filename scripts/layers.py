@@ -11,7 +11,7 @@ RAW_STRING = re.compile(r'\bR"(\w*)\(.*?\)\1"', re.DOTALL)
 # Layers that may use less than everything above them.
 NARROW = {"kernels": {"base", "tensor"}}
 # Both ends of the runner's protocol are compiled from these.
-SHARED_WITH_RUNNER = {"src/custom/build/protocol.h", "src/custom/build/wire.h"}
+SHARED_WITH_RUNNER = {"src/opkit/compile/protocol.h", "src/opkit/compile/wire.h"}
 SEARCH_PATH = ["src", "include", "ascendc/emulator/include", "ascendc/emulator/src", "."]
 
 

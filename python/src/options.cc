@@ -5,7 +5,7 @@
 #include "arrays.h"
 #include "base/byte_count.h"
 #include "base/text.h"
-#include "plan/gears/typed.h"
+#include "deploy/gears/typed.h"
 #include "shapewright/load_ops.h"
 
 namespace shapewright::python {

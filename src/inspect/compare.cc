@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "ascend/soc.h"
 #include "base/text.h"
 #include "inspect/terms.h"
-#include "target/soc.h"
 
 namespace shapewright::inspection {
 namespace {
@@ -186,7 +186,7 @@ Tracer compare(const SourceModel& model, const InspectOptions& options, InspectR
   }
   const InferOptions sizes = compare_interface(model, options.infer, result);
 
-  const bool soc_is_known = !options.cann.empty() || target::find_soc(result.build.soc);
+  const bool soc_is_known = !options.cann.empty() || ascend::find_soc(result.build.soc);
   if (options.soc.empty() && (result.build.soc.empty() || !soc_is_known)) {
     note(result, Severity::kNote, "not-scored",
          result.build.soc.empty()

@@ -5,23 +5,23 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "ascend/target.h"
+#include "ascend/verdict.h"
+#include "ascend/weights.h"
 #include "io/mindir/reader.h"
 #include "report/check_geared.h"
-#include "target/target.h"
-#include "target/verdict.h"
-#include "target/weights.h"
 
 namespace shapewright {
 
 CheckResult check(std::shared_ptr<const Module> module, const CheckOptions& options) {
   // First, so that a mistyped SoC is reported before a large model is analysed.
-  const target::Target target = target::load_target(options);
+  const ascend::Target target = ascend::load_target(options);
   InferResult inference = infer(std::move(module), options.infer);
   const bool has_gears = options.traffic || !options.gear_options.current.empty();
   CheckResult result = has_gears ? check_geared(std::move(inference), options, target)
-                                 : target::judge(std::move(inference), target);
+                                 : ascend::judge(std::move(inference), target);
   if (std::optional<Diagnostic> absent =
-          target::absent_weights(*result.inference.analysis->module)) {
+          ascend::absent_weights(*result.inference.analysis->module)) {
     result.diagnostics.push_back(*std::move(absent));
     std::ranges::stable_sort(result.diagnostics, std::greater(), &Diagnostic::severity);
   }

@@ -6,13 +6,13 @@
 
 #include "analysis/analysis.h"
 #include "analysis/padding.h"
-#include "plan/gears/build.h"
-#include "plan/gears/choose.h"
-#include "plan/memory/gear_memory.h"
+#include "ascend/atc_command.h"
+#include "ascend/gear_rules.h"
+#include "ascend/verdict.h"
+#include "deploy/gears/build.h"
+#include "deploy/gears/choose.h"
+#include "deploy/memory/gear_memory.h"
 #include "shapewright/tensor.h"
-#include "target/atc_command.h"
-#include "target/gear_rules.h"
-#include "target/verdict.h"
 
 namespace shapewright {
 namespace {
@@ -25,22 +25,22 @@ MemoryOptions memory_options(const CheckOptions& options, std::vector<Dims> gear
 }
 
 Build given_build(const InferResult& inference, const CheckOptions& options,
-                  const target::Target& target) {
+                  const ascend::Target& target) {
   Build build;
-  const auto list = target::read_gear_flags(options.gear_options.current, build.diagnostics);
+  const auto list = ascend::read_gear_flags(options.gear_options.current, build.diagnostics);
   if (!list || has_errors(inference.diagnostics)) return build;
-  auto gears = target::check_gears(*list, inference, options.infer, build.diagnostics);
+  auto gears = ascend::check_gears(*list, inference, options.infer, build.diagnostics);
   if (!gears) return build;
-  const Dims& largest = gears->dims[target::largest_gear(inference, gears->dims)];
+  const Dims& largest = gears->dims[ascend::largest_gear(inference, gears->dims)];
   build.diagnostics =
-      target::obstacles_to_gears(target::infer_at(inference, options.infer, largest), target);
-  if (target::rule_out_gears(build.diagnostics, gears->dims.size())) return build;
-  target::check_build(gears->build, build.diagnostics);
+      ascend::obstacles_to_gears(ascend::infer_at(inference, options.infer, largest), target);
+  if (ascend::rule_out_gears(build.diagnostics, gears->dims.size())) return build;
+  ascend::check_build(gears->build, build.diagnostics);
   for (const auto& entry : largest) {
     const auto differs = [&](const Dims& gear) { return gear.at(entry.first) != entry.second; };
     if (std::ranges::any_of(gears->dims, differs)) build.padded.push_back(entry.first);
   }
-  build.flags = target::atc_flags(gears->build);
+  build.flags = ascend::atc_flags(gears->build);
   build.dims = std::move(gears->dims);
   return build;
 }
@@ -51,7 +51,7 @@ std::vector<std::vector<std::optional<Sizes>>> gear_shapes(const InferResult& in
   std::vector<std::vector<std::optional<Sizes>>> all;
   if (inference.analysis->custom_ops.empty()) return all;
   for (const Dims& gear : gears) {
-    const InferResult fixed = target::infer_at(inference, options, gear);
+    const InferResult fixed = ascend::infer_at(inference, options, gear);
     std::vector<std::optional<Sizes>>& shapes = all.emplace_back();
     for (const TensorInfo& output : fixed.outputs) {
       std::optional<Sizes>& sizes = shapes.emplace_back();
@@ -64,10 +64,10 @@ std::vector<std::vector<std::optional<Sizes>>> gear_shapes(const InferResult& in
 }
 
 CheckResult check_build(InferResult inference, const Build& build, const CheckOptions& options,
-                        const target::Target& target) {
+                        const ascend::Target& target) {
   CheckResult result =
-      target::judge_geared(std::move(inference), options.infer, build.dims, target);
-  if (result.atc) target::use_gears(*result.atc, build.flags);
+      ascend::judge_geared(std::move(inference), options.infer, build.dims, target);
+  if (result.atc) ascend::use_gears(*result.atc, build.flags);
   if (!build.padded.empty()) {
     PaddingOptions padding{.infer = options.infer, .pad = build.padded, .fills = options.fills};
     padding.infer.on_rule = nullptr;
@@ -86,7 +86,7 @@ CheckResult check_build(InferResult inference, const Build& build, const CheckOp
 }  // namespace
 
 CheckResult check_geared(InferResult inference, const CheckOptions& options,
-                         const target::Target& target) {
+                         const ascend::Target& target) {
   std::optional<GearResult> gears;
   if (options.traffic) {
     gears = gears::choose_for({inference, options.infer, target, memory_options(options)},
@@ -95,7 +95,7 @@ CheckResult check_geared(InferResult inference, const CheckOptions& options,
   const Build build = gears ? gears::chosen_build(inference, *options.traffic, *gears)
                             : given_build(inference, options, target);
   CheckResult result = build.flags.empty()
-                           ? target::judge(std::move(inference), target)
+                           ? ascend::judge(std::move(inference), target)
                            : check_build(std::move(inference), build, options, target);
   // Faulty gears are the thing to fix; that the chip takes no ranges is then beside the point.
   if (has_errors(build.diagnostics)) {

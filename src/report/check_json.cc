@@ -5,13 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ascend/lite_command.h"
 #include "report/check.h"
 #include "report/checklist.h"
 #include "report/gears_views.h"
 #include "report/memory_views.h"
 #include "report/padding_views.h"
 #include "report/views.h"
-#include "target/lite_command.h"
 
 namespace shapewright {
 namespace {

@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ascend/atc_command.h"
+#include "ascend/lite_command.h"
 #include "base/text.h"
 #include "report/check.h"
 #include "report/checklist.h"
@@ -19,8 +21,6 @@
 #include "report/views.h"
 #include "shapewright/check.h"
 #include "symbolic/print.h"
-#include "target/atc_command.h"
-#include "target/lite_command.h"
 
 namespace shapewright {
 namespace {
@@ -106,7 +106,7 @@ std::string lite_text(const CheckResult& result) {
   const std::optional<LiteConversion> lite = lite_conversion(result);
   if (!lite) return "\nNo conversion until the errors above are fixed.\n";
   std::string text = "\nATC cannot read MindIR. Convert with MindSpore Lite:\n  " +
-                     target::shell_line(lite->command) + "\nwhere the --configFile holds\n";
+                     ascend::shell_line(lite->command) + "\nwhere the --configFile holds\n";
   for (const std::string_view line : split(trim(lite->config), '\n'))
     text += "  " + printable(line) + "\n";
   return text;
@@ -121,7 +121,7 @@ std::string command_text(const CheckResult& result) {
   return fmt::format(
       "\n{} with\n  {}\n",
       needs_op_package(result) ? "Install the custom operator package, then convert" : "Convert",
-      target::shell_line(*result.atc));
+      ascend::shell_line(*result.atc));
 }
 
 std::string build_text(const CheckResult& result) {

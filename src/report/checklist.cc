@@ -10,7 +10,7 @@
 #include "base/checked.h"
 #include "base/dims_text.h"
 #include "base/text.h"
-#include "plan/gears/binding.h"
+#include "deploy/gears/binding.h"
 #include "report/check.h"
 #include "report/figures.h"
 #include "report/views.h"

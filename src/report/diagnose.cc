@@ -7,10 +7,10 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "ascend/atc_command.h"
 #include "base/text.h"
 #include "report/views.h"
 #include "shapewright/model.h"
-#include "target/atc_command.h"
 #include "tensor/view.h"
 
 namespace shapewright {
@@ -57,7 +57,7 @@ std::string reading_text(const Reading& reading, bool is_alone) {
   }
   if (reading.numpy == "y") return text + fmt::format("{}nothing to convert\n", indent);
   return text + fmt::format("{0}NumPy:  {1}\n{0}A file: {2}\n", indent, reading.numpy,
-                            target::shell_line(restore_command(reading.restore)));
+                            ascend::shell_line(restore_command(reading.restore)));
 }
 
 std::string evidence_text(const std::vector<std::string>& evidence) {

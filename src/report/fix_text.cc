@@ -7,10 +7,10 @@
 
 #include <fmt/core.h>
 
+#include "ascend/atc_command.h"
 #include "base/text.h"
 #include "report/tally.h"
 #include "shapewright/fix.h"
-#include "target/atc_command.h"
 
 namespace shapewright {
 namespace {
@@ -121,7 +121,7 @@ std::string to_text(const FixResult& result, bool verbose) {
   if (hidden > 0) findings += fmt::format("{} more with --verbose\n", hidden);
   if (!findings.empty()) text += (text.empty() ? "" : "\n") + findings;
   if (result.after && result.after->atc)
-    text += fmt::format("\nConvert with\n  {}\n", target::shell_line(*result.after->atc));
+    text += fmt::format("\nConvert with\n  {}\n", ascend::shell_line(*result.after->atc));
   return text;
 }
 

@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ascend/atc_command.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/gears_views.h"
 #include "shapewright/infer.h"
-#include "target/atc_command.h"
 
 namespace shapewright {
 namespace {
@@ -150,7 +150,7 @@ std::string advice_text(const GearResult& result) {
 
 std::string flags_text(const GearResult& result) {
   if (result.atc_flags.empty()) return "";
-  std::string text = fmt::format("\nATC flags\n  {}\n", target::shell_line(result.atc_flags));
+  std::string text = fmt::format("\nATC flags\n  {}\n", ascend::shell_line(result.atc_flags));
   if (!result.dims.empty()) return text;
   return text +
          "  Add --input_shape with -1 for each geared size. With --model, this prints it too,\n"

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "plan/memory/buffer_file.h"
-#include "plan/memory/gear_memory.h"
+#include "deploy/memory/buffer_file.h"
+#include "deploy/memory/gear_memory.h"
 #include "shapewright/model.h"
 
 namespace shapewright {

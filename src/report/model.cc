@@ -9,11 +9,11 @@
 #include "analysis/padding.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
+#include "deploy/gears/choose.h"
+#include "deploy/plan/planner.h"
 #include "io/mindir/reader.h"
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
-#include "plan/gears/choose.h"
-#include "plan/runtime/planner.h"
 #include "program/plan_data.h"
 #include "report/check.h"
 #include "report/guards.h"
@@ -122,7 +122,7 @@ GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
                         const InferOptions& sizes) const {
   // Without a chip, one that takes every kind of build stands in.
   const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
-  const target::Target target = target::load_target({.soc = soc});
+  const ascend::Target target = ascend::load_target({.soc = soc});
   GearResult result =
       gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
   note_mindir(*module_, result.diagnostics);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "report/views.h"
 
-namespace shapewright::custom {
+namespace shapewright::opkit {
 namespace {
 
 std::string counted(int count, const char* one, const char* many) {
@@ -47,4 +47,4 @@ std::string to_text(const OpBuild& build) {
   return text;
 }
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::opkit

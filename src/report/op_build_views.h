@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "custom/build/op_build.h"
+#include "opkit/compile/op_build.h"
 
-namespace shapewright::custom {
+namespace shapewright::opkit {
 
 std::string to_json(const OpBuild& build);
 std::string to_text(const OpBuild& build);
 
-}  // namespace shapewright::custom
+}  // namespace shapewright::opkit

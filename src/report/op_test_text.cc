@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
+#include "ascend/atc_command.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "shapewright/op_test.h"
-#include "target/atc_command.h"
 #include "tensor/view.h"
 
 namespace shapewright {
@@ -52,8 +52,8 @@ std::string finding_text(const OpFinding& finding, bool shows_commands) {
       fmt::format("  in {}{} {}\n", counted(finding.count, "case"),
                   finding.count == 1 ? ":" : ", such as", case_text(finding.example));
   if (!shows_commands) return text;
-  text += "  rerun: " + printable(target::shell_line(finding.rerun)) + "\n";
-  if (!finding.gdb.empty()) text += "  debug: " + printable(target::shell_line(finding.gdb)) + "\n";
+  text += "  rerun: " + printable(ascend::shell_line(finding.rerun)) + "\n";
+  if (!finding.gdb.empty()) text += "  debug: " + printable(ascend::shell_line(finding.gdb)) + "\n";
   return text;
 }
 
@@ -161,7 +161,7 @@ std::string to_text(const OpNewResult& result, bool /*verbose*/) {
   text +=
       fmt::format("Wrote {}, which computes z = x + y, in {}:\n", result.op, quote(result.folder));
   for (const std::string& file : result.files) text += "  " + file + "\n";
-  return text + "Next: shapewright op test " + printable(target::shell_word(result.folder)) + "\n";
+  return text + "Next: shapewright op test " + printable(ascend::shell_word(result.folder)) + "\n";
 }
 
 }  // namespace shapewright

@@ -4,13 +4,13 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "ascend/atc_command.h"
 #include "base/dims_text.h"
 #include "base/text.h"
 #include "program/plan_data.h"
 #include "report/padding_views.h"
 #include "report/views.h"
 #include "shapewright/make_plan.h"
-#include "target/atc_command.h"
 
 namespace shapewright {
 namespace {
@@ -68,7 +68,7 @@ std::string to_text(const PlanResult& result, bool verbose) {
       text += fmt::format("  and {} more (--verbose lists them)\n", gears.size() - kMostPlanGears);
     if (!plan->pad().empty()) text += padding_text(padding_of(*plan), verbose);
     if (!plan->atc_flags().empty())
-      text += "Flags for atc\n  " + target::shell_line(plan->atc_flags()) + "\n";
+      text += "Flags for atc\n  " + ascend::shell_line(plan->atc_flags()) + "\n";
     if (!result.diagnostics.empty()) text += '\n';
   }
   for (const Diagnostic& diagnostic : result.diagnostics) text += to_text(diagnostic);

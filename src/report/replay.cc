@@ -1,4 +1,4 @@
-#include "replay/replay.h"
+#include "deploy/replay/replay.h"
 
 #include <fmt/core.h>
 

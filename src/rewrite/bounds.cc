@@ -9,9 +9,9 @@
 namespace shapewright::rewrite {
 namespace {
 
+using ascend::index_of;
 using symbolic::declared_range;
 using symbolic::Interval;
-using target::index_of;
 
 Interval range_of(DType dtype) {
   if (dtype == DType::kBool) return {0, 1};
@@ -118,7 +118,7 @@ class Bounder {
     if (op == "Sign") return {-1, 1};
     if (op == "Div") return hull(a, b.lo >= 0 ? Interval{0, 0} : negated(a));
     if (op == "Mod") {
-      const bool is_floored = target::int_attribute(node, "fmod") == 0;
+      const bool is_floored = ascend::int_attribute(node, "fmod") == 0;
       return b.lo >= 0 && (is_floored || a.lo >= 0) ? Interval{0, b.hi} : hull(b, negated(b));
     }
     if (op == "Range") return hull(a, b);

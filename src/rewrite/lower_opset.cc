@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ascend/parsers.h"
 #include "rewrite/rules.h"
-#include "target/parsers.h"
 
 // Every change to the standard operators from opset 19 to 27, undone.
 

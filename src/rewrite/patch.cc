@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "target/parsers.h"
+#include "ascend/parsers.h"
 
 namespace shapewright::rewrite {
 namespace {
@@ -143,7 +143,7 @@ bool Patch::wants(std::size_t output) const {
 }
 
 std::int64_t Patch::integer(std::string_view name, std::int64_t fallback) const {
-  return target::int_attribute(node, name, fallback);
+  return ascend::int_attribute(node, name, fallback);
 }
 
 float Patch::real(std::string_view name, float fallback) const {
@@ -152,10 +152,10 @@ float Patch::real(std::string_view name, float fallback) const {
 }
 
 std::string_view Patch::text(std::string_view name, std::string_view fallback) const {
-  return target::string_attribute(node, name, fallback);
+  return ascend::string_attribute(node, name, fallback);
 }
 
-const Ints& Patch::list(std::string_view name) const { return target::ints_attribute(node, name); }
+const Ints& Patch::list(std::string_view name) const { return ascend::ints_attribute(node, name); }
 
 DType Patch::dtype(Term x) const {
   need(x.dtype != DType::kUnknown, "the dtype of its input is not known");
@@ -192,7 +192,7 @@ Term Patch::fresh(std::string_view suffix, DType dtype) {
 }
 
 Term Patch::add_new(std::string_view type, Node fresh_node, DType dtype) {
-  need(opset >= target::kOldestDocumentedOpset, "the model could not be raised to opset 11");
+  need(opset >= ascend::kOldestDocumentedOpset, "the model could not be raised to opset 11");
   const Term output = fresh(std::string(type) + "_output", dtype);
   draft.enrol(fresh_node, std::string(node.name) + "/" + std::string(type));
   fresh_node.op = type;

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "ascend/verdict.h"
 #include "base/text.h"
 #include "io/onnx/draft_writer.h"
 #include "rewrite/avoid.h"
 #include "rewrite/rules.h"
 #include "rewrite/structure.h"
-#include "target/verdict.h"
 
 namespace shapewright::rewrite {
 namespace {
@@ -36,7 +36,7 @@ class Repairer {
         result_(result),
         log_(result.rewrites),
         avoided_(options.avoid),
-        target_(target::load_target(
+        target_(ascend::load_target(
             {.soc = options.soc, .precision_mode = options.precision_mode, .cann = options.cann})),
         draft_(result.before.inference.analysis->module) {}
 
@@ -47,11 +47,11 @@ class Repairer {
       give_up("the model cannot run as it is", "mend the errors above first");
       return;
     }
-    if (opset() < target::kOldestDocumentedOpset)
-      convert("raise-opset", target::kOldestDocumentedOpset, raise_node);
+    if (opset() < ascend::kOldestDocumentedOpset)
+      convert("raise-opset", ascend::kOldestDocumentedOpset, raise_node);
     mend();
-    if (opset() > target::kNewestOpset) {
-      convert("lower-opset", target::kNewestOpset, lower_node);
+    if (opset() > ascend::kNewestOpset) {
+      convert("lower-opset", ascend::kNewestOpset, lower_node);
       mend();
     }
     if (has_sizes) fold();
@@ -91,7 +91,7 @@ class Repairer {
     // A model made of fusions alone need not import the operators that they become.
     std::vector<OpsetImport>& opsets = draft_.module.opsets;
     if (!opset_version(opsets, "") && opset_version(opsets, kMicrosoft))
-      opsets.push_back({.version = target::kNewestOpset});
+      opsets.push_back({.version = ascend::kNewestOpset});
     if (has_sizes) declare_inputs(draft_, result_.before.inference, log_);
     record_ranges(draft_, options_.infer);
     if (!options_.cut_at.empty()) cut_at(draft_, survey(), options_.cut_at, log_);
@@ -133,7 +133,7 @@ class Repairer {
     const std::string step = std::to_string(from) + " to " + std::to_string(to);
     for (const Change& refusal : outcome.refusals) {
       result_.unfixed.push_back(
-          {from >= target::kOldestOpset && from < to ? "old-opset" : "unsupported-opset",
+          {from >= ascend::kOldestOpset && from < to ? "old-opset" : "unsupported-opset",
            std::string(refusal.name), std::string(refusal.op),
            "it keeps the model from going from opset " + step + ": " + refusal.detail});
     }
@@ -223,7 +223,7 @@ class Repairer {
       result_.unfixed.push_back({std::move(code), std::string(node.name), std::string(node.op),
                                  std::move(reason), std::move(hint)});
     };
-    const target::Choice& choice = facts.choice(node.id);
+    const ascend::Choice& choice = facts.choice(node.id);
     const bool decomposes = find_decomposition(node) != nullptr;
     if (choice.engine == Engine::kUnsupported && decomposes && is_quantization(node.op) &&
         !avoided_.covers(node)) {
@@ -280,7 +280,7 @@ class Repairer {
            .reason = "operators of " + printable(import.domain) + " remain, so its import does",
            .hint = "if they come last, --cut-at takes them off"});
     }
-    result_.after = target::judge(
+    result_.after = ascend::judge(
         infer(facts.inference().analysis->module, {.registry = options_.infer.registry}), target_);
     const onnx::Written written = onnx::write_draft(draft_, path);
     result_.files = written.files;
@@ -320,7 +320,7 @@ class Repairer {
   FixResult& result_;
   Log& log_;
   Avoided avoided_;
-  target::Target target_;
+  ascend::Target target_;
   Draft draft_;
   /// Null when the draft has changed.
   std::unique_ptr<Survey> survey_;

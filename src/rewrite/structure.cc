@@ -15,8 +15,8 @@
 namespace shapewright::rewrite {
 namespace {
 
+using ascend::index_of;
 using onnx::Draft;
-using target::index_of;
 
 constexpr std::int64_t kMostInlinedNodes = 1'000'000;
 

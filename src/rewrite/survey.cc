@@ -6,12 +6,12 @@
 
 #include "analysis/analysis.h"
 #include "analysis/inputs.h"
+#include "ascend/ignored_attributes.h"
 #include "rewrite/bounds.h"
-#include "target/ignored_attributes.h"
 
 namespace shapewright::rewrite {
 
-using target::index_of;
+using ascend::index_of;
 
 namespace {
 
@@ -42,7 +42,7 @@ bool has_numbers_only(const Value& value) {
 }  // namespace
 
 Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
-               Sizes sizes, const target::Target& target)
+               Sizes sizes, const ascend::Target& target)
     : registry_(std::move(registry)),
       sizes_(sizes),
       target_(target),
@@ -53,11 +53,11 @@ Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Regis
       varies_(view_.module().value_names.size()),
       used_(varies_.size()),
       declared_(varies_.size()) {
-  target::Findings refusals;
-  sites_ = target::place_nodes(view_, target, lowering_, refusals);
-  for (const target::Site& site : sites_.nodes) site_of_[index_of(site.node->id)] = &site;
-  target::Findings ignored;
-  target::check_ignored_attributes(view_, sites_, ignored);
+  ascend::Findings refusals;
+  sites_ = ascend::place_nodes(view_, target, lowering_, refusals);
+  for (const ascend::Site& site : sites_.nodes) site_of_[index_of(site.node->id)] = &site;
+  ascend::Findings ignored;
+  ascend::check_ignored_attributes(view_, sites_, ignored);
   has_signed_mod_ = std::ranges::any_of(ignored.take(), [](const Diagnostic& found) {
     return found.message.find("fmod=0") != std::string::npos;
   });
@@ -150,8 +150,8 @@ symbolic::Interval Survey::bounds(ValueId id) const {
   return index_of(id) < bounds_.size() ? bounds_[index_of(id)] : symbolic::Interval();
 }
 
-const target::Choice& Survey::choice(std::int32_t node) const {
-  static const target::Choice unknown;
+const ascend::Choice& Survey::choice(std::int32_t node) const {
+  static const ascend::Choice unknown;
   const bool is_placed = index_of(node) < site_of_.size() && site_of_[index_of(node)] != nullptr;
   return is_placed ? site_of_[index_of(node)]->choice : unknown;
 }
@@ -160,8 +160,8 @@ const target::Choice& Survey::choice(std::int32_t node) const {
 // that it follows through the graph, hence `has_signed_mod_`.
 std::vector<Diagnostic> Survey::attribute_findings(const Node& node) const {
   if (node.op == "Mod" && !has_signed_mod_) return {};
-  target::Findings findings;
-  target::check_ignored_attributes(view_, {.nodes = {*site_of_[index_of(node.id)]}}, findings);
+  ascend::Findings findings;
+  ascend::check_ignored_attributes(view_, {.nodes = {*site_of_[index_of(node.id)]}}, findings);
   return findings.take();
 }
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "ascend/placement.h"
 #include "graph/graph.h"
 #include "ops/value.h"
 #include "shapewright/infer.h"
 #include "symbolic/interval.h"
-#include "target/placement.h"
 
 namespace shapewright::rewrite {
 
@@ -22,7 +22,7 @@ enum class Sizes : std::uint8_t { kAsChecked, kAlsoEmpty };
 class Survey {
  public:
   Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
-         Sizes sizes, const target::Target& target);
+         Sizes sizes, const ascend::Target& target);
 
   const InferResult& inference() const { return inference_; }
   const Module& module() const { return view_.module(); }
@@ -38,10 +38,10 @@ class Survey {
   /// Bounds the elements of an integer tensor, with empty inputs too.
   symbolic::Interval bounds(ValueId id) const;
   /// Whether a node or a graph's output reads it.
-  bool is_used(ValueId id) const { return used_[target::index_of(id)]; }
+  bool is_used(ValueId id) const { return used_[ascend::index_of(id)]; }
 
   /// kUnknown for a node that is not in the model.
-  const target::Choice& choice(std::int32_t node) const;
+  const ascend::Choice& choice(std::int32_t node) const;
   /// Check's warnings that the parser drops or needs an attribute of this node.
   std::vector<Diagnostic> attribute_findings(const Node& node) const;
 
@@ -50,12 +50,12 @@ class Survey {
 
   std::shared_ptr<const Registry> registry_;
   Sizes sizes_;
-  const target::Target& target_;
+  const ascend::Target& target_;
   InferResult inference_;
-  target::ModelView view_;
-  target::Lowering lowering_;
-  target::Sites sites_;
-  std::vector<const target::Site*> site_of_;
+  ascend::ModelView view_;
+  ascend::Lowering lowering_;
+  ascend::Sites sites_;
+  std::vector<const ascend::Site*> site_of_;
   bool has_signed_mod_ = false;
   // By ValueId.
   std::vector<bool> varies_;

@@ -2,27 +2,27 @@
 
 #include <array>
 
-#include "custom/build/source_text.h"
-#include "custom/plugin/onnx_plugin.h"
-#include "custom/test/test_description.h"
+#include "ascend/config_file.h"
+#include "ascend/store_file.h"
 #include "harness.h"
-#include "target/config_file.h"
-#include "target/store_file.h"
+#include "opkit/compile/source_text.h"
+#include "opkit/shapes/onnx_plugin.h"
+#include "opkit/sweep/test_description.h"
 
 namespace shapewright::fuzz {
 
 void read_operator_file(std::string_view bytes) {
   if (bytes.substr(0, 8).find('{') != std::string_view::npos) {
-    custom::test::read_test_description(scratch_path("op"), scratch_file("op_test.json", bytes));
+    opkit::test::read_test_description(scratch_path("op"), scratch_file("op_test.json", bytes));
     return;
   }
-  const std::string code = custom::without_comments(bytes);
-  if (code.size() != bytes.size() || custom::without_launches(bytes).size() != bytes.size())
+  const std::string code = opkit::without_comments(bytes);
+  if (code.size() != bytes.size() || opkit::without_launches(bytes).size() != bytes.size())
     fail("offsets in the source have moved", bytes);
-  custom::entries_in(code);
-  custom::includes_in(code);
+  opkit::entries_in(code);
+  opkit::includes_in(code);
   scratch_file("op/framework/onnx_plugin/plugin.cc", bytes);
-  custom::read_onnx_plugins(scratch_path("op"));
+  opkit::read_onnx_plugins(scratch_path("op"));
 }
 
 void read_cann_file(std::string_view bytes) {
@@ -38,8 +38,8 @@ void read_cann_file(std::string_view bytes) {
   const std::size_t given = is_store ? way_for(bytes, 2) : 2 + way_for(bytes, 3);
   if (way_for(bytes, 31) != 0) {
     const std::string path = scratch_file("cann_file", bytes);
-    if (is_store) target::read_store_file(path);
-    if (!is_store) target::read_settings(path);
+    if (is_store) ascend::read_store_file(path);
+    if (!is_store) ascend::read_settings(path);
     return;
   }
   for (std::size_t i = 0; i < kFiles.size(); ++i)

@@ -15,7 +15,7 @@
 #include <ctime>
 #include <string_view>
 
-#include "custom/build/protocol.h"
+#include "opkit/compile/protocol.h"
 
 // A sanitizer ends in abort(), so that its stack is reported like any other.
 extern "C" const char* __asan_default_options() {

@@ -10,9 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include "custom/build/protocol.h"
-#include "custom/build/wire.h"
 #include "guard.h"
+#include "opkit/compile/protocol.h"
+#include "opkit/compile/wire.h"
 #include "serve.h"
 
 namespace shapewright::runner {

@@ -8,8 +8,8 @@
 #include <new>
 #include <stdexcept>
 
-#include "custom/build/wire.h"
 #include "guard.h"
+#include "opkit/compile/wire.h"
 #include "shapewright/emulator/operator.h"
 
 namespace shapewright::runner {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "custom/build/protocol.h"
+#include "opkit/compile/protocol.h"
 
 namespace shapewright::runner {
 

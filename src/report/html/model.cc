@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.h"
+#include "ascend/atc_command.h"
+#include "ascend/lite_command.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/html/sections.h"
 #include "symbolic/print.h"
-#include "target/atc_command.h"
-#include "target/lite_command.h"
 
 namespace shapewright::html {
 namespace {
@@ -157,7 +157,7 @@ Section findings_section(const CheckResult& result) {
 Section command_section(const CheckResult& result) {
   if (const std::optional<LiteConversion> lite = lite_conversion(result)) {
     return {"convert", "Convert", "with MindSpore Lite and this config file; it has not been run",
-            compose("{}{}", copyable(target::shell_line(lite->command)), copyable(lite->config))};
+            compose("{}{}", copyable(ascend::shell_line(lite->command)), copyable(lite->config))};
   }
   if (!result.atc) {
     return {"convert", "Convert", "",
@@ -166,7 +166,7 @@ Section command_section(const CheckResult& result) {
                                                      : "can describe these inputs")};
   }
   std::vector<std::string> words;
-  for (const std::string& word : *result.atc) words.push_back(target::shell_word(word));
+  for (const std::string& word : *result.atc) words.push_back(ascend::shell_word(word));
   return {"convert", "Convert", "this command has not been run",
           copyable(fmt::format("{}", fmt::join(words, " ")))};
 }

@@ -5,10 +5,10 @@
 
 #include <gtest/gtest.h>
 
-#include "plan/memory/greedy.h"
-#include "plan/memory/search.h"
-#include "plan/memory/stacking_search.h"
-#include "plan/memory/validate.h"
+#include "deploy/memory/greedy.h"
+#include "deploy/memory/search.h"
+#include "deploy/memory/stacking_search.h"
+#include "deploy/memory/validate.h"
 #include "shapewright/memory.h"
 
 namespace shapewright::memory {

@@ -1,4 +1,4 @@
-#include "custom/test/comparison.h"
+#include "opkit/sweep/comparison.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,10 +6,10 @@
 
 #include <gtest/gtest.h>
 
-#include "custom/test/values.h"
 #include "kernels/as_numbers.h"
+#include "opkit/sweep/values.h"
 
-namespace shapewright::custom::test {
+namespace shapewright::opkit::test {
 namespace {
 
 using enum DType;
@@ -161,4 +161,4 @@ TEST(GivenTolerance, AnAbsoluteOneAboveEveryValueDoesNotPassZeros) {
 }
 
 }  // namespace
-}  // namespace shapewright::custom::test
+}  // namespace shapewright::opkit::test

@@ -1,8 +1,8 @@
-#include "custom/test/shrink.h"
+#include "opkit/sweep/shrink.h"
 
 #include <gtest/gtest.h>
 
-namespace shapewright::custom::test {
+namespace shapewright::opkit::test {
 namespace {
 
 Sizes shrunk(const DimSpec& limits, const Sizes& start, bool (*fails)(const Sizes&)) {
@@ -27,4 +27,4 @@ TEST(Shrink, StaysWithinTheLimits) {
 }
 
 }  // namespace
-}  // namespace shapewright::custom::test
+}  // namespace shapewright::opkit::test

@@ -1,10 +1,10 @@
-#include "custom/test/values.h"
+#include "opkit/sweep/values.h"
 
 #include <set>
 
 #include <gtest/gtest.h>
 
-namespace shapewright::custom::test {
+namespace shapewright::opkit::test {
 namespace {
 
 using enum DType;
@@ -17,4 +17,4 @@ TEST(MakeValues, IntegersFillTheirRangeAsFarAsTheDtypeHoldsIt) {
 }
 
 }  // namespace
-}  // namespace shapewright::custom::test
+}  // namespace shapewright::opkit::test

@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "analysis/value_ranges.h"
 #include "ascend/nearest_pixel.h"
 #include "base/text.h"
 #include "symbolic/facts.h"
-#include "tensor/dtype.h"
 
 namespace shapewright::ascend {
 namespace {
@@ -21,25 +21,16 @@ bool is_one_of(std::string_view op, const std::array<std::string_view, N>& ops) 
   return std::ranges::find(ops, op) != ops.end();
 }
 
-constexpr auto kNeverNegative = std::to_array<std::string_view>(
-    {"Shape", "Size", "ArgMax", "ArgMin", "NonZero", "Abs", "Relu"});
-// Their output's sign follows that of their first input.
-constexpr auto kKeepSign = std::to_array<std::string_view>(
-    {"Cast", "Expand", "Flatten", "Gather", "GatherElements", "Identity", "Reshape", "Slice",
-     "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
-constexpr auto kKeepCommonSign =
-    std::to_array<std::string_view>({"Add", "Concat", "Div", "Max", "Min", "Mod", "Mul", "Range"});
 constexpr auto kDropNoop = std::to_array<std::string_view>(
     {"ReduceL1", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd"});
 
 class AttributeChecker {
  public:
   AttributeChecker(const ModelView& model, Findings& findings)
-      : model_(model), findings_(findings), never_negative_(model.module().value_names.size()) {}
+      : model_(model), findings_(findings), ranges_(model.inference()) {}
 
   void check(const Site& site) {
     const Node& node = *site.node;
-    follow_signs(node);
     if (site.parser == nullptr || site.custom != nullptr || !site.live) return;
     if (node.op == "Resize") check_resize(node);
     if (node.op == "Mod") check_mod(node);
@@ -155,7 +146,8 @@ class AttributeChecker {
 
   // The kernel truncates, as fmod=1 does. Both agree unless an operand is negative.
   void check_mod(const Node& node) {
-    if (int_attribute(node, "fmod") != 0 || all_inputs_never_negative(node)) return;
+    const auto is_natural = [&](ValueId id) { return ranges_.is_never_negative(id); };
+    if (int_attribute(node, "fmod") != 0 || std::ranges::all_of(node.inputs, is_natural)) return;
     report(node, "fmod=0", "a negative operand gives a remainder of the other sign",
            "harmless if neither operand is ever negative; otherwise write ((a % b) + b) % b");
   }
@@ -204,54 +196,10 @@ class AttributeChecker {
            "remove the reduction: it has no axes");
   }
 
-  void follow_signs(const Node& node) {
-    bool result = is_one_of(node.op, kNeverNegative);
-    if (is_one_of(node.op, kKeepSign) && !node.inputs.empty()) {
-      result = node.inputs[0] != kNoValue && never_negative_[index_of(node.inputs[0])];
-    } else if (is_one_of(node.op, kKeepCommonSign)) {
-      result = std::ranges::all_of(node.inputs, [&](ValueId id) {
-        return id != kNoValue && (never_negative_[index_of(id)] || is_natural_constant(id));
-      });
-    }
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      if (node.outputs[i] == kNoValue) continue;
-      never_negative_[index_of(node.outputs[i])] = result || (node.op == "TopK" && i == 1);
-    }
-  }
-
-  bool is_natural_constant(ValueId id) {
-    const Constant* constant = model_.analysis().value(id).constant;
-    if (constant == nullptr || !constant->data || !is_integer(constant->dtype) ||
-        constant->count > kMaxFollowedElements) {
-      return false;
-    }
-    if (++constants_read_ % 100 == 0) model_.module().release_pages();
-    for (std::int64_t i = 0; i < constant->count; ++i) {
-      if (constant->integer_at(i) < 0) return false;
-    }
-    return true;
-  }
-
-  bool all_inputs_never_negative(const Node& node) {
-    const auto proven = [&](Expr e) { return proves_at_least(e, 0); };
-    return std::ranges::all_of(node.inputs, [&](ValueId id) {
-      if (id == kNoValue) return true;
-      const Value& value = model_.analysis().value(id);
-      if (is_unsigned(value.dtype) || never_negative_[index_of(id)] || is_natural_constant(id)) {
-        return true;
-      }
-      if (!is_integer(value.dtype)) return false;
-      return (value.elements && std::ranges::all_of(*value.elements, proven)) ||
-             (value.pattern && proven(value.pattern->extremes.min));
-    });
-  }
-
   const ModelView& model_;
   Findings& findings_;
   symbolic::Facts facts_;
-  // By ValueId: what the kinds of operator alone show.
-  std::vector<bool> never_negative_;
-  std::int64_t constants_read_ = 0;
+  ValueRanges ranges_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from onnx import helper
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(os.environ.get("SHAPEWRIGHT", ROOT / "build" / "bin" / "shapewright")).resolve()
 HELP_COLUMN = 30
+# A flag that this many commands have, with one meaning, is described once.
+SHARED_BY = 3
 OPSETS = range(7, 28)
 FAMILIES = ("310", "310p", "310b", "910b")
 
@@ -32,10 +34,10 @@ STATUSES = [
 VARIABLES = [
     ("SHAPEWRIGHT_NUM_THREADS", "The most [threads](operators.md#threads), or compilers, at once"),
     ("SHAPEWRIGHT_ONNXRUNTIME", "ONNX Runtime's shared library, for [`replay`](runtime.md#replay)"),
-    ("SHAPEWRIGHT_ACL", "[ACL's](acl.md#use) shared library"),
+    ("SHAPEWRIGHT_ACL", "[ACL's](runtime.md#acl) shared library"),
     ("ASCEND_HOME_PATH", "The CANN install in whose `lib64` that library is otherwise sought"),
     ("SHAPEWRIGHT_PYTHON", "The Python that runs [a test's reference](op-test.md#the-reference)"),
-    ("SHAPEWRIGHT_CACHE", "Where [compiled operators](op-build.md#the-compiler-and-the-cache) go"),
+    ("SHAPEWRIGHT_CACHE", "Where [compiled operators](op-test.md#the-compiler-and-the-cache) go"),
     ("XDG_CACHE_HOME", "Otherwise they go into its `shapewright`, or `~/.cache/shapewright`"),
     ("CXX", "The C++ compiler for operators; it may be several words"),
     ("CPATH", "More folders of headers for that compiler"),
@@ -47,6 +49,10 @@ def ask(*words: object) -> str:
     if done.returncode not in (0, 1):
         sys.exit(f"{COMMAND} failed with status {done.returncode}: {done.stderr}{done.stdout}")
     return done.stdout
+
+
+def example(*words: str) -> str:
+    return f"```console\n$ shapewright {' '.join(words)}\n{ask(*words)}```"
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -99,31 +105,46 @@ def argument_row(name: str, meaning: str) -> tuple[str, str]:
     return f"`{shown}`", prose(meaning) + "".join(notes.get(word, "") for word in form)
 
 
+def argument_table(entries: Iterable[tuple[str, str]]) -> str:
+    return table(["Argument", "Meaning"], [argument_row(*entry) for entry in entries])
+
+
+def arguments(text: str) -> list[tuple[str, str]]:
+    entries = help_entries(text, "Positionals") + help_entries(text, "Options")
+    return [entry for entry in entries if entry[0] != "-h,--help"]
+
+
 def reference() -> Iterator[str]:
     helps = dict(commands())
     yield "# Reference"
+    yield "This page lists every command and flag, as `--help` gives them."
+    yield example("explain", "--help")
     yield (
-        "Every command and flag, as `--help` gives them; `shapewright --version` gives the\n"
-        'release. With `--json`, a command prints one object that holds `"schema": 1`, and\n'
-        "progress and logs go to standard error. Its keys are on\n"
-        "[the command's own page](../README.md#manual)."
-    )
-    yield table(
-        ["Command", "Purpose"],
-        [(f"[`{n}`](#{n.replace(' ', '-')})", prose(t.splitlines()[0])) for n, t in helps.items()],
+        'With `--json`, a command prints one object that holds `"schema": 1`, and progress and\n'
+        "logs go to standard error. Its keys are on\n"
+        "[the command's own page](../README.md#manual). `shapewright --version` gives the\n"
+        "release, and [the supported operators](#supported-operators) are at the end."
     )
     yield "## Exit statuses"
     yield table(["Status", "Meaning"], STATUSES)
     yield "## Environment variables"
     yield table(["Variable", "Meaning"], [(f"`{name}`", text) for name, text in VARIABLES])
+
+    uses = Counter(entry for text in helps.values() for entry in arguments(text))
+    shared = [entry for entry, n in uses.items() if n >= SHARED_BY and entry[0].startswith("-")]
+    yield "## Shared flags"
+    yield "These mean the same in several commands. Each command below names those that it takes."
+    yield argument_table(shared)
     for name, text in helps.items():
-        usage = text.partition("Usage: ")[2].splitlines()[0]
-        entries = help_entries(text, "Positionals") + help_entries(text, "Options")
+        entries = arguments(text)
         yield f"## {name}"
-        yield f"    {usage}"
-        yield table(
-            ["Argument", "Meaning"], [argument_row(*e) for e in entries if e[0] != "-h,--help"]
-        )
+        yield prose(text.splitlines()[0]) + "."
+        yield "    " + text.partition("Usage: ")[2].splitlines()[0]
+        yield argument_table(entry for entry in entries if entry not in shared)
+        also = [f"`{re.split('[, ]', entry[0])[0]}`" for entry in entries if entry in shared]
+        if also:
+            yield f"Of [the shared flags](#shared-flags), it takes {', '.join(also)}."
+    yield from supported_operators()
 
 
 def codes() -> Iterator[str]:
@@ -136,8 +157,10 @@ def codes() -> Iterator[str]:
         shown = ", ".join(f"`{name}`" for name in names.split(", "))
         rows.append([shown, prose(meaning), prose(step)])
     yield "# Diagnostic codes"
+    yield "Each finding has a code, and `explain` says what it means and what to do next."
+    yield example("explain", "ai-cpu")
     yield (
-        "What `shapewright explain CODE` says, for [our own codes](#shapewright), [ATC's](#atc)\n"
+        "This page has all that it knows, of [our own codes](#shapewright), [ATC's](#atc)\n"
         "and [ACL's](#acl). The last two follow CANN 8.1.RC1 and CANN's open sources; an ACL\n"
         "name lacks its `ACL_ERROR_`. With a symptom and no code, start at\n"
         "[troubleshooting](troubleshooting.md)."
@@ -191,19 +214,21 @@ def supported_operators() -> Iterator[str]:
         candidates.update(re.findall(r'"([A-Z]\w+)"', source.read_text(encoding="utf-8")))
     ruled = set().union(*(with_rules(candidates, "", opset) for opset in OPSETS))
 
+    def facts(name: str) -> tuple[str, str, str]:
+        rule = "yes" if name in ruled else "no"
+        if name not in parsers:
+            return rule, "none", ""
+        opsets, *kernels = parsers[name]
+        return rule, opsets.replace("-", " to ").replace(",", ", "), engines(kernels, stores)
+
     def operators(names: set[str]) -> str:
-        def row(name: str) -> list[str]:
-            cells = [name, "yes" if name in ruled else "no"]
-            if name not in parsers:
-                return [*cells, "none", ""]
-            opsets, *kernels = parsers[name]
-            opsets = opsets.replace("-", " to ").replace(",", ", ")
-            return [*cells, opsets, engines(kernels, stores)]
+        alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        for name in sorted(names):
+            alike[facts(name)].append(name)
+        header = ["Operators", "Shape rule", "Opsets that ATC parses", "Kernels"]
+        return table(header, [(", ".join(alike[cells]), *cells) for cells in sorted(alike)])
 
-        header = ["Operator", "Shape rule", "Opsets that ATC parses", "Kernels"]
-        return table(header, map(row, sorted(names)))
-
-    yield "# Supported operators"
+    yield "## Supported operators"
     yield (
         f"The shape rules cover opsets {OPSETS[0]} to {OPSETS[-1]}. What is said of ATC is\n"
         f"**modelled**, from the op stores of CANN {version} and CANN's open parsers\n"
@@ -215,14 +240,14 @@ def supported_operators() -> Iterator[str]:
         "sizes that vary can each change that, so ask [`check`](ascend.md) about your model.\n"
         "[`fix`](fix.md) replaces many operators that have no parser, and an operator with no\n"
         "shape rule can be [given one](library.md#your-own-operator). MindSpore's operators are\n"
-        "on [their own page](mindir.md#shapes)."
+        "[read as ONNX operators](files.md#mindir)."
     )
-    yield "## ai.onnx"
+    yield "### ai.onnx"
     yield operators(standard)
-    yield "## com.microsoft"
+    yield "### com.microsoft"
     yield "These have shape rules, and no parser in ATC:"
     yield ", ".join(sorted(with_rules(candidates, "com.microsoft", 1))) + "."
-    yield "## Outside the standard"
+    yield "### Outside the standard"
     yield "These are in the default domain, unless another comes before `::`."
     yield operators((ruled | set(parsers)) - standard)
 
@@ -230,7 +255,6 @@ def supported_operators() -> Iterator[str]:
 PAGES: dict[str, Callable[[], Iterator[str]]] = {
     "reference.md": reference,
     "codes.md": codes,
-    "supported-operators.md": supported_operators,
 }
 
 

@@ -6,7 +6,7 @@
 
 #include "shapewright/check.h"
 
-// Six things to settle before deploying: see docs/troubleshooting.md.
+// Six things to settle before deploying: see docs/ascend.md.
 
 namespace shapewright {
 

@@ -33,7 +33,7 @@ def matches(shown: str, output: str) -> bool:
 
 def follow(page: str, folder: Path) -> None:
     """Runs a page's commands in order, in an empty folder that stands for the checkout."""
-    for name in ("examples", "ascendc"):
+    for name in ("examples", "ascendc", "tests"):
         (folder / name).symlink_to(ROOT / name)
     for command, shown in steps(page):
         program, *words = shlex.split(command)

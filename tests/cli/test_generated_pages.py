@@ -8,10 +8,10 @@ import sys
 import onnx
 from onnx import helper
 
-from manual import DOCS, read
-from support import BINARY, ROOT, SANITIZER_OPTIONS, check
+from manual import read
+from support import BINARY, ROOT, SANITIZER_OPTIONS, check, run
 
-GENERATED = ["reference.md", "codes.md", "supported-operators.md"]
+GENERATED = ["reference.md", "codes.md"]
 
 
 def test_the_pages_are_current(tmp_path):
@@ -33,24 +33,39 @@ def test_the_reference_names_every_variable_of_ours():
 
 def test_every_argument_in_the_reference_has_a_meaning():
     meanings = re.findall(r"^\| `.*?` \| (.*) \|$", read("docs/reference.md"), re.MULTILINE)
-    assert len(meanings) > 200
+    assert len(meanings) > 100
     assert [text for text in meanings if not text or text[0] in ". "] == []
 
 
-def test_every_code_that_a_page_describes_is_explained():
-    tables = re.findall(r"^\| Code \|.*\n((?:\|.*\n)+)", "".join(map(read, DOCS)), re.MULTILINE)
-    described = codes_in("".join(tables))
-    assert len(tables) > 5
-    assert described == codes_in(read("docs/codes.md"))
+def test_the_reference_gives_each_command_just_its_flags():
+    def first_spellings(pattern, text):
+        return set(re.findall(pattern + r"(-[\w-]+)", text, re.MULTILINE))
+
+    parts = re.split(r"^## (.*)\n", read("docs/reference.md"), flags=re.MULTILINE)
+    sections = dict(zip(parts[1::2], parts[2::2], strict=True))
+    shared = first_spellings(r"^\| `", sections["Shared flags"])
+    commands = [name for name in sections if name.islower()]
+    assert len(commands) > 15
+    for name in commands:
+        own, _, borrowed = sections[name].partition("(#shared-flags)")
+        assert first_spellings("`", borrowed) <= shared, name
+        listed = first_spellings(r"^\| `", own) | first_spellings("`", borrowed)
+        assert listed | {"-h"} == first_spellings("^  ", run(*name.split(), "--help").stdout), name
 
 
-def codes_in(table):
-    return set(re.findall(r"`(.*?)`", "".join(re.findall(r"^\| `.*? \|", table, re.MULTILINE))))
+def test_every_code_of_ours_on_the_page_is_explained_alike():
+    ours = read("docs/codes.md").partition("## ATC")[0].replace("\\", "")
+    rows = re.findall(r"^\| (`.*?`) \| .* \| (.*) \|$", ours, re.MULTILINE)
+    assert len(rows) > 100
+    for codes, step in rows:
+        for code in re.findall(r"`(.*?)`", codes):
+            assert run("explain", code, "--json", status=0).json["hint"] == step
 
 
 def test_check_refuses_just_the_operators_listed_without_a_parser(model_file):
-    standard = read("docs/supported-operators.md").partition("## com.microsoft")[0]
-    opsets = dict(re.findall(r"^\| (\w+) \| (?:yes|no) \| (.*?) \|", standard, re.MULTILINE))
+    standard = read("docs/reference.md").partition("### com.microsoft")[0]
+    rows = re.findall(r"^\| ([\w, ]+) \| (?:yes|no) \| (.*?) \|", standard, re.MULTILINE)
+    opsets = {op: text for names, text in rows for op in names.split(", ")}
     assert len(opsets) > 190
     needed = {"Constant": {"value_int": 1}, "Transpose": {"perm": [0]}}
     nodes = [helper.make_node(op, [], [op], op, **needed.get(op, {})) for op in opsets]

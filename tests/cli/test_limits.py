@@ -1,4 +1,4 @@
-"""The limits in docs/limits.md: a model at a limit is read, and one past it is refused."""
+"""The limits in docs/files.md: a model at a limit is read, and one past it is refused."""
 
 import resource
 import subprocess

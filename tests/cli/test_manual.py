@@ -20,6 +20,21 @@ def test_the_shown_output_is_real(page, tmp_path):
     follow(page, tmp_path)
 
 
+@pytest.mark.parametrize("page", [page for page in DOCS if page != "docs/architecture.md"])
+def test_a_page_opens_with_an_example_and_its_output(page):
+    opening, _, rest = read(page).partition("```")
+    assert len(opening.split()) < 100
+    assert "\n|" not in opening
+    language, *lines = rest.partition("```")[0].splitlines()
+    assert language in ("console", "pycon")
+    assert [line for line in lines if not line.startswith(("$ ", ">>> ", "..."))]
+
+
+def test_only_the_generated_pages_list_flags_and_codes():
+    written = [page for page in DOCS if not read(page).startswith("<!-- Written by")]
+    assert [page for page in written if re.search(r"^\| (Flag|Code) \|", read(page), re.M)] == []
+
+
 # What the C++ examples take as given.
 CPP_SETTING = """#include <iostream>
 #include "shapewright/emulator/operator.h"
@@ -96,7 +111,7 @@ def anchors(path):
 def test_every_link_resolves():
     links = [
         (page, link)
-        for page in [*PAGES, "data/README.md"]
+        for page in [*PAGES, "CHANGELOG.md", "data/README.md"]
         for link in re.findall(r"\]\(([^)\s]+)\)", CODE.sub("", read(page)))
         if "://" not in link
     ]

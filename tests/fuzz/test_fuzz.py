@@ -33,7 +33,7 @@ def test_no_input_breaks(tmp_path, target):
     length = [f"-runs={len(seeds) + SHORT_RUNS}", "-seed=1"]
     if SECONDS:
         length = [f"-max_total_time={SECONDS}"]
-    # The sanitizers slow the library about sixfold, so 60 s stands for the 10 s of docs/limits.md.
+    # The sanitizers slow the library about sixfold, so 60 s here stands for 10 s without them.
     # Leaks are sought once, at exit: seeking them after each input takes longer than reading it.
     limits = ["-timeout=60", "-rss_limit_mb=2048", "-close_fd_mask=3", "-detect_leaks=0"]
     env = {

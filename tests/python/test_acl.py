@@ -568,7 +568,7 @@ def test_replay_verifies_a_model(replay, om, tmp_path):
 
 def test_the_manuals_command(replay, om):
     command = "shapewright replay model.onnx --plan model.plan --om model.om --verify"
-    assert command in (support.ROOT / "docs" / "acl.md").read_text()
+    assert command in (support.ROOT / "docs" / "runtime.md").read_text()
     assert "through ACL" in replay("--om", om(GEARED), "--verify", status=0).stdout
 
 

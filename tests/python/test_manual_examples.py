@@ -1,4 +1,6 @@
-"""The manual's Python examples run. One that imports nothing is a fragment."""
+"""The manual's Python examples run, and give the output that it shows."""
+
+import doctest
 
 import pytest
 
@@ -6,14 +8,15 @@ from manual import PAGES, blocks, follow
 
 
 def whole(page):
-    # The page on Python is one program, whose later blocks go on from the first.
-    return [x for x in blocks(page, "python") if page == "docs/python.md" or "import " in x]
+    # A block that imports nothing is a fragment, except where it goes on from the page's session.
+    return [x for x in blocks(page, "python") if page == "docs/library.md" or "import " in x]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if whole(page)])
+@pytest.mark.parametrize("page", [page for page in PAGES if whole(page) or blocks(page, "pycon")])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     follow(page, tmp_path)
     monkeypatch.chdir(tmp_path)
-    names = {}
+    session = doctest.DocTestParser().get_doctest("".join(blocks(page, "pycon")), {}, page, page, 0)
+    assert doctest.DocTestRunner(verbose=False).run(session, clear_globs=False).failed == 0
     for block in whole(page):
-        exec(compile(block, page, "exec"), names)
+        exec(compile(block, page, "exec"), session.globs)

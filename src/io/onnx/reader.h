@@ -8,7 +8,7 @@
 namespace shapewright {
 
 /// Reads an ONNX model without touching its bulk weights. Throws FileError, with the file's name
-/// and the cause, for anything that is not a well-formed model. See docs/reading-onnx.md.
+/// and the cause, for anything that is not a well-formed model. See docs/files.md.
 std::shared_ptr<const Module> read_onnx_file(const std::string& path);
 
 /// The same for a model in memory, whose external data counts as absent.

@@ -10,7 +10,7 @@
 #include "opkit/sweep/shape_pattern.h"
 #include "shapewright/broadcast_add.h"
 
-// The `shapes` of op_test.json: an operator's InferShape as formulas. See docs/custom-ops.md.
+// The `shapes` of op_test.json: an operator's InferShape as formulas. See docs/op-test.md.
 
 namespace shapewright::opkit::test {
 

@@ -9,7 +9,7 @@ foreach(entry IN LISTS entries)
 endforeach()
 file(WRITE ${OUTPUT} "#include \"opkit/compile/emulator_files.h\"
 
-std::span<const shapewright::custom::EmbeddedFile> shapewright::custom::emulator_files() {
+std::span<const shapewright::opkit::EmbeddedFile> shapewright::opkit::emulator_files() {
   using namespace std::string_view_literals;
   static constexpr EmbeddedFile kFiles[] = {
 ${rows}  };

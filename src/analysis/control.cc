@@ -1,5 +1,7 @@
 #include "analysis/control.h"
 
+#include <algorithm>
+
 #include "symbolic/algebra.h"
 #include "symbolic/facts.h"
 
@@ -47,7 +49,41 @@ std::optional<Expr> scan_trips(const Analysis& analysis, const Node& node) {
   return dim_of(analysis, node.inputs.back(), has_axes ? axes->ints.back() : 0);
 }
 
+bool has_numbers_only(const Value& value) {
+  return value.shape && constant_dims(*value.shape) && !value.cases &&
+         (value.elements ? constant_dims(*value.elements).has_value() : !value.pattern);
+}
+
+// Inference leaves a loop's values as its last turn had them. It has then simplified even those
+// that no turn changes, knowing that the sizes lead to that turn.
+void mark_varying(const Analysis& analysis, const Graph& graph, bool in_loop,
+                  std::vector<bool>& varying) {
+  const auto varies = [&](ValueId id) {
+    return id != kNoValue && (varying[static_cast<std::size_t>(id)] ||
+                              (in_loop && !has_numbers_only(analysis.value(id))));
+  };
+  for (const Node& node : graph.nodes) {
+    bool result = std::ranges::any_of(node.inputs, varies);
+    for (const Attribute& attribute : node.attributes) {
+      if (!attribute.graph) continue;
+      for (const Declaration& input : attribute.graph->inputs)
+        varying[static_cast<std::size_t>(input.value)] = true;
+      mark_varying(analysis, *attribute.graph, in_loop || node.op != "If", varying);
+      result = result || in_loop;
+    }
+    for (const ValueId id : node.outputs) {
+      if (id != kNoValue) varying[static_cast<std::size_t>(id)] = result;
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<bool> varies_by_turn(const Analysis& analysis) {
+  std::vector<bool> varying(analysis.values.size());
+  mark_varying(analysis, analysis.module->graph, false, varying);
+  return varying;
+}
 
 std::optional<Condition> branch_condition(const Analysis& analysis, const Node& node) {
   const std::optional<Expr> flag = scalar_input(analysis, node);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "analysis/analysis.h"
 
@@ -13,5 +14,9 @@ std::optional<Condition> branch_condition(const Analysis& analysis, const Node& 
 
 /// The most times that a Loop, Scan or SequenceMap runs its body, in the input symbols.
 std::optional<Expr> most_trips(const Analysis& analysis, const Node& node);
+
+/// By ValueId: whether a value may change from one turn of a loop to the next. Of what the analysis
+/// says of such a value, only the dtype and rank hold in every turn.
+std::vector<bool> varies_by_turn(const Analysis& analysis);
 
 }  // namespace shapewright

@@ -11,8 +11,8 @@
 #include "analysis/analysis.h"
 #include "analysis/control.h"
 #include "analysis/inline.h"
-#include "analysis/node_cost.h"
 #include "graph/source_op.h"
+#include "ops/cost.h"
 #include "symbolic/compile.h"
 #include "symbolic/scope.h"
 
@@ -68,9 +68,10 @@ class Counter {
     if (node.op == "If") return of_branches(node);
     if (std::ranges::any_of(node.attributes, [](const Attribute& a) { return a.graph != nullptr; }))
       return of_loop(node);
-    std::optional<Products> products = operations_of(analysis_, node);
-    if (!products) return leave_out(node, "a shape is unknown");
-    for (Shape& product : *products) {
+    CostContext op(analysis_.values, node);
+    Products products = nature_of(node).cost(op);
+    if (op.is_spoiled()) return leave_out(node, "a shape is unknown");
+    for (Shape& product : products) {
       for (Expr& dim : product) {
         const std::optional<Expr> bound = upper_bound(dim);
         if (!bound) {
@@ -80,7 +81,7 @@ class Counter {
         dim = *bound;
       }
     }
-    return *std::move(products);
+    return products;
   }
 
   Products of_subgraph(const Node& node, std::string_view name) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "ops/iteration.h"
+#include "ops/nature.h"
 
 namespace shapewright {
 namespace {
@@ -37,8 +38,8 @@ std::string unchecked_at(const Analysis& analysis, const Node& node) {
         return fmt::format("the shape of {} is unknown", quote(analysis.module->name_of(id)));
     }
   }
-  const bool indexes = node.op.starts_with("Gather") || node.op.starts_with("Scatter");
-  if (indexes && is_unread(analysis, node, 1)) return "its indices could not be worked out";
+  if (is_unread(analysis, node, 1) && nature_of(node).has(trait::kTakesPositions))
+    return "its indices could not be worked out";
   if (node.op == "If" && is_unread(analysis, node, 0))
     return "its condition could not be worked out";
   return "";

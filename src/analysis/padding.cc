@@ -20,7 +20,6 @@
 namespace shapewright {
 namespace {
 
-using padding::Bounds;
 using padding::Cause;
 using padding::Factor;
 using padding::Runs;
@@ -184,7 +183,7 @@ PaddingProof follow(const std::shared_ptr<const Module>& module, const PaddingOp
     if (!is_new) return known->second;
     const std::optional<double> largest = largest_element(*module, weights);
     if (largest && weights.external) proof.weights.push_back(*weights.external);
-    return known->second = std::abs(largest.value_or(0)) >= padding::kDeepEnough;
+    return known->second = std::abs(largest.value_or(0)) >= kDeepEnough;
   };
   fill_inputs(*module, by_input(*module, options.fills), sizes, proof.result);
   const Registry registry = options.infer.registry ? *options.infer.registry : Registry();
@@ -215,7 +214,7 @@ void suggest_fill(const std::shared_ptr<const Module>& module, const PaddingOpti
   if (exact == std::ssize(result.outputs) || result.fills.size() > kMostFillTrials) return;
   const Fills given = by_input(*module, options.fills);
   for (const auto& [name, fill] : result.fills) {
-    for (const double other : {1.0, -padding::kInfinity}) {
+    for (const double other : {1.0, -kInfinity}) {
       if (given.contains(name) || (other != 1 && !is_float(inference.tensor(name).dtype))) continue;
       PaddingOptions trial = options;
       trial.fills[name] = other;

@@ -192,7 +192,7 @@ class Pass : public RuleHost {
                          functions_.contains({node.domain, node.op, node.overload});
     if (!is_call) runs_ = nullptr;
     const std::size_t first_symbol = ledger_.scope().symbols().size();
-    const int repeats = node.op == "Loop" || node.op == "Scan" || node.op == "SequenceMap" ? 1 : 0;
+    const int repeats = node.attribute("body") != nullptr ? 1 : 0;
     loop_depth_ += repeats;
     guarded(op, [&] {
       if (with_cases) {
@@ -206,8 +206,8 @@ class Pass : public RuleHost {
     runs_ = runs;
     if (runs != nullptr && !is_call) {
       const OpEntry* entry = table_.find(node, op.opset());
-      padding::follow_node(*runs, op, entry != nullptr ? entry->roles : AxisRoles(),
-                           analysis_.values, first_symbol);
+      padding::follow_node(*runs, op, entry != nullptr ? entry->roles : kNoRoles, analysis_.values,
+                           first_symbol);
     }
     if (on_rule_ && !with_cases) log(op);
     return outputs;

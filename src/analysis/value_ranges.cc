@@ -1,88 +1,173 @@
 #include "analysis/value_ranges.h"
 
 #include <algorithm>
-#include <array>
-#include <span>
+#include <cmath>
 
+#include "analysis/control.h"
+#include "ops/ranges.h"
+#include "symbolic/assumption.h"
 #include "symbolic/facts.h"
-#include "tensor/dtype.h"
 
 namespace shapewright {
 namespace {
 
-bool is_listed(std::string_view op, std::span<const std::string_view> ops) {
-  return std::ranges::find(ops, op) != ops.end();
+// Formulas whose least and greatest are those of an integer tensor; empty if there are none.
+std::vector<Expr> integer_formulas(const Value& value) {
+  if (value.cases || !is_integer(value.dtype)) return {};
+  if (value.elements) return *value.elements;
+  if (value.pattern) return {value.pattern->extremes.min, value.pattern->extremes.max};
+  return {};
 }
 
-constexpr auto kNeverNegative = std::to_array<std::string_view>(
-    {"Shape", "Size", "ArgMax", "ArgMin", "NonZero", "Abs", "Relu"});
-// Their output's sign follows that of their first input.
-constexpr auto kKeepSign = std::to_array<std::string_view>(
-    {"Cast", "Expand", "Flatten", "Gather", "GatherElements", "Identity", "Reshape", "Slice",
-     "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
-constexpr auto kKeepCommonSign =
-    std::to_array<std::string_view>({"Add", "Concat", "Div", "Max", "Min", "Mod", "Mul", "Range"});
+Bounds formula_bounds(Expr formula) {
+  const symbolic::Interval range = symbolic::declared_range(formula);
+  const Bounds bounds =
+      integers_between(static_cast<double>(range.lo), static_cast<double>(range.hi));
+  const bool is_natural = range.lo < 0 && symbolic::Facts().proves(ge(formula, 0));
+  return {is_natural ? 0 : bounds.lo, bounds.hi};
+}
+
+// The element count of an ordinary tensor does; a hash of a size does not.
+bool has_room(Expr formula, const Bounds& dtype) {
+  constexpr double kRoomy = 0x1p48;
+  constexpr std::int64_t kOrdinarySize = 32;
+  return symbolic::is_generous(
+      ge(formula, static_cast<std::int64_t>(std::max(dtype.lo, -kRoomy))) &&
+          le(formula, static_cast<std::int64_t>(std::min(dtype.hi, kRoomy))),
+      kOrdinarySize);
+}
+
+// Formulas never wrap around, so these bounds are empty if the run's values may have done so.
+std::optional<Bounds> inferred_bounds(const Value& value, std::span<const Expr> formulas,
+                                      bool may_wrap) {
+  const Bounds all = bounds_of_dtype(value.dtype);
+  std::optional<Bounds> result;
+  try {
+    for (const Expr formula : formulas) {
+      const Bounds own = formula_bounds(formula);
+      const bool fits = all.may_be(own.lo) && all.may_be(own.hi);
+      if (may_wrap && !fits && (value.from_data || !has_room(formula, all))) return std::nullopt;
+      // A pattern's greatest is below its least where the tensor is empty.
+      result = !result ? own : value.elements ? join(*result, own) : Bounds{result->lo, own.hi};
+    }
+  } catch (const SizeOverflowError&) {
+    return std::nullopt;
+  }
+  return result;
+}
+
+// Only the elements of an empty tensor can lie in two ranges that do not meet.
+Bounds narrowed(const Bounds& a, const Bounds& b) {
+  const Bounds both{std::max(a.lo, b.lo), std::min(a.hi, b.hi), a.may_be_nan && b.may_be_nan};
+  return both.lo <= both.hi ? both : a;
+}
 
 }  // namespace
 
-ValueRanges::ValueRanges(const InferResult& inference) : inference_(inference) {}
+// A stack of its own, as a model may be a chain of a million nodes.
+Bounds ValueRanges::of(ValueId id) {
+  if (id == kNoValue || id >= std::ssize(analysis_->values)) return Bounds::anything();
+  for (std::vector<ValueId> open{id}; !open.empty();) {
+    const ValueId next = open.back();
+    if (entry(next).bounds) {
+      open.pop_back();
+      continue;
+    }
+    for (const ValueId source : sources(next)) {
+      if (source != kNoValue && !entry(source).bounds) open.push_back(source);
+    }
+    if (open.back() == next) settle(next);
+  }
+  return *entry(id).bounds;
+}
 
-void ValueRanges::follow_signs(const Node& node) {
-  bool result = is_listed(node.op, kNeverNegative);
-  if (is_listed(node.op, kKeepSign) && !node.inputs.empty()) {
-    result =
-        node.inputs[0] != kNoValue && never_negative_[static_cast<std::size_t>(node.inputs[0])];
-  } else if (is_listed(node.op, kKeepCommonSign)) {
-    result = std::ranges::all_of(node.inputs, [&](ValueId id) {
-      return id != kNoValue &&
-             (never_negative_[static_cast<std::size_t>(id)] || is_natural_constant(id));
+symbolic::Interval ValueRanges::interval(ValueId id) {
+  const Bounds bounds = of(id);
+  const auto whole = [](double end) {
+    if (std::abs(end) < 0x1p63) return static_cast<std::int64_t>(end);
+    return end < 0 ? kInt64Min : kInt64Max;
+  };
+  if (bounds.may_be_nan) return {};
+  return {whole(std::floor(bounds.lo)), whole(std::ceil(bounds.hi))};
+}
+
+Bounds ValueRanges::after(const Node& node, std::size_t output, std::span<const Bounds> inputs) {
+  const auto dtype = [&](ValueId id) {
+    return id != kNoValue ? analysis_->value(id).dtype : DType::kUnknown;
+  };
+  const auto shape = [&](ValueId id) {
+    const std::optional<Shape>& dims = steady(id).shape;
+    return dims ? &*dims : nullptr;
+  };
+  const ValueId to = node.outputs[output];
+  const ValueId from = node.inputs.empty() ? kNoValue : node.inputs[0];
+  return nature_of(node).range(
+      {node, output, inputs, dtype(to), dtype(from), shape(to), shape(from)});
+}
+
+ValueRanges::Entry& ValueRanges::entry(ValueId id) {
+  if (entries_.empty()) {
+    entries_.resize(analysis_->values.size());
+    varies_ = varies_by_turn(*analysis_);
+    for_each_node(analysis_->module->graph, [&](const Node& node) {
+      if (analysis_->visit(node) == Visit::kSkipped) return;
+      for (const ValueId output : node.outputs) {
+        if (output != kNoValue) entries_[static_cast<std::size_t>(output)].producer = &node;
+      }
     });
   }
-  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-    if (node.outputs[i] == kNoValue) continue;
-    never_negative_[static_cast<std::size_t>(node.outputs[i])] =
-        result || (node.op == "TopK" && i == 1);
-  }
+  return entries_[static_cast<std::size_t>(id)];
 }
 
-bool ValueRanges::is_natural_constant(ValueId id) const {
-  const Constant* constant = inference_.analysis->value(id).constant;
-  if (constant == nullptr || !constant->data || !is_integer(constant->dtype) ||
-      constant->count > kMaxFollowedElements) {
-    return false;
-  }
-  for (std::int64_t i = 0; i < constant->count; ++i) {
-    if (constant->integer_at(i) < 0) return false;
-  }
-  return true;
+// What inference says of a value, if that holds in every turn of a loop.
+const Value& ValueRanges::steady(ValueId id) {
+  static const Value unknown;
+  if (id == kNoValue) return unknown;
+  entry(id);
+  return varies_[static_cast<std::size_t>(id)] ? unknown : analysis_->value(id);
 }
 
-bool ValueRanges::is_never_negative(ValueId id) {
-  if (id == kNoValue) return true;
-  const Analysis& analysis = *inference_.analysis;
-  if (never_negative_.empty()) {
-    never_negative_.resize(analysis.values.size());
-    for_each_node(analysis.module->graph, [&](const Node& node) { follow_signs(node); });
+// The inputs that bear on a value's range, or on whether its formulas hold.
+std::span<const ValueId> ValueRanges::sources(ValueId id) {
+  const Node* node = entry(id).producer;
+  const Value& value = steady(id);
+  if (node == nullptr || value.constant != nullptr) return {};
+  const Nature nature = nature_of(*node);
+  if (nature.has(trait::kReadsShape) ||
+      (nature.range == range_unknown && !value.elements && !value.pattern)) {
+    return {};
   }
-  const Value& value = analysis.value(id);
-  if (is_unsigned(value.dtype) || never_negative_[static_cast<std::size_t>(id)] ||
-      is_natural_constant(id))
-    return true;
-  if (!is_integer(value.dtype)) return false;
-  Dims sizes;
-  for (const SymbolInfo& symbol : inference_.symbols) {
-    if (symbol.value) sizes[symbol.name] = *symbol.value;
+  return node->inputs;
+}
+
+void ValueRanges::settle(ValueId id) {
+  Entry& own = entry(id);
+  const Value& value = steady(id);
+  const Bounds all = bounds_of_dtype(analysis_->value(id).dtype);
+  own.bounds = all;
+  if (value.constant != nullptr) {
+    if (++constants_read_ % 100 == 0) analysis_->module->release_pages();
+    own.bounds = narrowed(all, bounds_of_elements(*value.constant));
+    return;
   }
-  const auto proven = [&](Expr e) {
-    if (const auto number = evaluate(e, sizes)) return *number >= 0;
-    try {
-      return symbolic::Facts().proves(ge(e, 0));
-    } catch (const SizeOverflowError&) {
-      return false;
-    }
-  };
-  return (value.elements && std::ranges::all_of(*value.elements, proven)) ||
-         (value.pattern && proven(value.pattern->extremes.min));
+  if (own.producer == nullptr) return;
+  const Node& node = *own.producer;
+  std::vector<Bounds> inputs;
+  bool follows_wrapped = false;
+  for (const ValueId source : sources(id)) {
+    inputs.push_back(source != kNoValue ? *entry(source).bounds : Bounds::anything());
+    follows_wrapped = follows_wrapped || (source != kNoValue && entry(source).has_wrapped);
+  }
+  if (analysis_->visit(node) != Visit::kCalled) {
+    const auto output = std::ranges::find(node.outputs, id) - node.outputs.begin();
+    own.bounds = narrowed(all, after(node, static_cast<std::size_t>(output), inputs));
+  }
+  const std::vector<Expr> formulas = integer_formulas(value);
+  const std::optional<Bounds> inferred =
+      follows_wrapped ? std::nullopt : inferred_bounds(value, formulas, own.bounds == all);
+  if (inferred) own.bounds = narrowed(*own.bounds, *inferred);
+  own.has_wrapped =
+      formulas.empty() ? follows_wrapped && (value.elements || value.pattern) : !inferred;
 }
 
 }  // namespace shapewright

@@ -1,18 +1,20 @@
 #include "ascend/float16_range.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include <fmt/format.h>
 
+#include "analysis/value_ranges.h"
 #include "ascend/custom_placement.h"
 #include "ascend/weights.h"
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "io/largest_element.h"
+#include "ops/nature.h"
 
 namespace shapewright::ascend {
 namespace {
@@ -21,16 +23,6 @@ namespace {
 constexpr double kOverflows = 65520;
 constexpr double kVanishes = 0x1p-25;
 constexpr int kConstantsPerRelease = 64;
-
-// Folded or on the host, these pass the values of their float inputs on.
-constexpr auto kKeepValues = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Concat", "Expand", "Flatten", "Gather", "Identity", "Neg", "Reshape",
-     "Slice", "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"});
-// A bound beyond float16 still lies beyond every other value.
-constexpr auto kOnlyCompare = std::to_array<std::string_view>(
-    {"Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min"});
-// Where a tiny scalar guards a division, a root or a logarithm.
-constexpr auto kTakeEpsilon = std::to_array<std::string_view>({"Add", "Clip", "Div", "Max"});
 
 // Only a scalar counts as an epsilon, so a tensor of tiny elements has the peak 0.
 double peak_of(std::int64_t count, double largest) {
@@ -47,18 +39,21 @@ class RangeChecker {
  public:
   RangeChecker(const ModelView& model, const Target& target, const Sites& sites, Findings& findings,
                ConstantPeaks& known)
-      : model_(model), target_(target), sites_(sites), findings_(findings), known_(known) {}
+      : model_(model),
+        target_(target),
+        sites_(sites),
+        findings_(findings),
+        known_(known),
+        ranges_(model.inference()) {}
 
   void check(const Site& site) {
     const Node& node = *site.node;
     const Choice& choice = site.choice;
     const bool lowered = is_lowered(site);
     if (!site.live) return;
-    if (node.op == "Constant") {
-      read_literal(node);
-    } else if (node.op == "ConstantOfShape") {
-      const Attribute* fill = node.attribute("value");
-      const double value = fill != nullptr && fill->tensor ? read(*fill->tensor, node) : 0;
+    const Nature nature = nature_of(node);
+    if (nature.has(trait::kLiteral)) {
+      const double value = literal_peak(node);
       if (lowered) {
         report(site, value);
       } else {
@@ -69,7 +64,7 @@ class RangeChecker {
         if (is_lowered_operand(id)) report(site, peak_at(id, node));
       }
     } else if (choice.engine == Engine::kFolded || choice.engine == Engine::kHost) {
-      follow(node);
+      follow(node, nature);
     }
   }
 
@@ -100,13 +95,15 @@ class RangeChecker {
     return peak_of(constant.count, largest.value_or(0));
   }
 
-  // A Constant node that holds plain numbers instead of a tensor.
-  void read_literal(const Node& node) {
-    if (const Attribute* one = node.attribute("value_float")) {
-      pass_on(node, peak_of(1, one->real));
-    } else if (const Attribute* list = node.attribute("value_floats")) {
-      for (const float each : list->floats) pass_on(node, peak_of(std::ssize(list->floats), each));
-    }
+  // A tensor is read where it is used.
+  double literal_peak(const Node& node) {
+    const Value& value = model_.output(node, 0);
+    if (value.constant != nullptr || !is_wide_float(value.dtype)) return 0;
+    const Bounds bounds = ranges_.of(node.outputs[0]);
+    const std::int64_t count = bounds.is_point() ? 1 : 2;
+    const double lowest = peak_of(count, bounds.lo);
+    const double highest = peak_of(count, bounds.hi);
+    return std::abs(lowest) > std::abs(highest) ? lowest : highest;
   }
 
   double peak_at(ValueId id, const Node& reader) {
@@ -116,33 +113,44 @@ class RangeChecker {
     return constant == nullptr ? 0 : peaks_[id] = read(*constant, reader);
   }
 
-  void follow(const Node& node) {
-    if (node.op == "Mul" && node.inputs.size() == 2) {
-      follow_product(node);
-    } else if (std::ranges::find(kKeepValues, node.op) != kKeepValues.end()) {
-      for (const ValueId id : node.inputs) {
-        pass_on(node, peak_at(id, node));
-        if (node.op == "CastLike") break;
-      }
+  // A range says what a tensor may hold, but a warning names a constant that it does hold. So the
+  // largest one is carried along, through the nodes that are folded or on the host.
+  void follow(const Node& node, const Nature& nature) {
+    if (nature.has(trait::kScales)) return follow_product(node);
+    if (!nature.has(trait::kMoves | trait::kConverts)) return;
+    for (const ValueId id : node.inputs) {
+      pass_on(node, peak_at(id, node));
+      if (nature.has(trait::kOneDataInput)) break;
     }
   }
 
   // Exporters write a fixed mask as `(1 - mask) * -1e9`, where the first factor is computed.
   void follow_product(const Node& node) {
-    for (std::size_t i = 0; i < 2; ++i) {
+    if (!is_wide_float(model_.output(node, 0).dtype)) return;
+    std::vector<Bounds> factors;
+    bool is_mask = false;
+    int tensors = 0;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const auto dims = model_.fixed_dims(model_.input(node, i));
-      if (!dims || std::ranges::count(*dims, 1) != std::ssize(*dims)) continue;
-      const double scalar = peak_at(node.inputs[i], node);
-      const double other = peak_at(node.inputs[1 - i], node);
-      const bool is_computed = model_.input(node, 1 - i).constant == nullptr && other == 0;
-      pass_on(node, is_computed && scalar <= -kOverflows ? scalar : scalar * other);
+      if (!dims || std::ranges::count(*dims, 1) != std::ssize(*dims)) ++tensors;
+      const double peak = peak_at(node.inputs[i], node);
+      const bool is_computed = peak == 0 && model_.input(node, i).constant == nullptr;
+      is_mask = is_mask || is_computed;
+      factors.push_back(Bounds::of(is_computed ? 1 : peak));
     }
+    // The largest elements of two tensors need not meet.
+    if (tensors > 1) return;
+    const double product = ranges_.after(node, 0, factors).lo;
+    if (!is_mask || (product <= -kOverflows && abs(ranges_.of(node.outputs[0])).hi >= kOverflows))
+      pass_on(node, product);
   }
 
   void pass_on(const Node& node, double peak) {
-    if (peak == 0 || !is_wide_float(model_.output(node, 0).dtype)) return;
-    double& known = peaks_[node.outputs[0]];
-    if (std::abs(peak) > std::abs(known)) known = node.op == "Neg" ? -peak : peak;
+    for (std::size_t o = 0; peak != 0 && o < node.outputs.size(); ++o) {
+      if (!is_wide_float(model_.output(node, o).dtype)) continue;
+      double& known = peaks_[node.outputs[o]];
+      if (std::abs(peak) > std::abs(known)) known = peak;
+    }
   }
 
   std::string advice(const Site& site) const {
@@ -167,10 +175,8 @@ class RangeChecker {
     const bool overflows = std::abs(peak) >= kOverflows;
     const bool vanishes = peak != 0 && std::abs(peak) <= kVanishes;
     if (!(overflows || vanishes) || site.choice.computes_in == model_.output(node, 0).dtype) return;
-    if (overflows ? std::ranges::find(kOnlyCompare, node.op) != kOnlyCompare.end()
-                  : std::ranges::find(kTakeEpsilon, node.op) == kTakeEpsilon.end()) {
-      return;
-    }
+    const Nature nature = nature_of(node);
+    if (overflows ? nature.has(trait::kCompares) : !nature.has(trait::kTakesEpsilon)) return;
     const std::string hint = advice(site);
     findings_.add({.code = overflows ? "fp16-overflow" : "fp16-underflow",
                    .severity = overflows ? Severity::kWarning : Severity::kNote,
@@ -187,6 +193,7 @@ class RangeChecker {
   const Sites& sites_;
   Findings& findings_;
   ConstantPeaks& known_;
+  ValueRanges ranges_;
   std::unordered_map<ValueId, double> peaks_;
 };
 

@@ -1,11 +1,10 @@
-#include "ops/mindspore.h"
-
 #include <array>
 #include <string>
 #include <utility>
 
 #include "base/text.h"
 #include "graph/source_op.h"
+#include "ops/families.h"
 #include "symbolic/scope.h"
 
 namespace shapewright {
@@ -67,11 +66,11 @@ void infer_require(OpContext& op) {
 }
 
 constexpr auto kRows = std::to_array<OpRow>({
-    {"AdaptivePool", 1, "x:T -> y:T", infer_adaptive_pool, "bc~ -> bc~"},
+    {"AdaptivePool", 1, "x:T -> y:T", infer_adaptive_pool, "bc~ -> bc~", kComputes},
     // The shape of its first input, and values that depend on all of them in some way.
-    {"Opaque", 1, "x:T others* -> y:T", same_shape},
-    {"Require", 1, "condition:bool -> holds:bool", infer_require},
-    {kStoredOp, 1, "inputs* -> outputs*", infer_stored},
+    {"Opaque", 1, "x:T others* -> y:T", same_shape, kNoRoles, kComputes},
+    {"Require", 1, "condition:bool -> holds:bool", infer_require, kNoRoles, kComputes},
+    {kStoredOp, 1, "inputs* -> outputs*", infer_stored, kNoRoles, kComputes},
 });
 
 }  // namespace

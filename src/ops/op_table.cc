@@ -79,16 +79,18 @@ void OpTable::add(std::string_view domain, std::span<const OpRow> rows) {
         ports->push_back(parse_port(word));
       }
     }
-    add(op, row.infer, row.roles);
+    add(op, row.infer, row.nature, row.roles);
   }
 }
 
-void OpTable::add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRoles roles) {
+void OpTable::add(const OpDef& op, std::function<void(OpContext&)> rule,
+                  std::optional<Nature> nature, AxisRoles roles) {
   OpEntry entry{.domain = op.domain == "ai.onnx" ? "" : op.domain,
                 .name = op.name,
                 .since = op.since,
                 .infer = std::move(rule),
-                .roles = roles};
+                .roles = roles,
+                .nature = nature};
   std::vector<std::string_view> variables;
   const auto slots_of = [&](const std::vector<Port>& ports) {
     std::vector<OpEntry::Slot> slots;
@@ -117,12 +119,16 @@ void OpTable::add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRol
   versions.push_back(std::move(entry));
 }
 
+std::span<const OpEntry> OpTable::named(std::string_view name) const {
+  const auto versions = by_name_.find(name);
+  if (versions == by_name_.end()) return {};
+  return versions->second;
+}
+
 const OpEntry* OpTable::find(std::string_view domain, std::string_view name,
                              std::int64_t version) const {
-  const auto versions = by_name_.find(name);
-  if (versions == by_name_.end()) return nullptr;
   const OpEntry* best = nullptr;
-  for (const OpEntry& entry : versions->second) {
+  for (const OpEntry& entry : named(name)) {
     if (entry.domain != domain || entry.since > version) continue;
     if (best == nullptr || entry.since > best->since) best = &entry;
   }

@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "ops/nature.h"
 #include "ops/op_context.h"
 #include "shapewright/op.h"
 
@@ -19,11 +21,9 @@ namespace padding {
 class Context;
 }
 
-/// What an operator does along each axis, which decides what padding does to its outputs. Without
-/// roles, that is unknown.
+/// What an operator does along each axis, which decides what padding does to its outputs.
 struct AxisRoles {
   // NOLINTBEGIN(google-explicit-constructor)
-  constexpr AxisRoles() = default;
   /// In the notation of padding::follow_letters().
   constexpr AxisRoles(const char* text) : letters(text) {}
   constexpr AxisRoles(void (*function)(padding::Context&)) : rule(function) {}
@@ -33,7 +33,11 @@ struct AxisRoles {
   void (*rule)(padding::Context&) = nullptr;
 };
 
-/// A built-in operator from one opset until its next row.
+/// States that what padding does is not known.
+inline constexpr AxisRoles kNoRoles = "";
+
+/// A built-in operator from one opset until its next row. A row that leaves out a part does not
+/// compile.
 struct OpRow {
   std::string_view name;
   std::int64_t since = 1;
@@ -43,6 +47,8 @@ struct OpRow {
   std::string_view signature;
   void (*infer)(OpContext&) = nullptr;
   AxisRoles roles;
+  /// The same in all rows of an operator.
+  Nature nature;
 };
 
 struct OpEntry {
@@ -62,7 +68,9 @@ struct OpEntry {
   /// For each type variable, its dtypes; empty for any.
   std::vector<std::vector<DType>> allowed;
   std::function<void(OpContext&)> infer;
-  AxisRoles roles;
+  AxisRoles roles = kNoRoles;
+  /// Empty for a user's operator.
+  std::optional<Nature> nature;
 
   /// Checks the node against the signature, sets the dtypes that follow from it, and runs the rule.
   void apply(OpContext& op) const;
@@ -77,7 +85,10 @@ class OpTable {
                          std::function<void(OpContext&)> rule);
 
   void add(std::string_view domain, std::span<const OpRow> rows);
-  void add(const OpDef& op, std::function<void(OpContext&)> rule, AxisRoles roles = {});
+  void add(const OpDef& op, std::function<void(OpContext&)> rule,
+           std::optional<Nature> nature = std::nullopt, AxisRoles roles = kNoRoles);
+  /// The definitions of this name, in all domains.
+  std::span<const OpEntry> named(std::string_view name) const;
   /// The latest definition that is not newer than `version`.
   const OpEntry* find(std::string_view domain, std::string_view name, std::int64_t version) const;
   /// The same, unless the node stands for an Ascend C operator.

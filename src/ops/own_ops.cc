@@ -1,4 +1,5 @@
-// The operators of domain "shapewright". They use only the public API, as a user's would.
+// The operators of domain "shapewright". Their shape rules use only the public API, as a user's
+// would.
 
 #include <algorithm>
 #include <cmath>
@@ -40,25 +41,29 @@ void infer_pdist(InferContext& op) {
   op.set_shape(0, {floor_div(rows * (rows - 1), 2)});
 }
 
+Products cost_pdist(CostContext& op) { return {times(3, op.output(), {op.dim(0, -1)})}; }
+
 }  // namespace
 
-std::vector<OpDef> own_ops() {
+std::vector<std::pair<OpDef, Nature>> own_ops() {
   using enum DType;
   return {
-      {.name = "BroadcastAdd",
-       .domain = "shapewright",
-       .inputs = {{"x", "T"}, {"y", "T"}},
-       .outputs = {{"z", "T"}},
-       .attributes = {{"alpha", 1.0F}, {"beta", 1.0F}, {"align", std::string("right")}},
-       .types = {{"T", {kFloat16, kBfloat16, kFloat32, kFloat64, kInt32, kInt64}}},
-       .infer = infer_broadcast_add},
-      {.name = "Pdist",
-       .domain = "shapewright",
-       .inputs = {{"x", "T"}},
-       .outputs = {{"y", "T"}},
-       .attributes = {{"p", 2.0F}},
-       .types = {{"T", {kFloat16, kBfloat16, kFloat32, kFloat64}}},
-       .infer = infer_pdist},
+      {OpDef{.name = "BroadcastAdd",
+             .domain = "shapewright",
+             .inputs = {{"x", "T"}, {"y", "T"}},
+             .outputs = {{"z", "T"}},
+             .attributes = {{"alpha", 1.0F}, {"beta", 1.0F}, {"align", std::string("right")}},
+             .types = {{"T", {kFloat16, kBfloat16, kFloat32, kFloat64, kInt32, kInt64}}},
+             .infer = infer_broadcast_add},
+       kComputes},
+      {OpDef{.name = "Pdist",
+             .domain = "shapewright",
+             .inputs = {{"x", "T"}},
+             .outputs = {{"y", "T"}},
+             .attributes = {{"p", 2.0F}},
+             .types = {{"T", {kFloat16, kBfloat16, kFloat32, kFloat64}}},
+             .infer = infer_pdist},
+       costing(cost_pdist)},
   };
 }
 

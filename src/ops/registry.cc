@@ -3,7 +3,6 @@
 
 #include "graph/source_op.h"
 #include "ops/families.h"
-#include "ops/mindspore.h"
 #include "ops/op_table.h"
 #include "ops/user_rule.h"
 #include "shapewright/op.h"
@@ -13,30 +12,36 @@ namespace {
 
 std::shared_ptr<const OpTable> built_in_table() {
   auto table = std::make_shared<OpTable>();
+  for (const auto& [domain, rows] : built_in_families()) table->add(domain, rows);
+  for (auto& [op, nature] : own_ops()) {
+    table->add(op, user_rule(op), nature);
+    // ATC takes one opset import only, so a model meant for it has them in the default domain.
+    op.domain.clear();
+    table->add(op, user_rule(op), nature);
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<Family> built_in_families() {
+  std::vector<Family> families;
   for (const auto family :
        {onnx_ops::attention,     onnx_ops::branch,       onnx_ops::elementwise, onnx_ops::generator,
         onnx_ops::image,         onnx_ops::indexing,     onnx_ops::linear,      onnx_ops::loop,
         onnx_ops::normalization, onnx_ops::quantization, onnx_ops::rearrange,   onnx_ops::recurrent,
         onnx_ops::reduction,     onnx_ops::reshape,      onnx_ops::selection,   onnx_ops::sequence,
         onnx_ops::signal,        onnx_ops::slicing,      onnx_ops::text,        onnx_ops::window}) {
-    table->add("", family());
+    families.push_back({"", family()});
   }
   for (const auto family :
        {microsoft_ops::attention, microsoft_ops::embedding, microsoft_ops::fused,
         microsoft_ops::generation, microsoft_ops::quantization}) {
-    table->add("com.microsoft", family());
+    families.push_back({"com.microsoft", family()});
   }
-  table->add(kMindSporeDomain, mindspore_ops());
-  for (OpDef& op : own_ops()) {
-    table->add(op, user_rule(op));
-    // ATC takes one opset import only, so a model meant for it has them in the default domain.
-    op.domain.clear();
-    table->add(op, user_rule(op));
-  }
-  return table;
+  families.push_back({kMindSporeDomain, mindspore_ops()});
+  return families;
 }
-
-}  // namespace
 
 Registry::Registry() {
   static const std::shared_ptr<const OpTable> kBuiltIn = built_in_table();
@@ -48,6 +53,16 @@ void Registry::add(const OpDef& op) {
   auto table = std::make_shared<OpTable>(*table_);
   table->add(op, user_rule(op));
   table_ = std::move(table);
+}
+
+Nature nature_of(const Node& node) {
+  static const Registry kBuiltIn;
+  Nature other = kComputes;
+  for (const OpEntry& entry : OpTable::of(kBuiltIn).named(node.op)) {
+    if (entry.domain == node.domain) return *entry.nature;
+    other.cost = entry.nature->cost;
+  }
+  return other;
 }
 
 bool Registry::contains(std::string_view domain, std::string_view name,

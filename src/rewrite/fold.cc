@@ -2,6 +2,7 @@
 #include <ranges>
 #include <utility>
 
+#include "ops/nature.h"
 #include "rewrite/cloner.h"
 #include "rewrite/rules.h"
 
@@ -46,13 +47,12 @@ void inline_branch(Patch& p) {
 }
 
 bool draws_at_random(const Patch& p, const Node& node) {
-  if (node.op.ends_with("Dropout")) {
-    const std::size_t mode = node.op.ends_with("BiasDropout") ? 4 : 2;
-    return mode < node.inputs.size() && node.inputs[mode] != kNoValue &&
-           number(p, node.inputs[mode]) != 0;
-  }
-  return node.op.starts_with("Random") || is_one_of(node.op, "Bernoulli Multinomial Sampling") ||
-         node.attribute("seed") != nullptr;
+  const Nature nature = nature_of(node);
+  if (!nature.has(trait::kRandomInTraining))
+    return nature.has(trait::kRandom) || node.attribute("seed") != nullptr;
+  return std::ranges::any_of(node.inputs, [&](ValueId id) {
+    return p.survey.dtype(id) == DType::kBool && number(p, id) != 0;
+  });
 }
 
 // Copies a body once for each turn, but its constants only once.
@@ -199,7 +199,7 @@ void fold_shape(Patch& p, std::unordered_set<ValueId>& derived) {
   const Node& node = p.node;
   const auto is_derived = [&](ValueId id) { return id != kNoValue && derived.contains(id); };
   if (p.opset < 11 || !node.domain.empty() ||
-      (!is_one_of(node.op, "Shape Size") && std::ranges::none_of(node.inputs, is_derived))) {
+      (!nature_of(node).has(trait::kReadsShape) && std::ranges::none_of(node.inputs, is_derived))) {
     return;
   }
   derived.insert(node.outputs.begin(), node.outputs.end());

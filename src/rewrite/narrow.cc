@@ -2,6 +2,7 @@
 #include <limits>
 #include <utility>
 
+#include "ops/nature.h"
 #include "rewrite/rules.h"
 
 // Computes a node in a narrower dtype, between casts, so that the tensors around it stay as they
@@ -12,20 +13,6 @@ namespace {
 
 constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
 
-// How many of the leading inputs hold data rather than sizes or axes; 0 for other operators.
-std::size_t data_inputs(std::string_view op) {
-  if (is_one_of(op,
-                "Abs Add Clip Concat Div Equal Greater GreaterOrEqual Less LessOrEqual Max Min Mod "
-                "Mul Neg Range Sign Sub Where")) {
-    return kAll;
-  }
-  return is_one_of(op,
-                   "ArgMax ArgMin CumSum Expand Gather GatherElements GatherND Slice Split Tile "
-                   "Transpose Trilu")
-             ? 1
-             : 0;
-}
-
 void compute_in(Patch& p, Node node, std::size_t inputs, DType wide, DType narrow, Twins& twins) {
   for (std::size_t i = 0; i < std::min(inputs, node.inputs.size()); ++i) {
     ValueId& id = node.inputs[i];
@@ -35,7 +22,8 @@ void compute_in(Patch& p, Node node, std::size_t inputs, DType wide, DType narro
   }
   std::vector<Term> results(node.outputs.size());
   for (std::size_t o = 0; o < results.size(); ++o) {
-    if (p.survey.dtype(node.outputs[o]) != wide || node.op.starts_with("Arg")) continue;
+    if (p.survey.dtype(node.outputs[o]) != wide || nature_of(node).has(trait::kGivesPositions))
+      continue;
     results[o] = p.fresh(to_string(narrow), narrow);
     node.outputs[o] = results[o].id;
   }
@@ -50,8 +38,10 @@ void compute_in(Patch& p, Node node, std::size_t inputs, DType wide, DType narro
 }  // namespace
 
 void narrow_int64(Patch& p, Twins& twins) {
-  const std::size_t inputs = std::min(data_inputs(p.node.op), p.node.inputs.size());
-  if (!p.node.domain.empty() || p.survey.choice(p.node.id).engine != Engine::kAiCpu) return;
+  const Nature nature = nature_of(p.node);
+  if (!nature.has(trait::kAnyWidth) || p.survey.choice(p.node.id).engine != Engine::kAiCpu) return;
+  const std::size_t inputs =
+      std::min(nature.has(trait::kOneDataInput) ? 1 : kAll, p.node.inputs.size());
   std::vector<ValueId> wide(p.node.inputs.begin(), p.node.inputs.begin() + inputs);
   const auto is_other = [&](ValueId id) { return p.survey.dtype(id) != DType::kInt64; };
   if (std::ranges::all_of(wide, is_other)) return;
@@ -80,8 +70,8 @@ void narrow_float64(Patch& p, Twins& twins) {
     return;
   const bool holds_graphs =
       std::ranges::any_of(p.node.attributes, [](const Attribute& a) { return a.graph != nullptr; });
-  if (!p.node.domain.empty() || holds_graphs || is_one_of(op, "Constant BitCast") ||
-      op.starts_with("Optional") || op.find("Sequence") != std::string_view::npos ||
+  if (!p.node.domain.empty() || holds_graphs || op == "Constant" || op == "BitCast" ||
+      nature_of(p.node).has(trait::kContainer) ||
       p.survey.value(p.node.outputs[0]).kind != ValueKind::kTensor) {
     return;
   }

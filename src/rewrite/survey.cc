@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "analysis/analysis.h"
+#include "analysis/control.h"
 #include "analysis/inputs.h"
+#include "analysis/value_ranges.h"
 #include "ascend/ignored_attributes.h"
-#include "rewrite/bounds.h"
 
 namespace shapewright::rewrite {
 
@@ -34,23 +35,17 @@ InferResult infer_for(std::shared_ptr<const Module> module,
   return infer(std::move(module), options, Labels::kIgnored);
 }
 
-bool has_numbers_only(const Value& value) {
-  return value.shape && constant_dims(*value.shape) && !value.cases &&
-         (value.elements ? constant_dims(*value.elements).has_value() : !value.pattern);
-}
-
 }  // namespace
 
 Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
                Sizes sizes, const ascend::Target& target)
     : registry_(std::move(registry)),
       sizes_(sizes),
-      target_(target),
       inference_(infer_for(std::move(module), registry_, sizes)),
       view_(inference_),
       lowering_(view_, target),
       site_of_(index_of(view_.module().node_count)),
-      varies_(view_.module().value_names.size()),
+      varies_(varies_by_turn(view_.analysis())),
       used_(varies_.size()),
       declared_(varies_.size()) {
   ascend::Findings refusals;
@@ -61,13 +56,10 @@ Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Regis
   has_signed_mod_ = std::ranges::any_of(ignored.take(), [](const Diagnostic& found) {
     return found.message.find("fmod=0") != std::string::npos;
   });
-  scan(view_.module().graph, false, false);
+  scan(view_.module().graph);
 }
 
-// Inference leaves a loop's values as its last turn had them. It has then simplified even those
-// that no turn changes, knowing that the sizes lead to that turn.
-void Survey::scan(const Graph& graph, bool is_body, bool in_loop) {
-  for (const Declaration& input : graph.inputs) varies_[index_of(input.value)] = is_body;
+void Survey::scan(const Graph& graph) {
   for (const auto* list : {&graph.claims, &graph.inputs, &graph.outputs}) {
     for (const Declaration& d : *list) {
       if (d.type.wrappers.empty() && d.type.dtype != DType::kUnknown)
@@ -76,20 +68,11 @@ void Survey::scan(const Graph& graph, bool is_body, bool in_loop) {
   }
   for (const Declaration& output : graph.outputs) used_[index_of(output.value)] = true;
   for (const Node& node : graph.nodes) {
-    bool varies = false;
     for (const ValueId id : node.inputs) {
-      if (id == kNoValue) continue;
-      used_[index_of(id)] = true;
-      varies = varies || varies_[index_of(id)] ||
-               (in_loop && !has_numbers_only(view_.analysis().value(id)));
+      if (id != kNoValue) used_[index_of(id)] = true;
     }
     for (const Attribute& attribute : node.attributes) {
-      if (!attribute.graph) continue;
-      scan(*attribute.graph, true, in_loop || node.op != "If");
-      varies = varies || in_loop;
-    }
-    for (const ValueId id : node.outputs) {
-      if (id != kNoValue) varies_[index_of(id)] = varies;
+      if (attribute.graph) scan(*attribute.graph);
     }
   }
 }
@@ -141,13 +124,13 @@ std::optional<std::vector<double>> Survey::reals(ValueId id) const {
 }
 
 symbolic::Interval Survey::bounds(ValueId id) const {
-  if (bounds_.empty()) {
-    bounds_ = sizes_ == Sizes::kAlsoEmpty
-                  ? bound_integers(*this)
-                  : bound_integers(
-                        Survey(view_.analysis().module, registry_, Sizes::kAlsoEmpty, target_));
+  if (!ranges_) {
+    ranges_ = std::make_shared<ValueRanges>(
+        sizes_ == Sizes::kAlsoEmpty
+            ? inference_
+            : infer_for(view_.analysis().module, registry_, Sizes::kAlsoEmpty));
   }
-  return index_of(id) < bounds_.size() ? bounds_[index_of(id)] : symbolic::Interval();
+  return ranges_->interval(id);
 }
 
 const ascend::Choice& Survey::choice(std::int32_t node) const {

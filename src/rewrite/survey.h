@@ -12,6 +12,10 @@
 #include "shapewright/infer.h"
 #include "symbolic/interval.h"
 
+namespace shapewright {
+class ValueRanges;
+}
+
 namespace shapewright::rewrite {
 
 /// A size is 1 or more by default, but an empty cache must still run through what is rewritten.
@@ -46,11 +50,10 @@ class Survey {
   std::vector<Diagnostic> attribute_findings(const Node& node) const;
 
  private:
-  void scan(const Graph& graph, bool is_body, bool in_loop);
+  void scan(const Graph& graph);
 
   std::shared_ptr<const Registry> registry_;
   Sizes sizes_;
-  const ascend::Target& target_;
   InferResult inference_;
   ascend::ModelView view_;
   ascend::Lowering lowering_;
@@ -61,7 +64,7 @@ class Survey {
   std::vector<bool> varies_;
   std::vector<bool> used_;
   std::vector<const DeclaredType*> declared_;
-  mutable std::vector<symbolic::Interval> bounds_;
+  mutable std::shared_ptr<ValueRanges> ranges_;
 };
 
 }  // namespace shapewright::rewrite

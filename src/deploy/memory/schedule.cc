@@ -13,9 +13,9 @@
 #include "ascend/layout.h"
 #include "ascend/placement.h"
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "deploy/memory/device_size.h"
 #include "graph/source_op.h"
+#include "ops/nature.h"
 #include "symbolic/facts.h"
 
 namespace shapewright::memory {
@@ -24,29 +24,6 @@ namespace {
 using ascend::index_of;
 using ascend::Residence;
 using ascend::Site;
-
-std::set<std::string_view> op_set(std::string_view names) {
-  const std::vector<std::string_view> ops = split(names, ' ');
-  return {ops.begin(), ops.end()};
-}
-
-// Its first output is its first input's bytes.
-bool is_view(const Node& node) {
-  static const auto ops = op_set("Identity Reshape Flatten Squeeze Unsqueeze Dropout");
-  return node.domain.empty() && ops.contains(node.op);
-}
-
-// Each element of its result comes from the elements at the same place.
-bool is_elementwise(const Node& node) {
-  static const auto ops = op_set(
-      "Abs Acos Acosh Add And Asin Asinh Atan Atanh BatchNormalization BiasGelu BitShift "
-      "BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Celu Clip Cos Cosh Div Elu Erf Exp FastGelu "
-      "Floor Gelu HardSigmoid HardSwish LeakyRelu Log Max Mean Min Mish Mod Mul Neg Not Or Pow "
-      "PRelu QuickGelu Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign "
-      "Sqrt Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor");
-  const bool is_known = node.domain.empty() || node.domain == "com.microsoft";
-  return is_known && node.outputs.size() == 1 && ops.contains(node.op);
-}
 
 bool has_subgraphs(const Node& node) {
   return std::ranges::any_of(node.attributes,
@@ -106,18 +83,19 @@ class Scheduler {
     const Site& site = sites_.nodes[index];
     if (!site.live || analysis_.visit(node) == Visit::kSkipped || folds(site)) return;
     if (has_subgraphs(node)) return run_control(site);
-    const bool only_relabels = is_view(node) || site.choice.engine == Engine::kFolded;
+    const Nature nature = nature_of(node);
+    const bool only_relabels = nature.has(trait::kView) || site.choice.engine == Engine::kFolded;
     if (only_relabels && !node.inputs.empty() && is_held(node.inputs[0]))
       return run_view(site, layout_.input_formats[index][0]);
 
     std::vector<std::pair<ValueId, Copy>> operands;
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId id = node.inputs[i];
-      if (id == kNoValue || (node.op == "CastLike" && i > 0)) continue;
+      if (id == kNoValue || (nature.has(trait::kConverts) && i > 0)) continue;
       Form form = form_at(site, id, layout_.input_formats[index][i]);
       if (is_weight_[index_of(id)]) add_weight(id, form);
       if (!is_held(id)) continue;
-      if (node.op.starts_with("Cast")) form.dtype = original(id).form.dtype;
+      if (nature.has(trait::kConverts)) form.dtype = original(id).form.dtype;
       operands.emplace_back(id, obtain(id, form, node.name));
     }
     timeline_.step(node.name, source_op(node));
@@ -130,7 +108,7 @@ class Scheduler {
       if (id == kNoValue) continue;
       const Form form = form_at(site, id, layout_.stored[index_of(id)]);
       const std::size_t slot = define(id, form);
-      if (!is_elementwise(node)) continue;
+      if (!nature.has(trait::kElementwise) || node.outputs.size() != 1) continue;
       for (const auto& [operand, copy] : operands) {
         if (same_form(copy.form, form) && value(operand).shape == value(id).shape)
           timeline_.allow_in_place(slot, copy.slot);
@@ -246,7 +224,7 @@ class Scheduler {
         value(id).kind != ValueKind::kTensor) {
       return form;
     }
-    if (ascend::is_adjustable(choice.computes_in) && !site.node->op.starts_with("Cast")) {
+    if (ascend::is_adjustable(choice.computes_in) && !nature_of(*site.node).has(trait::kConverts)) {
       form.dtype = choice.computes_in;
     } else if (mode_ == ascend::PrecisionMode::kForceFp16 && form.dtype == DType::kFloat32) {
       form.dtype = DType::kFloat16;

@@ -388,65 +388,103 @@ void pad_group_query_attention(Context& pad) {
   follow_letters(pad, "b~, b~, b~, b~, b~, b~, , , , b~, b~ -> b~, b~, b~");
 }
 
+Shape projecting(CostContext& op, std::size_t weights) {
+  return times(2, op.inner(0, 0, 1), op.input(weights));
+}
+
+template <std::size_t Past>
+Products cost_self_attention(CostContext& op) {
+  const bool is_buffer = op.has(Past) && op.attribute("past_present_share_buffer") != 0;
+  return {projecting(op, 1), attending(op, cached_keys(op, Past) + (is_buffer ? 0 : op.dim(0, 1)))};
+}
+
+template <std::size_t Past>
+Products cost_multi_head_attention(CostContext& op) {
+  if (op.has(Past) && op.has(Past + 2)) return {attending(op, cached_keys(op, Past))};
+  const Expr keys = op.has(1) ? op.dim(1, op.input(1).size() == 4 ? 2 : 1) : op.dim(0, 1);
+  return {attending(op, keys + cached_keys(op, Past))};
+}
+
+Products cost_group_query_attention(CostContext& op) {
+  return {attending(op, op.dim(0, 1) + cached_keys(op, 3))};
+}
+Products cost_sparse_attention(CostContext& op) { return {attending(op, cached_keys(op, 3))}; }
+Products cost_paged_attention(CostContext& op) {
+  return {attending(op, op.dim(7, 1) * op.dim(3, 1))};
+}
+Products cost_packed_attention(CostContext& op) {
+  return {projecting(op, 1), attending(op, op.dim(3, 1))};
+}
+Products cost_packed_multi_head_attention(CostContext& op) { return {attending(op, op.dim(4, 1))}; }
+
+Products cost_longformer_attention(CostContext& op) {
+  return {projecting(op, 1), attending(op, Expr(op.attribute("window")) * 2 + 1)};
+}
+
+Products cost_ordered_attention(CostContext& op) {
+  return {projecting(op, 5), projecting(op, 6), projecting(op, 7), attending(op, op.dim(0, 1))};
+}
+
 constexpr auto kAttentionRows = std::to_array<OpRow>({
     {"Attention", 1,
      "input:T weights:T bias?:T mask_index?:int32 past?:T attention_bias?:T"
      " past_sequence_length?:int32 -> output:T present?:T",
-     infer_attention, pad_attention},
+     infer_attention, pad_attention, costing(cost_self_attention<4>)},
     {"QAttention", 1,
      "input:A weight:W bias:T input_scale:T weight_scale:T mask_index?:int32 input_zero_point?:A"
      " weight_zero_point?:W past?:T -> output:T present?:T",
-     infer_q_attention, pad_q_attention},
+     infer_q_attention, pad_q_attention, costing(cost_self_attention<8>)},
     {"QOrderedAttention", 1,
      "input:int8 scale_input scale_Q_gemm scale_K_gemm scale_V_gemm Q_weight K_weight V_weight"
      " parameters* -> output:int8",
-     infer_q_ordered_attention},
+     infer_q_ordered_attention, kNoRoles, costing(cost_ordered_attention)},
     {"DecoderMaskedSelfAttention", 1,
      "input:T weights:T bias:T mask_index?:int32 past:T attention_bias?:T"
      " past_sequence_length:int32 beam_width?:int32 cache_indirection?:int32"
      " -> output:T present:T",
-     infer_decoder_masked_self_attention},
+     infer_decoder_masked_self_attention, kNoRoles, costing(cost_self_attention<4>)},
     {"MultiHeadAttention", 1,
      "query:T key?:T value?:T bias?:T key_padding_mask?:int32 attention_bias?:T past_key?:T"
      " past_value?:T past_sequence_length?:int32 cache_indirection?:int32"
      " -> output:T present_key?:T present_value?:T qk?",
-     infer_multi_head_attention, pad_multi_head_attention},
+     infer_multi_head_attention, pad_multi_head_attention, costing(cost_multi_head_attention<6>)},
     {"DecoderMaskedMultiHeadAttention", 1,
      "query:T key?:T value?:T mask_index?:int32 attention_bias?:T past_key?:T past_value?:T"
      " past_sequence_length?:int32 beam_width?:int32 cache_indirection?:int32 bias?:T"
      " -> output:T present_key?:T present_value?:T qk?",
-     infer_decoder_masked_multi_head_attention},
+     infer_decoder_masked_multi_head_attention, kNoRoles, costing(cost_multi_head_attention<5>)},
     {"GroupQueryAttention", 1,
      "query:T key?:T value?:T past_key?:T past_value?:T seqlens_k:int32"
      " total_sequence_length:int32 cos_cache?:T sin_cache?:T position_ids?:int64"
      " attention_bias?:T head_sink?:T -> output:T present_key:T present_value:T output_qk?:T",
-     infer_group_query_attention, pad_group_query_attention},
+     infer_group_query_attention, pad_group_query_attention, costing(cost_group_query_attention)},
     {"SparseAttention", 1,
      "query:T key?:T value?:T past_key:T past_value:T block_row_indices:int32"
      " block_col_indices:int32 total_sequence_length:int32 key_total_sequence_lengths:int32"
      " cos_cache?:T sin_cache?:T -> output:T present_key:T present_value:T",
-     infer_sparse_attention},
+     infer_sparse_attention, kNoRoles, costing(cost_sparse_attention)},
     {"PagedAttention", 1,
      "query:T key?:T value?:T key_cache:T value_cache:T cumulative_sequence_length:int32"
      " past_seqlens:int32 block_table:int32 cos_cache?:T sin_cache?:T"
      " -> output:T key_cache_out?:T value_cache_out?:T",
-     infer_paged_attention},
+     infer_paged_attention, kNoRoles, costing(cost_paged_attention)},
     {"LongformerAttention", 1,
      "input:T weight:T bias:T mask:T global_weight:T global_bias:T global:int32 -> output:T",
-     infer_longformer_attention},
+     infer_longformer_attention, kNoRoles, costing(cost_longformer_attention)},
     {"PackedAttention", 1,
      "input:T weights:T bias:T token_offset:int32 cumulative_sequence_length:int32"
      " attention_bias?:T -> output:T",
-     infer_packed_attention},
+     infer_packed_attention, kNoRoles, costing(cost_packed_attention)},
     {"PackedMultiHeadAttention", 1,
      "query:T key?:T value?:T bias?:T token_offset:int32 cumulative_sequence_length:int32"
      " attention_bias?:T -> output:T",
-     infer_packed_multi_head_attention},
+     infer_packed_multi_head_attention, kNoRoles, costing(cost_packed_multi_head_attention)},
     {"RemovePadding", 1,
      "input:T sequence_token_count:int32"
      " -> output:T token_offset:int32 cumulated_seq_len:int32 max_seq_len:int32",
-     infer_remove_padding},
-    {"RestorePadding", 1, "input:T token_offset:int32 -> output:T", infer_restore_padding},
+     infer_remove_padding, kNoRoles, kComputes},
+    {"RestorePadding", 1, "input:T token_offset:int32 -> output:T", infer_restore_padding, kNoRoles,
+     kComputes},
 });
 
 }  // namespace

@@ -118,22 +118,22 @@ constexpr auto kEmbeddingRows = std::to_array<OpRow>({
      "input_ids:int32 segment_ids?:int32 word_embedding:T position_embedding:T"
      " segment_embedding?:T gamma:T beta:T mask?:int32 position_ids?:int32"
      " -> output:T mask_index?:int32 embedding_sum?:T",
-     infer_embed_layer_normalization, pad_embed_layer_normalization},
+     infer_embed_layer_normalization, pad_embed_layer_normalization, kComputes},
     {"QEmbedLayerNormalization", 1,
      "input_ids:int32 segment_ids?:int32 word_embedding:Q position_embedding:Q"
      " segment_embedding?:Q gamma:Q beta:Q mask?:int32 scales_and_zero_points*"
      " -> output:float32 mask_index:int32",
-     infer_q_embed_layer_normalization},
+     infer_q_embed_layer_normalization, kNoRoles, kComputes},
     {"RotaryEmbedding", 1, "input:T position_ids:int64 cos_cache:T sin_cache:T -> output:T",
-     infer_rotary_embedding, pad_rotary_embedding},
+     infer_rotary_embedding, pad_rotary_embedding, kComputes},
     {"GemmaRotaryEmbedding", 1, "emb q:T q_rot:T k:T k_rot:T -> output1:T output2:T",
-     infer_gemma_rotary_embedding},
+     infer_gemma_rotary_embedding, kNoRoles, kComputes},
     {"RelativePositionBias", 1, "bias_table:T query_length:int64 key_length:int64 -> output:T",
-     infer_relative_position_bias},
+     infer_relative_position_bias, kNoRoles, kComputes},
     {"GatedRelativePositionBias", 1,
      "query_layer:T query_bias:T rel_pos:T weight:T bias:T eco_a:T token_offset?:int32"
      " -> output:T",
-     infer_gated_relative_position_bias},
+     infer_gated_relative_position_bias, kNoRoles, kComputes},
 });
 
 }  // namespace

@@ -160,44 +160,51 @@ void infer_unfold_tensor(OpContext& op) {
   op.set_shape(0, concat(std::move(y), {size}));
 }
 
+// Each token goes through k experts, whose second layer is about as large as the first.
+Products cost_mixture_of_experts(CostContext& op) {
+  return {times(Expr(op.attribute("k", 1)) * 4, op.inner(0, 0, 1), op.inner(2, 1, 0))};
+}
+
 constexpr std::string_view kConv = "X:T W:T B?:T Z?:T -> Y:T";
 
 constexpr auto kFusedRows = std::to_array<OpRow>({
-    {"Gelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
-    {"QuickGelu", 1, "X:T -> Y:T", same_shape, keeps_zero},
-    {"BiasGelu", 1, "A:T B:T -> C:T", infer_biased_activation, finite_function},
-    {"FastGelu", 1, "X:T bias?:T -> Y:T", infer_biased_activation, finite_function},
-    {"BiasAdd", 1, "X:T bias:T skip:T -> Y:T", infer_bias_add, finite_function},
-    {"BiasSplitGelu", 1, "X:T bias:T -> Y:T", infer_bias_split_gelu, "*_ -> *_"},
-    {"BiasSoftmax", 1, "data:T bias:T -> output:T", same_shape},
+    {"Gelu", 1, "X:T -> Y:T", same_shape, keeps_zero, kPointwise},
+    {"QuickGelu", 1, "X:T -> Y:T", same_shape, keeps_zero, kPointwise},
+    {"BiasGelu", 1, "A:T B:T -> C:T", infer_biased_activation, finite_function, kPointwise},
+    {"FastGelu", 1, "X:T bias?:T -> Y:T", infer_biased_activation, finite_function, kPointwise},
+    {"BiasAdd", 1, "X:T bias:T skip:T -> Y:T", infer_bias_add, finite_function, kComputes},
+    {"BiasSplitGelu", 1, "X:T bias:T -> Y:T", infer_bias_split_gelu, "*_ -> *_", kComputes},
+    {"BiasSoftmax", 1, "data:T bias:T -> output:T", same_shape, kNoRoles, kComputes},
     {"BiasDropout", 1,
      "data:T bias:T residual?:T ratio? training_mode?:bool -> output:T mask?:bool",
-     infer_bias_dropout},
+     infer_bias_dropout, kNoRoles, kComputes | trait::kRandomInTraining},
     {"SkipLayerNormalization", 1,
      "input:T skip:T gamma:T beta?:T bias?:T"
      " -> output:T mean?:float32 inv_std_var?:float32 input_skip_bias_sum?:T",
-     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_"},
+     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_", kComputes},
     {"SkipSimplifiedLayerNormalization", 1,
      "input:T skip:T gamma:T bias?:T"
      " -> output:T mean?:float32 inv_std_var?:float32 input_skip_bias_sum?:T",
-     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_"},
-    {"GroupNorm", 1, "X:T gamma:M beta:M -> Y:T", infer_group_norm, "b~ -> b~"},
-    {"SkipGroupNorm", 1, "X:T gamma:M beta:M skip:T bias?:T -> Y:T S?:T", infer_group_norm},
-    {"FusedConv", 1, kConv, infer_fused_conv, pad_fused_conv},
-    {"NhwcConv", 1, "X:T W:T B?:T -> Y:T", infer_nhwc_conv, "b~ -> b~"},
-    {"NhwcFusedConv", 1, kConv, infer_nhwc_fused_conv},
-    {"NhwcMaxPool", 1, "x:T -> y:T", infer_nhwc_max_pool, "b~ -> b~"},
-    {"FusedGemm", 1, "A:T B:T C?:T -> Y:T", infer_fused_gemm, pad_gemm},
-    {"GemmFloat8", 1, "A B C? scaleA? scaleB? scaleY? -> Y", infer_gemm_float8},
-    {"FusedMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul},
-    {"FusedMatMulActivation", 1, "A:T B:T -> Y:T", infer_fused_matmul},
-    {"TransposeMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul},
-    {"GemmFastGelu", 1, "X:T W:T bias?:T -> Y:T", infer_gemm_fast_gelu, "*_ -> *_"},
+     infer_skip_layer_normalization, "*_, *_ -> *_, *_, *_, *_", kComputes},
+    {"GroupNorm", 1, "X:T gamma:M beta:M -> Y:T", infer_group_norm, "b~ -> b~", kComputes},
+    {"SkipGroupNorm", 1, "X:T gamma:M beta:M skip:T bias?:T -> Y:T S?:T", infer_group_norm,
+     kNoRoles, kComputes},
+    {"FusedConv", 1, kConv, infer_fused_conv, pad_fused_conv, kConvolves},
+    {"NhwcConv", 1, "X:T W:T B?:T -> Y:T", infer_nhwc_conv, "b~ -> b~", kConvolves},
+    {"NhwcFusedConv", 1, kConv, infer_nhwc_fused_conv, kNoRoles, kConvolves},
+    {"NhwcMaxPool", 1, "x:T -> y:T", infer_nhwc_max_pool, "b~ -> b~", kPools},
+    {"FusedGemm", 1, "A:T B:T C?:T -> Y:T", infer_fused_gemm, pad_gemm, kMultiplies},
+    {"GemmFloat8", 1, "A B C? scaleA? scaleB? scaleY? -> Y", infer_gemm_float8, kNoRoles,
+     kMultiplies},
+    {"FusedMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul, kMultiplies},
+    {"FusedMatMulActivation", 1, "A:T B:T -> Y:T", infer_fused_matmul, kNoRoles, kMultiplies},
+    {"TransposeMatMul", 1, "A:T B:T -> Y:T", infer_fused_matmul, pad_fused_matmul, kMultiplies},
+    {"GemmFastGelu", 1, "X:T W:T bias?:T -> Y:T", infer_gemm_fast_gelu, "*_ -> *_", kMultiplies},
     {"MoE", 1, "input:T router_probs:T fc1_experts_weights:T parameters*:T -> output:T",
-     infer_mixture_of_experts},
+     infer_mixture_of_experts, kNoRoles, costing(cost_mixture_of_experts)},
     {"QMoE", 1, "input:T router_probs:T fc1_experts_weights parameters* -> output:T",
-     infer_mixture_of_experts},
-    {"UnfoldTensor", 1, "input:T -> output:T", infer_unfold_tensor},
+     infer_mixture_of_experts, kNoRoles, costing(cost_mixture_of_experts)},
+    {"UnfoldTensor", 1, "input:T -> output:T", infer_unfold_tensor, kNoRoles, kComputes},
 });
 
 }  // namespace

@@ -54,12 +54,13 @@ constexpr std::string_view kBeamSearch =
 
 constexpr auto kGenerationRows = std::to_array<OpRow>({
     {"GreedySearch", 1, "input_ids:int32 max_length:int32 options* -> sequences:int32",
-     infer_greedy_search},
+     infer_greedy_search, kNoRoles, kComputes},
     {"Sampling", 1, "input_ids:int32 max_length:int32 options* -> sequences:int32 logits?:float32",
-     infer_greedy_search},
-    {"BeamSearch", 1, kBeamSearch, infer_beam_search},
-    {"WhisperBeamSearch", 1, kBeamSearch, infer_beam_search},
-    {"DynamicTimeWarping", 1, "input:float32 -> output:int32", infer_dynamic_time_warping},
+     infer_greedy_search, kNoRoles, kComputes | trait::kRandom},
+    {"BeamSearch", 1, kBeamSearch, infer_beam_search, kNoRoles, kComputes},
+    {"WhisperBeamSearch", 1, kBeamSearch, infer_beam_search, kNoRoles, kComputes},
+    {"DynamicTimeWarping", 1, "input:float32 -> output:int32", infer_dynamic_time_warping, kNoRoles,
+     kComputes},
 });
 
 }  // namespace

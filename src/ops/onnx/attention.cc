@@ -158,24 +158,36 @@ void infer_tensor_scatter(OpContext& op) {
   op.set_shape(0, cache);
 }
 
+Products cost_attention(CostContext& op) {
+  const Expr keys = op.dim(1, -2) + cached_keys(op, 4);
+  return {times(2, op.input(0), {keys}), times(2, op.output(), {keys})};
+}
+
+// A state of (key size x value size) for each head is written and read once for each token.
+Products cost_linear_attention(CostContext& op) {
+  const Expr heads = std::max<std::int64_t>(op.attribute("q_num_heads"), 1);
+  return {attending(op, floor_div(op.dim(0, -1), heads))};
+}
+
 constexpr auto kAttentionRows = std::to_array<OpRow>({
     {"Attention", 23,
      "Q:T K:T V:U attn_mask? past_key?:T past_value?:U"
      " -> Y:T present_key?:T present_value?:U qk_matmul_output?:T",
-     infer_attention, pad_attention},
+     infer_attention, pad_attention, costing(cost_attention)},
     {"Attention", 24,
      "Q:T K:T V:U attn_mask? past_key?:T past_value?:U nonpad_kv_seqlen?:int64"
      " -> Y:T present_key?:T present_value?:U qk_matmul_output?:T",
-     infer_attention, pad_attention},
+     infer_attention, pad_attention, costing(cost_attention)},
     {"RotaryEmbedding", 23, "X:T cos_cache:T sin_cache:T position_ids?:int64 -> Y:T",
-     infer_rotary_embedding, pad_rotary_embedding},
+     infer_rotary_embedding, pad_rotary_embedding, kComputes},
     {"LinearAttention", 27,
      "query:T key:T value:T past_state?:S decay?:T beta?:T -> output:T present_state:S",
-     infer_linear_attention},
+     infer_linear_attention, kNoRoles, costing(cost_linear_attention)},
     {"CausalConvWithState", 27,
-     "input:T weight:T bias?:T past_state?:T -> output:T present_state:T", infer_causal_conv},
+     "input:T weight:T bias?:T past_state?:T -> output:T present_state:T", infer_causal_conv,
+     kNoRoles, kConvolves},
     {"TensorScatter", 24, "past_cache:T update:T write_indices?:int64 -> present_cache:T",
-     infer_tensor_scatter},
+     infer_tensor_scatter, kNoRoles, kComputes},
 });
 
 }  // namespace

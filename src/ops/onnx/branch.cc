@@ -89,10 +89,11 @@ void infer_optional_get_element(OpContext& op) {
 }
 
 constexpr auto kBranchRows = std::to_array<OpRow>({
-    {"If", 1, "cond:bool -> outputs*", infer_if, pad_if},
-    {"Optional", 15, "input? -> output", infer_optional},
-    {"OptionalGetElement", 15, "input -> output", infer_optional_get_element},
-    {"OptionalHasElement", 15, "input? -> output:bool", infer_optional_has_element},
+    {"If", 1, "cond:bool -> outputs*", infer_if, pad_if, kComputes},
+    {"Optional", 15, "input? -> output", infer_optional, kNoRoles, kHolds},
+    {"OptionalGetElement", 15, "input -> output", infer_optional_get_element, kNoRoles, kHolds},
+    {"OptionalHasElement", 15, "input? -> output:bool", infer_optional_has_element, kNoRoles,
+     kHolds},
 });
 
 }  // namespace

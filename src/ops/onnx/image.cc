@@ -286,15 +286,17 @@ void infer_image_decoder(OpContext& op) {
 }
 
 constexpr auto kImageRows = std::to_array<OpRow>({
-    {"AffineGrid", 20, "theta:T size:int64 -> grid:T", infer_affine_grid},
-    {"GridSample", 16, "X:T grid -> Y:T", infer_grid_sample, "b~, b*_ -> b_*"},
-    {"ImageDecoder", 20, "encoded_stream:uint8 -> image:uint8", infer_image_decoder},
-    {"MaxRoiPool", 1, "X:T rois:T -> Y:T", infer_max_roi_pool},
-    {"Resize", 10, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize},
-    {"Resize", 11, "X:T roi? scales?:float32 sizes?:int64 -> Y:T", infer_resize, pad_resize},
-    {"RoiAlign", 10, "X:T rois:T batch_indices:int64 -> Y:T", infer_roi_align},
-    {"Upsample", 7, "X:T -> Y:T", infer_upsample_by_attribute, pad_resize},
-    {"Upsample", 9, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize},
+    {"AffineGrid", 20, "theta:T size:int64 -> grid:T", infer_affine_grid, kNoRoles, kComputes},
+    {"GridSample", 16, "X:T grid -> Y:T", infer_grid_sample, "b~, b*_ -> b_*", kComputes},
+    {"ImageDecoder", 20, "encoded_stream:uint8 -> image:uint8", infer_image_decoder, kNoRoles,
+     kComputes},
+    {"MaxRoiPool", 1, "X:T rois:T -> Y:T", infer_max_roi_pool, kNoRoles, kComputes},
+    {"Resize", 10, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize, kComputes},
+    {"Resize", 11, "X:T roi? scales?:float32 sizes?:int64 -> Y:T", infer_resize, pad_resize,
+     kComputes},
+    {"RoiAlign", 10, "X:T rois:T batch_indices:int64 -> Y:T", infer_roi_align, kNoRoles, kComputes},
+    {"Upsample", 7, "X:T -> Y:T", infer_upsample_by_attribute, pad_resize, kComputes},
+    {"Upsample", 9, "X:T scales:float32 -> Y:T", infer_upsample, pad_resize, kComputes},
 });
 
 }  // namespace

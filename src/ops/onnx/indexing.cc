@@ -335,16 +335,18 @@ void pad_scatter_elements(Context& pad) {
 }
 
 constexpr auto kIndexingRows = std::to_array<OpRow>({
-    {"Gather", 1, "data:T indices -> output:T", infer_gather, pad_gather},
-    {"GatherElements", 11, "data:T indices -> output:T", infer_gather_elements,
-     pad_gather_elements},
-    {"GatherND", 11, "data:T indices:int64 -> output:T", infer_gather_nd, pad_gather_nd},
+    {"Gather", 1, "data:T indices -> output:T", infer_gather, pad_gather,
+     kRearranges | trait::kTakesPositions | trait::kAnyWidth},
+    {"GatherElements", 11, "data:T indices -> output:T", infer_gather_elements, pad_gather_elements,
+     kRearranges | trait::kTakesPositions | trait::kAnyWidth},
+    {"GatherND", 11, "data:T indices:int64 -> output:T", infer_gather_nd, pad_gather_nd,
+     kRearranges | trait::kTakesPositions | trait::kAnyWidth},
     {"Scatter", 9, "data:T indices updates:T -> output:T", infer_scatter_elements,
-     pad_scatter_elements},
+     pad_scatter_elements, kComputes | trait::kTakesPositions},
     {"ScatterElements", 11, "data:T indices updates:T -> output:T", infer_scatter_elements,
-     pad_scatter_elements},
+     pad_scatter_elements, kComputes | trait::kTakesPositions},
     {"ScatterND", 11, "data:T indices:int64 updates:T -> output:T", infer_scatter_nd,
-     pad_scatter_nd},
+     pad_scatter_nd, kComputes | trait::kTakesPositions},
 });
 
 }  // namespace

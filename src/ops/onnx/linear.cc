@@ -4,6 +4,9 @@
 #include <array>
 #include <cctype>
 #include <map>
+#include <set>
+#include <span>
+#include <string>
 #include <utility>
 
 #include "base/text.h"
@@ -131,11 +134,64 @@ void pad_matmul(Context& pad) {
   pad.set(0, multiply(pad, pad.shape(0), pad.input(0), pad.input(1)));
 }
 
+// The dims that each letter stands for; the dot stands for all those under "...".
+std::map<char, Shape> einsum_dims(CostContext& op, std::span<const std::string_view> terms) {
+  std::map<char, Shape> dims;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const std::ptrdiff_t spare = std::ssize(op.input(i)) - std::ssize(terms[i]);
+    std::ptrdiff_t axis = 0;
+    for (const char label : terms[i]) {
+      const std::ptrdiff_t count = label == '.' ? spare + 1 : 1;
+      const Shape own =
+          op.inner(i, axis, std::max<std::ptrdiff_t>(std::ssize(op.input(i)) - axis - count, 0));
+      Shape& shared = dims[label];
+      if (own.size() > shared.size()) shared.insert(shared.begin(), own.size() - shared.size(), 1);
+      for (std::size_t k = 1; k <= own.size(); ++k) {
+        if (shared[shared.size() - k] == 1) shared[shared.size() - k] = own[own.size() - k];
+      }
+      axis += std::max<std::ptrdiff_t>(count, 0);
+    }
+  }
+  return dims;
+}
+
+// Operands are joined in pairs from the left, and a letter is summed out once nothing needs it.
+Products cost_einsum(CostContext& op) {
+  const Attribute* given = op.node().attribute("equation");
+  std::string equation(given != nullptr ? given->string : "");
+  std::erase(equation, ' ');
+  for (std::size_t at = 0; (at = equation.find("...")) != std::string::npos;) equation.erase(at, 2);
+  const std::size_t arrow = std::min(equation.find("->"), equation.size());
+  const std::vector<std::string_view> terms =
+      split(std::string_view(equation).substr(0, arrow), ',');
+  if (terms.size() < 2) return cost_per_input(op);
+  std::map<char, Shape> dims = einsum_dims(op, terms);
+
+  Products products;
+  std::set<char> held(terms[0].begin(), terms[0].end());
+  std::size_t end = terms[0].size();
+  for (const std::string_view term : std::span(terms).subspan(1)) {
+    held.insert(term.begin(), term.end());
+    Shape& product = products.emplace_back(1, 2);
+    for (const char label : held)
+      product.insert(product.end(), dims[label].begin(), dims[label].end());
+    end += term.size() + 1;
+    std::erase_if(held, [&](char label) {
+      const bool is_implied =
+          arrow == equation.size() && (label == '.' || std::ranges::count(equation, label) == 1);
+      return !is_implied && equation.find(label, end) == std::string::npos;
+    });
+  }
+  return products;
+}
+
+Products cost_det(CostContext& op) { return {times(1, op.input(0), {op.dim(0, -1)})}; }
+
 constexpr auto kLinearRows = std::to_array<OpRow>({
-    {"Det", 11, "X:T -> Y:T", infer_det, "*__ -> *"},
-    {"Einsum", 12, "input:T more*:T -> output:T", infer_einsum, pad_einsum},
-    {"Gemm", 7, "A:T B:T C?:T -> Y:T", infer_gemm, pad_gemm},
-    {"MatMul", 1, "A:T B:T -> Y:T", infer_matmul, pad_matmul},
+    {"Det", 11, "X:T -> Y:T", infer_det, "*__ -> *", costing(cost_det)},
+    {"Einsum", 12, "input:T more*:T -> output:T", infer_einsum, pad_einsum, costing(cost_einsum)},
+    {"Gemm", 7, "A:T B:T C?:T -> Y:T", infer_gemm, pad_gemm, kMultiplies},
+    {"MatMul", 1, "A:T B:T -> Y:T", infer_matmul, pad_matmul, kMultiplies},
 });
 
 }  // namespace

@@ -246,10 +246,11 @@ void pad_scan(Context& pad) {
 void infer_batched_scan(OpContext& op) { scan(op, 1, true); }
 
 constexpr auto kLoopRows = std::to_array<OpRow>({
-    {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop,
-     pad_loop},
-    {"Scan", 8, "sequence_lens?:int64 inputs* -> outputs*", infer_batched_scan},
-    {"Scan", 9, "inputs* -> outputs*", infer_scan, pad_scan},
+    {"Loop", 1, "M?:int64 cond?:bool v_initial* -> v_final_and_scan_outputs*", infer_loop, pad_loop,
+     kComputes},
+    {"Scan", 8, "sequence_lens?:int64 inputs* -> outputs*", infer_batched_scan, kNoRoles,
+     kComputes},
+    {"Scan", 9, "inputs* -> outputs*", infer_scan, pad_scan, kComputes},
 });
 
 }  // namespace

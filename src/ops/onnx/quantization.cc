@@ -102,25 +102,25 @@ void pad_qlinear_matmul(Context& pad) { follow_quantized_matmul(pad, 0, 3); }
 void pad_matmul_integer(Context& pad) { follow_quantized_matmul(pad, 0, 1); }
 
 constexpr auto kQuantizationRows = std::to_array<OpRow>({
-    {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>, "* -> *"},
-    {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>, "* -> *"},
+    {"AscendDequant", 1, "x scale -> y", infer_amct<DType::kFloat32>, "* -> *", kComputes},
+    {"AscendQuant", 1, "x -> y", infer_amct<DType::kInt8>, "* -> *", kComputes},
     {"QuantizeLinear", 10, "x y_scale y_zero_point?:Q -> y:Q", infer_quantize_linear,
-     pad_quantize_linear},
+     pad_quantize_linear, kComputes},
     {"DequantizeLinear", 10, "x:Q x_scale:T x_zero_point?:Q -> y:T", infer_dequantize_linear,
-     pad_dequantize_linear},
+     pad_dequantize_linear, kComputes},
     {"DynamicQuantizeLinear", 11, "x:float32 -> y:uint8 y_scale:float32 y_zero_point:uint8",
-     infer_dynamic_quantize_linear, pad_dynamic_quantize_linear},
+     infer_dynamic_quantize_linear, pad_dynamic_quantize_linear, kComputes},
     {"QLinearConv", 10,
      "x:X x_scale:float32 x_zero_point:X w:W w_scale:float32 w_zero_point:W"
      " y_scale:float32 y_zero_point:Y B?:int32 -> y:Y",
-     infer_qlinear_conv, pad_qlinear_conv},
+     infer_qlinear_conv, pad_qlinear_conv, costing(cost_conv<3>)},
     {"QLinearMatMul", 10,
      "a:A a_scale:S a_zero_point:A b:B b_scale:S b_zero_point:B y_scale:S y_zero_point:Y -> y:Y",
-     infer_qlinear_matmul, pad_qlinear_matmul},
+     infer_qlinear_matmul, pad_qlinear_matmul, kMultiplies},
     {"ConvInteger", 10, "x:X w:W x_zero_point?:X w_zero_point?:W -> y:int32", infer_conv_integer,
-     pad_conv_integer},
+     pad_conv_integer, kConvolves},
     {"MatMulInteger", 10, "A:A B:B a_zero_point?:A b_zero_point?:B -> Y:int32",
-     infer_matmul_integer, pad_matmul_integer},
+     infer_matmul_integer, pad_matmul_integer, kMultiplies},
 });
 
 }  // namespace

@@ -201,14 +201,21 @@ void pad_trilu(Context& pad) {
 }
 
 constexpr auto kRearrangeRows = std::to_array<OpRow>({
-    {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space, pad_depth_to_space},
-    {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand, pad_expand},
+    {"DepthToSpace", 1, "input:T -> output:T", infer_depth_to_space, pad_depth_to_space,
+     kRearranges},
+    {"Expand", 8, "input:T shape:int64 -> output:T", infer_expand, pad_expand,
+     kRearranges | trait::kAnyWidth},
     {"ReverseSequence", 10, "input:T sequence_lens:int64 -> Y:T", infer_reverse_sequence,
-     pad_reverse_sequence},
-    {"SpaceToDepth", 1, "input:T -> output:T", infer_space_to_depth, pad_space_to_depth},
-    {"Tile", 6, "input:T repeats:int64 -> output:T", infer_tile, pad_tile},
-    {"Transpose", 1, "data:T -> transposed:T", infer_transpose, pad_transpose},
-    {"Trilu", 14, "input:T k?:int64 -> output:T", infer_trilu, pad_trilu},
+     pad_reverse_sequence, kRearranges},
+    {"SpaceToDepth", 1, "input:T -> output:T", infer_space_to_depth, pad_space_to_depth,
+     kRearranges},
+    {"Tile", 6, "input:T repeats:int64 -> output:T", infer_tile, pad_tile,
+     kRearranges | trait::kAnyWidth},
+    {"Transpose", 1, "data:T -> transposed:T", infer_transpose, pad_transpose,
+     kRearranges | trait::kAnyWidth},
+    {"Trilu", 14, "input:T k?:int64 -> output:T", infer_trilu, pad_trilu,
+     Nature(trait::kMoves | trait::kOneDataInput | trait::kAnyWidth, cost_per_output,
+            range_of_first_or_zero)},
 });
 
 }  // namespace

@@ -31,11 +31,11 @@ constexpr std::string_view kOneState =
     "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T -> Y?:T Y_h?:T";
 
 constexpr auto kRecurrentRows = std::to_array<OpRow>({
-    {"RNN", 1, kOneState, infer_layer<1>, pad_recurrent},
-    {"GRU", 1, kOneState, infer_layer<3>, pad_recurrent},
+    {"RNN", 1, kOneState, infer_layer<1>, pad_recurrent, costing(cost_recurrent)},
+    {"GRU", 1, kOneState, infer_layer<3>, pad_recurrent, costing(cost_recurrent)},
     {"LSTM", 1,
      "X:T W:T R:T B?:T sequence_lens?:int32 initial_h?:T initial_c?:T P?:T -> Y?:T Y_h?:T Y_c?:T",
-     infer_layer<4>, pad_recurrent},
+     infer_layer<4>, pad_recurrent, costing(cost_recurrent)},
 });
 
 }  // namespace

@@ -195,13 +195,13 @@ void pad_identity(Context& pad) {
 }
 
 constexpr auto kReshapeRows = std::to_array<OpRow>({
-    {"Flatten", 1, "input:T -> output:T", infer_flatten, pad_reshape},
-    {"Identity", 1, "input:T -> output:T", infer_identity, pad_identity},
-    {"Reshape", 5, "data:T shape:int64 -> reshaped:T", infer_reshape, pad_reshape},
-    {"Squeeze", 1, "data:T -> squeezed:T", infer_squeeze, pad_reshape},
-    {"Squeeze", 13, "data:T axes?:int64 -> squeezed:T", infer_squeeze, pad_reshape},
-    {"Unsqueeze", 1, "data:T -> expanded:T", infer_unsqueeze, pad_reshape},
-    {"Unsqueeze", 13, "data:T axes:int64 -> expanded:T", infer_unsqueeze, pad_reshape},
+    {"Flatten", 1, "input:T -> output:T", infer_flatten, pad_reshape, kViews},
+    {"Identity", 1, "input:T -> output:T", infer_identity, pad_identity, kViews},
+    {"Reshape", 5, "data:T shape:int64 -> reshaped:T", infer_reshape, pad_reshape, kViews},
+    {"Squeeze", 1, "data:T -> squeezed:T", infer_squeeze, pad_reshape, kViews},
+    {"Squeeze", 13, "data:T axes?:int64 -> squeezed:T", infer_squeeze, pad_reshape, kViews},
+    {"Unsqueeze", 1, "data:T -> expanded:T", infer_unsqueeze, pad_reshape, kViews},
+    {"Unsqueeze", 13, "data:T axes:int64 -> expanded:T", infer_unsqueeze, pad_reshape, kViews},
 });
 
 }  // namespace

@@ -126,16 +126,23 @@ void pad_top_k(Context& pad) {
   });
 }
 
+Products cost_non_max_suppression(CostContext& op) { return {op.input(1)}; }
+
 constexpr auto kSelectionRows = std::to_array<OpRow>({
-    {"Compress", 9, "input:T condition:bool -> output:T", infer_compress},
+    {"Compress", 9, "input:T condition:bool -> output:T", infer_compress, kNoRoles,
+     moving(cost_per_input)},
     {"NonMaxSuppression", 10,
      "boxes scores max_output_boxes_per_class?:int64 iou_threshold? score_threshold? -> "
      "selected_indices:int64",
-     infer_non_max_suppression},
-    {"NonZero", 9, "X -> Y:int64", infer_non_zero},
-    {"TopK", 1, "X:T -> Values:T Indices:int64", infer_top_k_by_attribute, pad_top_k},
-    {"TopK", 10, "X:T K:int64 -> Values:T Indices:int64", infer_top_k, pad_top_k},
-    {"Unique", 11, "X:T -> Y:T indices?:int64 inverse_indices?:int64 counts?:int64", infer_unique},
+     infer_non_max_suppression, kNoRoles, costing(cost_non_max_suppression)},
+    {"NonZero", 9, "X -> Y:int64", infer_non_zero, kNoRoles,
+     Nature(trait::kNone, cost_per_input, range_positions)},
+    {"TopK", 1, "X:T -> Values:T Indices:int64", infer_top_k_by_attribute, pad_top_k,
+     Nature(trait::kNone, cost_per_input, range_top_k)},
+    {"TopK", 10, "X:T K:int64 -> Values:T Indices:int64", infer_top_k, pad_top_k,
+     Nature(trait::kNone, cost_per_input, range_top_k)},
+    {"Unique", 11, "X:T -> Y:T indices?:int64 inverse_indices?:int64 counts?:int64", infer_unique,
+     kNoRoles, kReduces},
 });
 
 }  // namespace

@@ -324,19 +324,20 @@ void pad_concat_from_sequence(Context& pad) {
 
 constexpr auto kSequenceRows = std::to_array<OpRow>({
     {"ConcatFromSequence", 11, "input_sequence:T -> concat_result:T", infer_concat_from_sequence,
-     pad_concat_from_sequence},
-    {"SequenceAt", 11, "input_sequence:T position -> tensor:T", infer_at, pad_at},
+     pad_concat_from_sequence, kComputes | trait::kContainer},
+    {"SequenceAt", 11, "input_sequence:T position -> tensor:T", infer_at, pad_at, kHolds},
     {"SequenceConstruct", 11, "input:T more*:T -> output_sequence:T", infer_construct,
-     pad_construct},
-    {"SequenceEmpty", 11, "-> output", infer_empty, pad_empty},
-    {"SequenceErase", 11, "input_sequence:T position? -> output_sequence:T", infer_erase,
-     pad_erase},
+     pad_construct, kHolds},
+    {"SequenceEmpty", 11, "-> output", infer_empty, pad_empty, kHolds},
+    {"SequenceErase", 11, "input_sequence:T position? -> output_sequence:T", infer_erase, pad_erase,
+     kHolds},
     {"SequenceInsert", 11, "input_sequence:T tensor:T position? -> output_sequence:T", infer_insert,
-     pad_insert},
-    {"SequenceLength", 11, "input_sequence -> length:int64", infer_length, pad_length},
-    {"SequenceMap", 17, "input_sequence additional_inputs* -> out_sequence*", infer_map},
+     pad_insert, kHolds},
+    {"SequenceLength", 11, "input_sequence -> length:int64", infer_length, pad_length, kHolds},
+    {"SequenceMap", 17, "input_sequence additional_inputs* -> out_sequence*", infer_map, kNoRoles,
+     kComputes | trait::kContainer},
     {"SplitToSequence", 11, "input:T split? -> output_sequence:T", infer_split_to_sequence,
-     pad_split_to_sequence},
+     pad_split_to_sequence, kReduces | trait::kContainer},
 });
 
 }  // namespace

@@ -101,16 +101,16 @@ void pad_stft(Context& pad) {
 }
 
 constexpr auto kSignalRows = std::to_array<OpRow>({
-    {"DFT", 17, "input:T dft_length? -> output:T", infer_dft, pad_dft},
-    {"DFT", 20, "input:T dft_length? axis?:int64 -> output:T", infer_dft, pad_dft},
+    {"DFT", 17, "input:T dft_length? -> output:T", infer_dft, pad_dft, kComputes},
+    {"DFT", 20, "input:T dft_length? axis?:int64 -> output:T", infer_dft, pad_dft, kComputes},
     {"STFT", 17, "signal:T frame_step:I window?:T frame_length?:I -> output:T", infer_stft,
-     pad_stft},
-    {"BlackmanWindow", 17, "size -> output", infer_window},
-    {"HammingWindow", 17, "size -> output", infer_window},
-    {"HannWindow", 17, "size -> output", infer_window},
+     pad_stft, kComputes},
+    {"BlackmanWindow", 17, "size -> output", infer_window, kNoRoles, kComputes},
+    {"HammingWindow", 17, "size -> output", infer_window, kNoRoles, kComputes},
+    {"HannWindow", 17, "size -> output", infer_window, kNoRoles, kComputes},
     {"MelWeightMatrix", 17,
      "num_mel_bins:I dft_length:I sample_rate:I lower_edge_hertz:F upper_edge_hertz:F -> output",
-     infer_mel_weight_matrix},
+     infer_mel_weight_matrix, kNoRoles, kComputes},
 });
 
 }  // namespace

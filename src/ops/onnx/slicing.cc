@@ -387,15 +387,20 @@ void pad_center_crop_pad(Context& pad) {
 
 constexpr auto kSlicingRows = std::to_array<OpRow>({
     {"CenterCropPad", 18, "input_data:T shape -> output_data:T", infer_center_crop_pad,
-     pad_center_crop_pad},
-    {"Concat", 4, "input:T more*:T -> concat_result:T", infer_concat, pad_concat},
-    {"Pad", 2, "data:T -> output:T", infer_pad, pad_pad},
-    {"Pad", 11, "data:T pads:int64 constant_value?:T -> output:T", infer_pad, pad_pad},
-    {"Pad", 18, "data:T pads:int64 constant_value?:T axes? -> output:T", infer_pad, pad_pad},
-    {"Slice", 1, "data:T -> output:T", infer_slice, pad_slice},
-    {"Slice", 10, "data:T starts:I ends:I axes?:I steps?:I -> output:T", infer_slice, pad_slice},
-    {"Split", 2, "input:T -> outputs*:T", infer_split, pad_split},
-    {"Split", 13, "input:T split?:int64 -> outputs*:T", infer_split, pad_split},
+     pad_center_crop_pad, kComputes},
+    {"Concat", 4, "input:T more*:T -> concat_result:T", infer_concat, pad_concat,
+     Nature(trait::kMoves | trait::kAnyWidth, cost_per_output, range_of_any)},
+    {"Pad", 2, "data:T -> output:T", infer_pad, pad_pad, kComputes},
+    {"Pad", 11, "data:T pads:int64 constant_value?:T -> output:T", infer_pad, pad_pad, kComputes},
+    {"Pad", 18, "data:T pads:int64 constant_value?:T axes? -> output:T", infer_pad, pad_pad,
+     kComputes},
+    {"Slice", 1, "data:T -> output:T", infer_slice, pad_slice, kRearranges | trait::kAnyWidth},
+    {"Slice", 10, "data:T starts:I ends:I axes?:I steps?:I -> output:T", infer_slice, pad_slice,
+     kRearranges | trait::kAnyWidth},
+    {"Split", 2, "input:T -> outputs*:T", infer_split, pad_split,
+     moving(cost_per_input) | trait::kAnyWidth},
+    {"Split", 13, "input:T split?:int64 -> outputs*:T", infer_split, pad_split,
+     moving(cost_per_input) | trait::kAnyWidth},
 });
 
 }  // namespace

@@ -46,11 +46,11 @@ void infer_tf_idf_vectorizer(OpContext& op) {
 }
 
 constexpr auto kTextRows = std::to_array<OpRow>({
-    {"StringConcat", 20, "X:string Y:string -> Z:string", infer_string_concat},
-    {"StringSplit", 20, "X:string -> Y:string Z:int64", infer_string_split},
-    {"StringNormalizer", 10, "X:string -> Y:string", infer_string_normalizer},
-    {"RegexFullMatch", 20, "X:string -> Y:bool", same_shape},
-    {"TfIdfVectorizer", 9, "X -> Y:float32", infer_tf_idf_vectorizer},
+    {"StringConcat", 20, "X:string Y:string -> Z:string", infer_string_concat, kNoRoles, kComputes},
+    {"StringSplit", 20, "X:string -> Y:string Z:int64", infer_string_split, kNoRoles, kComputes},
+    {"StringNormalizer", 10, "X:string -> Y:string", infer_string_normalizer, kNoRoles, kComputes},
+    {"RegexFullMatch", 20, "X:string -> Y:bool", same_shape, kNoRoles, kComputes},
+    {"TfIdfVectorizer", 9, "X -> Y:float32", infer_tf_idf_vectorizer, kNoRoles, kComputes},
 });
 
 }  // namespace

@@ -283,21 +283,28 @@ void pad_global_pool(Context& pad) {
           with_unit_axes(reduce(pad, pad.input(0), is_pooled, kWhat), is_pooled, is_pooled.size()));
 }
 
+Products cost_conv_transpose(CostContext& op) { return {times(2, op.input(0), op.inner(1, 1, 0))}; }
+
 constexpr auto kWindowRows = std::to_array<OpRow>({
-    {"AveragePool", 7, "X:T -> Y:T", infer_pool, pad_average_pool},
+    {"AveragePool", 7, "X:T -> Y:T", infer_pool, pad_average_pool, kPools},
     {"Col2Im", 18, "input:T image_shape:int64 block_shape:int64 -> output:T", infer_col2im,
-     "b~ -> b~"},
-    {"Conv", 1, "X:T W:T B?:T -> Y:T", infer_conv, pad_conv},
-    {"ConvTranspose", 1, "X:T W:T B?:T -> Y:T", infer_conv_transpose, pad_conv_transpose},
+     "b~ -> b~", kComputes},
+    {"Conv", 1, "X:T W:T B?:T -> Y:T", infer_conv, pad_conv, kConvolves},
+    {"ConvTranspose", 1, "X:T W:T B?:T -> Y:T", infer_conv_transpose, pad_conv_transpose,
+     costing(cost_conv_transpose)},
     {"DeformConv", 19, "X:T W:T offset:T B?:T mask?:T -> Y:T", infer_deform_conv,
-     "b~, , b~, , b~ -> b~"},
-    {"GlobalAveragePool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMean>},
-    {"GlobalLpPool", 2, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kNorm>},
-    {"GlobalMaxPool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMax>},
-    {"LpPool", 2, "X:T -> Y:T", infer_pool, pad_lp_pool},
-    {"MaxPool", 1, "X:T -> Y:T", infer_pool, pad_max_pool},
-    {"MaxPool", 8, "X:T -> Y:T Indices?:int64", infer_pool, pad_max_pool},
-    {"MaxUnpool", 9, "X:T I:int64 output_shape?:int64 -> output:T", infer_max_unpool},
+     "b~, , b~, , b~ -> b~", kConvolves},
+    {"GlobalAveragePool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMean>,
+     kReduces},
+    {"GlobalLpPool", 2, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kNorm>,
+     kReduces},
+    {"GlobalMaxPool", 1, "X:T -> Y:T", infer_global_pool, pad_global_pool<Reduction::kMax>,
+     kReduces},
+    {"LpPool", 2, "X:T -> Y:T", infer_pool, pad_lp_pool, kPools},
+    {"MaxPool", 1, "X:T -> Y:T", infer_pool, pad_max_pool, kPools},
+    {"MaxPool", 8, "X:T -> Y:T Indices?:int64", infer_pool, pad_max_pool, kPools},
+    {"MaxUnpool", 9, "X:T I:int64 output_shape?:int64 -> output:T", infer_max_unpool, kNoRoles,
+     kComputes},
 });
 
 }  // namespace

@@ -157,7 +157,8 @@ Bounds mix(std::span<const Bounds> operands) {
 }
 
 Bounds any_of(std::span<const Bounds> operands) {
-  return std::accumulate(operands.begin(), operands.end(), operands[0], join);
+  return std::accumulate(operands.begin(), operands.end(), operands[0],
+                         [](const Bounds& a, const Bounds& b) { return join(a, b); });
 }
 
 State combine(Context& pad, const Shape& shape, std::vector<Operand> operands,

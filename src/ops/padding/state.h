@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/padding/bounds.h"
+#include "ops/bounds.h"
 #include "ops/padding/term.h"
 #include "ops/value.h"
 #include "shapewright/expr.h"

@@ -1,4 +1,4 @@
-#include "ops/padding/bounds.h"
+#include "ops/bounds.h"
 
 #include <algorithm>
 #include <array>
@@ -8,12 +8,11 @@
 #include "tensor/dtype.h"
 #include "tensor/rounding.h"
 
-namespace shapewright::padding {
+namespace shapewright {
 namespace {
 
 // A bound this far out descends from kLarge.
 constexpr double kHuge = 1e150;
-constexpr double kLargestExactInteger = 0x1p53;
 
 double saturated(double result, double a, double b) {
   if (std::isinf(a) || std::isinf(b) || std::abs(result) < kHuge) return result;
@@ -72,6 +71,17 @@ Bounds stored_as_integer(const Bounds& a, DType dtype) {
   return !a.may_be_nan && fits(whole.lo) && fits(whole.hi) ? whole : all;
 }
 
+Bounds below(const Bounds& a, const Bounds& b, bool or_equal) {
+  const bool may_hold = or_equal ? a.lo <= b.hi : a.lo < b.hi;
+  const bool may_fail = or_equal ? a.hi > b.lo : a.hi >= b.lo;
+  return truth(may_fail || a.may_be_nan || b.may_be_nan, may_hold);
+}
+
+Bounds alike(const Bounds& a, const Bounds& b) {
+  const bool is_exact = std::abs(a.lo) != kLarge;
+  return truth(!(is_exact && a.is_point() && b.is(a.lo)), a.lo <= b.hi && b.lo <= a.hi);
+}
+
 }  // namespace
 
 Bounds Bounds::of(double value) { return std::isnan(value) ? anything() : Bounds{value, value}; }
@@ -121,15 +131,14 @@ Bounds operator/(const Bounds& a, const Bounds& b) {
 Bounds max(const Bounds& a, const Bounds& b) {
   Bounds result = join(a, b);
   // Runtimes differ on whether NaN or the other operand wins.
-  if (!result.may_be_nan) result.lo = std::max(a.lo, b.lo);
+  result.lo = std::max(a.may_be_nan ? result.lo : a.lo, b.may_be_nan ? result.lo : b.lo);
   return result;
 }
 
 Bounds min(const Bounds& a, const Bounds& b) {
   Bounds result = join(a, b);
-  if (result.may_be_nan) return result;
-  result.hi = std::min(a.hi, b.hi);
-  result.level = std::min(a.top(), b.top());
+  result.hi = std::min(a.may_be_nan ? result.hi : a.hi, b.may_be_nan ? result.hi : b.hi);
+  if (!result.may_be_nan) result.level = std::min(a.top(), b.top());
   return result;
 }
 
@@ -153,6 +162,66 @@ Bounds rising(const Bounds& a, double (*function)(double)) {
   return std::isnan(result.lo) || std::isnan(result.hi) ? Bounds::anything() : result;
 }
 
+Bounds apply(Binary what, const Bounds& a, const Bounds& b) {
+  switch (what) {
+    case Binary::kAdd:
+      return a + b;
+    case Binary::kSub:
+      return a + -b;
+    case Binary::kMul:
+      return a * b;
+    case Binary::kDiv:
+      return a / b;
+    case Binary::kMod:
+    case Binary::kFmod:
+      if (b.may_be(0) || !a.is_finite() || !b.is_finite()) return Bounds::anything();
+      return a.lo >= 0 && b.lo > 0 ? Bounds{0, std::min(a.hi, b.hi)} : Bounds();
+    case Binary::kMin:
+    case Binary::kAnd:
+      return min(a, b);
+    case Binary::kMax:
+    case Binary::kOr:
+      return max(a, b);
+    case Binary::kEqual:
+      return alike(a, b);
+    case Binary::kLess:
+    case Binary::kLessOrEqual:
+      return below(a, b, what == Binary::kLessOrEqual);
+    case Binary::kGreater:
+    case Binary::kGreaterOrEqual:
+      return below(b, a, what == Binary::kGreaterOrEqual);
+    case Binary::kXor:
+      break;
+  }
+  return Bounds::of(1) + -alike(a, b);
+}
+
+Bounds apply(Unary what, const Bounds& a) {
+  switch (what) {
+    case Unary::kNeg:
+      return -a;
+    case Unary::kAbs:
+      return abs(a);
+    case Unary::kSign:
+      return rising(a, [](double x) { return x == 0 ? 0 : std::copysign(1, x); });
+    case Unary::kRelu:
+      return max(a, Bounds::of(0));
+    case Unary::kNot:
+      return Bounds::of(1) + -a;
+    case Unary::kFloor:
+      return rising(a, [](double x) { return std::floor(x); });
+    case Unary::kCeil:
+      return rising(a, [](double x) { return std::ceil(x); });
+    case Unary::kRound:
+      return rising(a, [](double x) { return std::nearbyint(x); });
+    case Unary::kSqrt:
+      return rising(a, [](double x) { return std::sqrt(x); });
+    case Unary::kReciprocal:
+      break;
+  }
+  return Bounds::of(1) / a;
+}
+
 Bounds truth(bool may_be_false, bool may_be_true) {
   return {may_be_false ? 0.0 : 1.0, may_be_true ? 1.0 : 0.0};
 }
@@ -170,4 +239,4 @@ Bounds stored_as(const Bounds& a, DType dtype) {
   return a.is(0) && is_float(dtype) && dtype != DType::kFloat8E8M0Fnu ? a : mixed(a);
 }
 
-}  // namespace shapewright::padding
+}  // namespace shapewright

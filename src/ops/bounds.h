@@ -2,16 +2,19 @@
 
 #include <limits>
 
+#include "ops/arithmetic.h"
 #include "shapewright/dtype.h"
 
-// Interval arithmetic on the elements of a tensor. It takes for granted that finite operands never
-// overflow, unless both are known: two masks of the lowest float do add up to -inf.
+// Interval arithmetic on the elements of a tensor, for padding and for value ranges. An end of
+// kLarge takes for granted that finite operands never overflow; two masks of the lowest float,
+// which are known, do add up to -inf. Value ranges never have such an end.
 
-namespace shapewright::padding {
+namespace shapewright {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// As a bound: finite, and no more is known.
 inline constexpr double kLarge = std::numeric_limits<double>::max();
+inline constexpr double kLargestExactInteger = 0x1p53;
 /// A bound beyond this is of no use: it is what clipping to float16's own limits gives.
 inline constexpr double kLoose = 6e4;
 /// How far a mask must lower a score. exp(-104) is 0 in float32, which leaves room for scores in
@@ -60,10 +63,12 @@ Bounds sum_of(const Bounds& a);
 Bounds mixed(const Bounds& a);
 /// Through a function that never falls, and that runtimes compute exactly.
 Bounds rising(const Bounds& a, double (*function)(double));
+Bounds apply(Unary what, const Bounds& a);
+Bounds apply(Binary what, const Bounds& a, const Bounds& b);
 
 Bounds truth(bool may_be_false, bool may_be_true);
 bool may_be_true(const Bounds& a);
 /// Rounded, truncated or wrapped around as this dtype would hold them.
 Bounds stored_as(const Bounds& a, DType dtype);
 
-}  // namespace shapewright::padding
+}  // namespace shapewright

@@ -12,6 +12,23 @@
 namespace shapewright::ascend {
 namespace {
 
+constexpr Kind kNeedsPackage{"needs-op-package", Severity::kNote,
+                             "ATC knows {0} only once its operator package is installed",
+                             "build {1} in a CANN operator project, and install the package where "
+                             "atc runs and where the model runs"};
+constexpr Kind kComputedOpset{
+    "computed-opset", Severity::kWarning,
+    "the ONNX plug-in of {0} computes its opsets, so it is not known whether it lists {2}",
+    "see that its loop reaches that opset, or spell the name out in OriginOpType"};
+constexpr Kind kNoPlugin{
+    "missing-plugin", Severity::kWarning,
+    "{1} has no ONNX plug-in for {0} under framework/, and without one ATC refuses it (E19010)",
+    "add one whose OriginOpType lists {2}; `shapewright op new` writes an example"};
+constexpr Kind kNotInPlugin{
+    "missing-plugin", Severity::kWarning,
+    "the ONNX plug-in of {0} does not list {2}, so ATC refuses it (E19010)",
+    "add that name to its OriginOpType, or change the node's domain or opset"};
+
 const Kernel& plain_kernel() {
   static const Kernel kKernel{.dynamic = true, .plain = true};
   return kKernel;
@@ -143,13 +160,7 @@ Choice choose_custom(const CustomOp& op, const Node& node, const ModelView& mode
 
 bool check_package(const CustomOp& op, const Node& node, const ModelView& model,
                    Findings& findings) {
-  findings.add(
-      {.code = "needs-op-package",
-       .severity = Severity::kNote,
-       .message = fmt::format("ATC knows {} only once its operator package is installed", op.type),
-       .hint = fmt::format("build {} in a CANN operator project, and install the package "
-                           "where atc runs and where the model runs",
-                           quote(op.folder))});
+  findings.record({&kNeedsPackage, nullptr, {op.type, quote(op.folder)}});
   const std::int64_t version = opset_version(model.module().opsets, node.domain).value_or(1);
   const auto is_listed = [&](const CustomOp::Origin& origin) {
     return origin.version == version && origin.name == node.op && origin.domain == node.domain;
@@ -157,26 +168,9 @@ bool check_package(const CustomOp& op, const Node& node, const ModelView& model,
   if (std::ranges::any_of(op.origins, is_listed)) return true;
   const std::string origin = quote(
       fmt::format("{}::{}::{}", node.domain.empty() ? "ai.onnx" : node.domain, version, node.op));
-  Diagnostic missing{
-      .code = "missing-plugin", .severity = Severity::kWarning, .node = std::string(node.name)};
-  if (op.has_origin(node, version)) {
-    missing.code = "computed-opset";
-    missing.message = fmt::format(
-        "the ONNX plug-in of {} computes its opsets, so it is not known whether it lists {}",
-        op.type, origin);
-    missing.hint = "see that its loop reaches that opset, or spell the name out in OriginOpType";
-  } else if (op.origins.empty()) {
-    missing.message = fmt::format(
-        "{} has no ONNX plug-in for {} under framework/, and without one ATC refuses it (E19010)",
-        quote(op.folder), op.type);
-    missing.hint = fmt::format(
-        "add one whose OriginOpType lists {}; `shapewright op new` writes an example", origin);
-  } else {
-    missing.message = fmt::format(
-        "the ONNX plug-in of {} does not list {}, so ATC refuses it (E19010)", op.type, origin);
-    missing.hint = "add that name to its OriginOpType, or change the node's domain or opset";
-  }
-  findings.add(std::move(missing));
+  const Kind* kind = op.origins.empty() ? &kNoPlugin : &kNotInPlugin;
+  if (op.has_origin(node, version)) kind = &kComputedOpset;
+  findings.record({kind, &node, {op.type, quote(op.folder), origin}});
   return false;
 }
 

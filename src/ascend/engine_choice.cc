@@ -178,6 +178,7 @@ void explain_dtype(std::span<const Candidate> candidates, const Operands& operan
                    const Store& store, const Offer& offer, Choice& choice) {
   const DType data = offer.data();
   choice.miss = Miss::kDType;
+  choice.refused = data;
   choice.advice = "move the step out of the model, into your application";
   choice.reason = fmt::format("no AI Core kernel takes {}", to_string(data));
   if (offer.output != DType::kUnknown) {
@@ -224,6 +225,7 @@ Choice explain_miss(std::span<const Candidate> candidates, const Operands& opera
     doubt(Confidence::kMedium);
   } else if (match_core(candidates, operands, store, PrecisionMode::kForceFp16)) {
     choice.miss = Miss::kPrecision;
+    choice.refused = offer.data();
     choice.reason = fmt::format("no AI Core kernel takes {}, and {} forbids float16",
                                 to_string(offer.data()), to_string(mode));
     choice.advice = "--precision-mode allow_fp32_to_fp16 lowers only the nodes that need it";

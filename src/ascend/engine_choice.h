@@ -34,6 +34,8 @@ struct Choice {
   Engine engine = Engine::kUnknown;
   Confidence confidence = Confidence::kLow;
   Miss miss = Miss::kNone;
+  /// After kDType or kPrecision: the dtype that no AI Core kernel takes.
+  DType refused = DType::kUnknown;
   /// Both live as long as the stores.
   std::string_view kernel_name;
   const Kernel* kernel = nullptr;

@@ -3,16 +3,27 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "ascend/mindspore_kernels.h"
+#include "ascend/quirks.h"
 #include "base/text.h"
 #include "graph/source_op.h"
 #include "ops/custom_op.h"
 
 namespace shapewright::ascend {
 namespace {
+
+constexpr Kind kNoParser{"unsupported-op", Severity::kError, "ATC has no parser for {0} (E19010)",
+                         "{1}"};
+constexpr Kind kNoParserAtOpset{"unsupported-op", Severity::kError,
+                                "ATC has no parser for {op} at opset {0} (E19010)",
+                                "export at opset {1}, which has one"};
+constexpr Kind kLocalFunction{"unsupported-op", Severity::kError,
+                              "ATC does not expand the model-local function {0} (E19010)",
+                              "inline it with onnx.inliner.inline_local_functions"};
 
 struct Advice {
   std::string_view op;
@@ -54,18 +65,6 @@ std::string full_name(const Node& node) {
   return node.domain.empty() ? std::string(node.op) : fmt::format("{}::{}", node.domain, node.op);
 }
 
-bool is_pooling(std::string_view op) {
-  return op == "MaxPool" || op == "AveragePool" || op == "LpPool";
-}
-
-// 0 if the op has none, or they are not known.
-std::size_t spatial_dims(const Node& node, const ModelView& model) {
-  if (is_pooling(node.op)) return ints_attribute(node, "kernel_shape").size();
-  if (node.op != "Conv" && node.op != "ConvTranspose" && node.op != "GridSample") return 0;
-  const std::size_t rank = std::max(rank_of(model.input(node, 0)), rank_of(model.input(node, 1)));
-  return rank > 2 ? rank - 2 : 0;
-}
-
 // The name after the slash in data/onnx_parsers.txt; empty for the usual case.
 std::string_view variant_of(const Node& node, const ModelView& model) {
   if (spatial_dims(node, model) == 3) return "3d";
@@ -79,53 +78,6 @@ std::string_view variant_of(const Node& node, const ModelView& model) {
     return mode != "cubic" && rank_of(model.input(node, 0)) == 4 ? "linear" : "other";
   }
   return "";
-}
-
-struct Refusal {
-  std::string_view what;
-  std::string_view hint;
-};
-
-std::optional<Refusal> refused_attribute(const Node& node, const ModelView& model) {
-  const std::string_view op = node.op;
-  if ((op == "ArgMax" || op == "ArgMin") && int_attribute(node, "select_last_index") == 1) {
-    return Refusal{"select_last_index=1", "set it to 0 if ties do not matter, or reverse the axis"};
-  }
-  if (op == "MaxPool" && node.outputs.size() > 1 && node.outputs[1] != kNoValue) {
-    return Refusal{"an Indices output", "export the pooling without its indices"};
-  }
-  if (op == "MaxPool" && int_attribute(node, "storage_order") == 1) {
-    return Refusal{"storage_order=1", "set it to 0; it only affects the Indices output"};
-  }
-  if (op == "GatherND" && int_attribute(node, "batch_dims") != 0) {
-    return Refusal{"batch_dims", "put the batch position into the indices, or use GatherElements"};
-  }
-  if (op == "ScatterND" && string_attribute(node, "reduction") == "mul") {
-    return Refusal{"reduction=mul", "gather the values, multiply, and scatter them back"};
-  }
-  if (op == "Transpose" && node.attribute("perm") == nullptr) {
-    return Refusal{"no perm", "spell out the default: the axes in reverse order"};
-  }
-  if (op == "DepthToSpace" && int_attribute(node, "blocksize", 2) == 1) {
-    return Refusal{"blocksize=1", "remove the node: it changes nothing"};
-  }
-  if (op == "Conv" && spatial_dims(node, model) == 3 &&
-      string_attribute(node, "auto_pad").starts_with("SAME")) {
-    return Refusal{"auto_pad=SAME in 3 spatial dims",
-                   "write the padding out in the pads attribute"};
-  }
-  if (spatial_dims(node, model) > 3) {
-    return Refusal{"more than 3 spatial dims", "merge or loop over the extra dims"};
-  }
-  return std::nullopt;
-}
-
-Diagnostic refusal(std::string_view code, const Node& node, std::string message,
-                   std::string_view hint) {
-  return {.code = std::string(code),
-          .node = std::string(node.name),
-          .message = std::move(message),
-          .hint = std::string(hint)};
 }
 
 // A custom plugin is assumed to pass the node's inputs on in order.
@@ -153,6 +105,14 @@ const Parser* mindspore_parser(const Node& node, const ModelView& model) {
 }
 
 }  // namespace
+
+std::size_t spatial_dims(const Node& node, const ModelView& model) {
+  if (is_one_of(node.op, "MaxPool AveragePool LpPool"))
+    return ints_attribute(node, "kernel_shape").size();
+  if (node.op != "Conv" && node.op != "ConvTranspose" && node.op != "GridSample") return 0;
+  const std::size_t rank = std::max(rank_of(model.input(node, 0)), rank_of(model.input(node, 1)));
+  return rank > 2 ? rank - 2 : 0;
+}
 
 bool has_large_window(const Node& node, const ModelView& model) {
   constexpr std::int64_t kMostArea = 255;
@@ -185,7 +145,7 @@ Lowering::Lowering(const ModelView& model, const Target& target) : model_(model)
 }
 
 Lowered Lowering::lower(const Node& node, std::span<const OpsetImport> opsets) const {
-  if (is_translated(node)) return {.parser = mindspore_parser(node, model_)};
+  if (is_translated(node)) return {.parser = mindspore_parser(node, model_), .is_inferred = true};
   const Parser* parser = node.op.find('/') == std::string_view::npos
                              ? find_parser(node.domain.empty() ? node.op : full_name(node))
                              : nullptr;
@@ -202,17 +162,13 @@ Lowered Lowering::lower(const Node& node, std::span<const OpsetImport> opsets) c
     // Huawei's PyTorch adapter exports dozens of these, and every release adds more.
     if (node.op.starts_with("NPU")) return {.parser = &opaque};
     if (parser == nullptr) return {.refusal = no_parser(node)};
-    return {.refusal = refusal(
-                "unsupported-op", node,
-                fmt::format("ATC has no parser for {} at opset {} (E19010)", node.op, opset),
-                fmt::format("export at opset {}, which has one", parser->nearest_opset(opset)))};
-  }
-  if (const std::optional<Refusal> refused = refused_attribute(node, model_)) {
     return {.refusal =
-                refusal("unsupported-attribute", node,
-                        fmt::format("ATC's parser refuses {} with {}", node.op, refused->what),
-                        refused->hint)};
+                Finding{&kNoParserAtOpset,
+                        &node,
+                        {std::to_string(opset), std::to_string(parser->nearest_opset(opset))}}};
   }
+  if (std::optional<Finding> found = find_refusal(node, model_))
+    return {.refusal = std::move(found)};
   if (const std::string_view variant = variant_of(node, model_); !variant.empty()) {
     if (const Parser* special = find_parser(fmt::format("{}/{}", node.op, variant))) {
       parser = special;
@@ -221,13 +177,9 @@ Lowered Lowering::lower(const Node& node, std::span<const OpsetImport> opsets) c
   return {.parser = parser};
 }
 
-Diagnostic Lowering::no_parser(const Node& node) const {
+Finding Lowering::no_parser(const Node& node) const {
   const std::string name = printable(full_name(node));
-  if (functions_.contains({node.domain, node.op})) {
-    return refusal("unsupported-op", node,
-                   fmt::format("ATC does not expand the model-local function {} (E19010)", name),
-                   "inline it with onnx.inliner.inline_local_functions");
-  }
+  if (functions_.contains({node.domain, node.op})) return {&kLocalFunction, &node, {name}};
   std::string_view hint =
       "replace it with operators that ATC takes; for a custom operator, pass its sources with "
       "--ops, or install it and pass --cann";
@@ -237,8 +189,7 @@ Diagnostic Lowering::no_parser(const Node& node) const {
     const auto* advice = std::ranges::find(kAdvice, node.op, &Advice::op);
     if (advice != kAdvice.end()) hint = advice->hint;
   }
-  return refusal("unsupported-op", node, fmt::format("ATC has no parser for {} (E19010)", name),
-                 hint);
+  return {&kNoParser, &node, {name, std::string(hint)}};
 }
 
 }  // namespace shapewright::ascend

@@ -77,21 +77,4 @@ bool ModelView::varies(const Value& value) const {
   });
 }
 
-std::int64_t int_attribute(const Node& node, std::string_view name, std::int64_t fallback) {
-  const Attribute* attribute = node.attribute(name);
-  return attribute != nullptr && attribute->reference.empty() ? attribute->integer : fallback;
-}
-
-std::string_view string_attribute(const Node& node, std::string_view name,
-                                  std::string_view fallback) {
-  const Attribute* attribute = node.attribute(name);
-  return attribute != nullptr && attribute->reference.empty() ? attribute->string : fallback;
-}
-
-const std::vector<std::int64_t>& ints_attribute(const Node& node, std::string_view name) {
-  static const std::vector<std::int64_t> none;
-  const Attribute* attribute = node.attribute(name);
-  return attribute != nullptr ? attribute->ints : none;
-}
-
 }  // namespace shapewright::ascend

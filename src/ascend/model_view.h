@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "analysis/analysis.h"
 #include "analysis/legal_ranges.h"
-#include "graph/graph.h"
+#include "analysis/value_ranges.h"
+#include "graph/attributes.h"
 #include "ops/value.h"
 #include "shapewright/infer.h"
 
@@ -37,6 +37,7 @@ class ModelView {
   /// if an input of the model varies.
   bool varies(const Value& value) const;
   bool has_varying_input() const { return has_varying_input_; }
+  ValueRanges& values() const { return values_; }
 
  private:
   const Value& value_at(const std::vector<ValueId>& ids, std::size_t index) const;
@@ -46,6 +47,7 @@ class ModelView {
   // By the dim's text. A decoder's many inputs and outputs share a few dims, and a proof is slow.
   mutable Ranges ranges_;
   mutable LegalRanges legal_{inference_};
+  mutable ValueRanges values_{inference_};
   Ranges solved_;
   bool has_varying_input_ = false;
 };
@@ -54,11 +56,5 @@ class ModelView {
 inline std::size_t rank_of(const Value& value) { return value.shape ? value.shape->size() : 0; }
 
 inline std::size_t index_of(ValueId id) { return static_cast<std::size_t>(id); }
-
-std::int64_t int_attribute(const Node& node, std::string_view name, std::int64_t fallback = 0);
-std::string_view string_attribute(const Node& node, std::string_view name,
-                                  std::string_view fallback = {});
-/// Empty if the node lacks it.
-const std::vector<std::int64_t>& ints_attribute(const Node& node, std::string_view name);
 
 }  // namespace shapewright::ascend

@@ -12,6 +12,25 @@
 namespace shapewright::ascend {
 namespace {
 
+constexpr std::string_view kExportAgain =
+    "export again with opset_version={2}, or try onnx.version_converter.convert_version(model, "
+    "{2})";
+constexpr Kind kOldOpset{
+    "old-opset", Severity::kWarning,
+    "ATC documents opsets {0}; the model has {1}, which most parsers still take", kExportAgain};
+constexpr Kind kRefusedOpset{
+    "unsupported-opset", Severity::kError,
+    "ATC takes opsets {0} and the model has {1}, so no operator finds its parser (E19010)",
+    kExportAgain};
+constexpr std::string_view kSeveralImports =
+    "ATC takes one opset import and the model has {0}: {1} (E16005)";
+constexpr Kind kOtherDomains{"unsupported-opset", Severity::kError, kSeveralImports,
+                             "replace the operators of other domains, or clear the domain of your "
+                             "custom ones; then keep only ai.onnx in model.opset_import"};
+constexpr Kind kUnusedImports{
+    "unsupported-opset", Severity::kError, kSeveralImports,
+    "no node uses another domain: keep only one ai.onnx entry in model.opset_import"};
+
 // The newest documented opset with a parser for the most of the model's operators.
 std::int64_t best_opset(const Module& module) {
   std::set<const Parser*> parsers;
@@ -31,26 +50,11 @@ std::int64_t best_opset(const Module& module) {
 void check_version(const Module& module, Findings& findings) {
   const std::optional<std::int64_t> opset = opset_version(module.opsets, "");
   if (!opset || (*opset >= kOldestDocumentedOpset && *opset <= kNewestOpset)) return;
-  const std::string hint = fmt::format(
-      "export again with opset_version={0}, or try onnx.version_converter.convert_version(model, "
-      "{0})",
-      best_opset(module));
-  const std::string range = fmt::format("{} to {}", kOldestDocumentedOpset, kNewestOpset);
-  if (*opset >= kOldestOpset && *opset < kOldestDocumentedOpset) {
-    findings.add({.code = "old-opset",
-                  .severity = Severity::kWarning,
-                  .message = fmt::format(
-                      "ATC documents opsets {}; the model has {}, which most parsers still take",
-                      range, *opset),
-                  .hint = hint});
-    return;
-  }
-  findings.add({.code = "unsupported-opset",
-                .message = fmt::format(
-                    "ATC takes opsets {} and the model has {}, so no operator finds its parser "
-                    "(E19010)",
-                    range, *opset),
-                .hint = hint});
+  const bool is_old = *opset >= kOldestOpset && *opset < kOldestDocumentedOpset;
+  findings.record({is_old ? &kOldOpset : &kRefusedOpset,
+                   nullptr,
+                   {fmt::format("{} to {}", kOldestDocumentedOpset, kNewestOpset),
+                    std::to_string(*opset), std::to_string(best_opset(module))}});
 }
 
 void check_imports(const Module& module, Findings& findings) {
@@ -62,15 +66,9 @@ void check_imports(const Module& module, Findings& findings) {
   }
   bool uses_other_domain = false;
   for_each_node(module.graph, [&](const Node& node) { uses_other_domain |= !node.domain.empty(); });
-  findings.add(
-      {.code = "unsupported-opset",
-       .message = fmt::format("ATC takes one opset import and the model has {}: {} (E16005)",
-                              imports.size(), list_some(imports, 4)),
-       .hint = uses_other_domain
-                   ? "replace the operators of other domains, or clear the domain of your custom "
-                     "ones; then keep only ai.onnx in model.opset_import"
-                   : "no node uses another domain: keep only one ai.onnx entry in "
-                     "model.opset_import"});
+  findings.record({uses_other_domain ? &kOtherDomains : &kUnusedImports,
+                   nullptr,
+                   {std::to_string(imports.size()), list_some(imports, 4)}});
 }
 
 }  // namespace
@@ -89,7 +87,7 @@ void check_function_bodies(const ModelView& model, const Lowering& lowering, Fin
     for_each_node(function.body, [&](const Node& node) {
       if (node.op == "Constant" && node.domain.empty()) return;
       Lowered lowered = lowering.lower(node, function.opsets);
-      if (lowered.refusal) findings.add(std::move(*lowered.refusal));
+      if (lowered.refusal) findings.record(std::move(*lowered.refusal));
     });
   }
 }

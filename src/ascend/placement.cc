@@ -8,6 +8,7 @@
 
 #include "ascend/custom_placement.h"
 #include "base/text.h"
+#include "graph/prune.h"
 #include "graph/source_op.h"
 #include "symbolic/scope.h"
 
@@ -16,6 +17,17 @@ namespace {
 
 // GE moves a node to the host only if none of its tensors has more elements.
 constexpr std::int64_t kMostHostElements = 8;
+
+constexpr Kind kOnAiCpu{"ai-cpu", Severity::kWarning, "{op} runs on the AI CPU: {0}", "{1}"};
+constexpr Kind kMaybeOnAiCpu{"ai-cpu", Severity::kWarning, "{op} may run on the AI CPU: {0}",
+                             "{1}"};
+constexpr Kind kNoEngine{"unsupported-op", Severity::kError, "{op} has no engine (EZ3003): {0}",
+                         "{1}"};
+constexpr Kind kUnknownEngine{"unknown-engine", Severity::kWarning,
+                              "{op} converts only if ATC rewrites it: {0}", "{1}"};
+constexpr Kind kVendorLacksPlugin{
+    "missing-plugin", Severity::kWarning, "{0} has a kernel for {op} but nothing in framework/onnx",
+    "build the operator package with its ONNX plugin, or ATC cannot parse it"};
 
 auto present(const std::vector<ValueId>& ids) {
   return ids | std::views::filter([](ValueId id) { return id != kNoValue; });
@@ -29,23 +41,6 @@ Choice without_kernel(Engine engine, Confidence confidence, std::string_view rea
   return {.engine = engine, .confidence = confidence, .reason = std::string(reason)};
 }
 
-void mark_needed(const Graph& graph, std::vector<bool>& values, std::vector<bool>& nodes) {
-  for (const Declaration& output : graph.outputs) {
-    if (output.value != kNoValue) values[index_of(output.value)] = true;
-  }
-  for (const Node& node : std::views::reverse(graph.nodes)) {
-    if (std::ranges::none_of(present(node.outputs),
-                             [&](ValueId id) { return values[index_of(id)]; })) {
-      continue;
-    }
-    nodes[index_of(node.id)] = true;
-    for (const ValueId id : present(node.inputs)) values[index_of(id)] = true;
-    for (const Attribute& attribute : node.attributes) {
-      if (attribute.graph) mark_needed(*attribute.graph, values, nodes);
-    }
-  }
-}
-
 class Placer {
  public:
   Placer(const ModelView& model, const Target& target, const Lowering& lowering, Findings& findings,
@@ -55,12 +50,10 @@ class Placer {
         lowering_(lowering),
         findings_(findings),
         compilation_(compilation),
-        needed_(index_of(model.module().node_count)),
+        needed_(needed_values(model.module())),
         lowered_(model.module().value_names.size()) {
-    std::vector<bool> needed_values(lowered_.size());
-    mark_needed(model.module().graph, needed_values, needed_);
     sites_.residence.assign(lowered_.size(), Residence::kDevice);
-    sites_.nodes.reserve(needed_.size());
+    sites_.nodes.reserve(index_of(model.module().node_count));
   }
 
   Sites run() && {
@@ -87,7 +80,7 @@ class Placer {
   }
 
   Site place(const Node& node, bool taken) {
-    Site site{.node = &node, .live = taken && needed_[index_of(node.id)]};
+    Site site{.node = &node, .live = taken && is_needed(node, needed_)};
     if (node.op == "Constant" && node.domain.empty()) {
       site.choice = fold(node, "a constant");
       return site;
@@ -96,12 +89,13 @@ class Placer {
     Lowered lowered = lowering_.lower(node, model_.module().opsets);
     site.parser = lowered.parser;
     site.custom = lowered.custom;
+    site.is_inferred = lowered.is_inferred;
     const bool is_parsed =
         site.custom == nullptr || check_package(*site.custom, node, model_, findings_);
     if (lowered.refusal) {
-      site.choice =
-          without_kernel(Engine::kUnsupported, Confidence::kMedium, lowered.refusal->message);
-      findings_.add(std::move(*lowered.refusal));
+      site.choice = without_kernel(Engine::kUnsupported, Confidence::kMedium,
+                                   describe(*lowered.refusal).message);
+      findings_.record(std::move(*lowered.refusal));
     } else if (!site.live) {
       site.choice =
           without_kernel(Engine::kFolded, Confidence::kHigh,
@@ -113,8 +107,8 @@ class Placer {
     } else if (site.custom != nullptr) {
       site.choice = place_custom(node, *site.custom, is_parsed);
     } else {
-      site.choice = choose(node, *site.parser);
-      if (is_translated(node)) {
+      site.choice = choose(site);
+      if (site.is_inferred) {
         site.choice.confidence = std::min(site.choice.confidence, Confidence::kMedium);
         if (!site.choice.kernel_name.empty()) site.choice.reason += "; the kernel is inferred";
       }
@@ -122,7 +116,9 @@ class Placer {
     return site;
   }
 
-  Choice choose(const Node& node, const Parser& parser) {
+  Choice choose(const Site& site) {
+    const Node& node = *site.node;
+    const Parser& parser = *site.parser;
     switch (parser.kind) {
       case Parser::Kind::kView:
         return place_view(node);
@@ -137,8 +133,8 @@ class Placer {
       case Parser::Kind::kOpaque:
         return without_kernel(
             Engine::kUnknown, Confidence::kLow,
-            is_translated(node) ? "which kernel MindSpore makes of it is not known"
-                                : "one of Huawei's own operators, whose kernels are not modelled");
+            site.is_inferred ? "which kernel MindSpore makes of it is not known"
+                             : "one of Huawei's own operators, whose kernels are not modelled");
       case Parser::Kind::kKernel:
         break;
     }
@@ -269,30 +265,17 @@ class Placer {
     choice.confidence = std::min(choice.confidence, Confidence::kMedium);
     if (choice.kernel->vendor_has_plugin) return;
     choice.confidence = Confidence::kLow;
-    findings_.add(
-        {.code = "missing-plugin",
-         .severity = Severity::kWarning,
-         .node = std::string(node.name),
-         .message = fmt::format("{} has a kernel for {} but nothing in framework/onnx", vendor,
-                                printable(node.op)),
-         .hint = "build the operator package with its ONNX plugin, or ATC cannot parse it"});
+    findings_.record({&kVendorLacksPlugin, &node, {vendor}});
   }
 
   void report(const Node& node, const Choice& choice) {
-    if (is_helper(node)) return;
-    const auto add = [&](const char* code, Severity severity, std::string_view what) {
-      findings_.add({code, severity, std::string(node.name),
-                     fmt::format("{} {}: {}", printable(source_op(node)), what, choice.reason),
-                     choice.advice});
-    };
-    if (choice.engine == Engine::kAiCpu) {
-      add("ai-cpu", Severity::kWarning,
-          choice.confidence == Confidence::kLow ? "may run on the AI CPU" : "runs on the AI CPU");
-    } else if (choice.engine == Engine::kUnsupported) {
-      add("unsupported-op", Severity::kError, "has no engine (EZ3003)");
-    } else if (choice.engine == Engine::kUnknown) {
-      add("unknown-engine", Severity::kWarning, "converts only if ATC rewrites it");
-    }
+    const Kind* kind = nullptr;
+    if (choice.engine == Engine::kAiCpu)
+      kind = choice.confidence == Confidence::kLow ? &kMaybeOnAiCpu : &kOnAiCpu;
+    if (choice.engine == Engine::kUnsupported) kind = &kNoEngine;
+    if (choice.engine == Engine::kUnknown) kind = &kUnknownEngine;
+    if (kind != nullptr && !is_helper(node))
+      findings_.record({kind, &node, {choice.reason, choice.advice}});
   }
 
   Choice fold(const Node& node, std::string_view reason) {
@@ -347,7 +330,7 @@ class Placer {
   const Lowering& lowering_;
   Findings& findings_;
   Compilation compilation_;
-  // By Node::id.
+  // By ValueId.
   std::vector<bool> needed_;
   // By ValueId: computed in 16 bits.
   std::vector<bool> lowered_;

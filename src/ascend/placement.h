@@ -21,6 +21,8 @@ struct Site {
   const Parser* parser = nullptr;
   /// Set for an operator that was loaded from its sources.
   const CustomOp* custom = nullptr;
+  /// As in Lowered.
+  bool is_inferred = false;
   Choice choice;
   /// False for a node that no output needs, or that lies in a branch never taken.
   bool live = true;

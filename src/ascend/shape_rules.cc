@@ -4,13 +4,42 @@
 #include <string>
 #include <unordered_set>
 
-#include <fmt/format.h>
-
 #include "base/text.h"
-#include "graph/source_op.h"
 
 namespace shapewright::ascend {
 namespace {
+
+constexpr std::string_view kFixSizes =
+    "fix them with --dims, or convert with gears (ATC's --dynamic_dims)";
+constexpr Kind kRefusedRange{"unsupported-range", Severity::kError,
+                             "{0} does not take range shapes, and these input sizes vary: {1}",
+                             kFixSizes};
+constexpr Kind kUndocumentedRange{
+    "unsupported-range", Severity::kWarning,
+    "{0} is not documented to take range shapes, and these input sizes vary: {1}", kFixSizes};
+constexpr Kind kEmptyInput{
+    "zero-dim", Severity::kError,
+    "ATC needs fixed input sizes above 0 (E10011), but an axis is empty in {0}",
+    "give the size a range from 0 (--range NAME=0..), or export a model without the empty inputs"};
+// ATC tests the sizes in --input_shape only when none of them is a range.
+constexpr Kind kEmptyInputAmongRanges{kEmptyInput.code, Severity::kWarning, kEmptyInput.message,
+                                      kEmptyInput.hint};
+constexpr Kind kEmptyTensor{
+    .code = "zero-dim",
+    .severity = Severity::kWarning,
+    .message = "{0} is always empty, and ATC documents that only constants may have a dim of 0",
+    .hint = "remove the nodes that make the empty tensor, or use other sizes",
+    .is_shown_once = true};
+constexpr Kind kDataDependent{
+    .code = "data-dependent-shape",
+    .severity = Severity::kWarning,
+    .message =
+        "the size that {op} gives depends on the data, so the model stays dynamic at fixed "
+        "input sizes and cannot use gears",
+    .hint =
+        "cut the model before this node and do the rest in your application, or pad the result "
+        "to a fixed size",
+    .is_shown_once = true};
 
 bool has_zero_dim(const ModelView& model, const std::optional<Shape>& shape) {
   return shape && std::ranges::any_of(*shape, [&](Expr dim) { return model.fixed(dim) == 0; });
@@ -29,13 +58,9 @@ void check_ranges(const ModelView& model, const Soc& soc, Findings& findings) {
     }
   }
   if (dims.empty()) return;
-  const bool refused = soc.ranges() == RangeSupport::kNo;
-  findings.add({.code = "unsupported-range",
-                .severity = refused ? Severity::kError : Severity::kWarning,
-                .message = fmt::format(
-                    "{} {} range shapes, and these input sizes vary: {}", soc.name,
-                    refused ? "does not take" : "is not documented to take", list_some(dims, 6)),
-                .hint = "fix them with --dims, or convert with gears (ATC's --dynamic_dims)"});
+  findings.record({soc.ranges() == RangeSupport::kNo ? &kRefusedRange : &kUndocumentedRange,
+                   nullptr,
+                   {soc.name, list_some(dims, 6)}});
 }
 
 void check_empty_inputs(const ModelView& model, Findings& findings) {
@@ -44,14 +69,9 @@ void check_empty_inputs(const ModelView& model, Findings& findings) {
     if (has_zero_dim(model, input.shape)) names.push_back(quote(input.name));
   }
   if (names.empty()) return;
-  // ATC tests the sizes in --input_shape only when none of them is a range.
-  findings.add({.code = "zero-dim",
-                .severity = model.has_varying_input() ? Severity::kWarning : Severity::kError,
-                .message = fmt::format("ATC needs fixed input sizes above 0 (E10011), but an axis "
-                                       "is empty in {}",
-                                       list_some(names, 3)),
-                .hint = "give the size a range from 0 (--range NAME=0..), or export a model "
-                        "without the empty inputs"});
+  findings.record({model.has_varying_input() ? &kEmptyInputAmongRanges : &kEmptyInput,
+                   nullptr,
+                   {list_some(names, 3)}});
 }
 
 void check_empty_tensors(const ModelView& model, const Sites& sites, Findings& findings) {
@@ -60,14 +80,7 @@ void check_empty_tensors(const ModelView& model, const Sites& sites, Findings& f
     if (engine != Engine::kAiCore && engine != Engine::kAiCpu) continue;
     for (const ValueId id : site.node->outputs) {
       if (id == kNoValue || !has_zero_dim(model, model.analysis().value(id).shape)) continue;
-      findings.add({.code = "zero-dim",
-                    .severity = Severity::kWarning,
-                    .node = std::string(site.node->name),
-                    .message = fmt::format("{} is always empty, and ATC documents that only "
-                                           "constants may have a dim of 0",
-                                           quote(model.module().name_of(id))),
-                    .hint = "remove the nodes that make the empty tensor, or use other sizes"},
-                   "inside");
+      findings.record({&kEmptyTensor, site.node, {quote(model.module().name_of(id))}});
     }
   }
 }
@@ -81,15 +94,7 @@ void check_data_dependence(const ModelView& model, const Sites& sites, Findings&
   for (const Site& site : sites.nodes) {
     const Node& node = *site.node;
     if (site.choice.engine == Engine::kFolded || !makers.contains(node.name)) continue;
-    findings.add({.code = "data-dependent-shape",
-                  .severity = Severity::kWarning,
-                  .node = std::string(node.name),
-                  .message = fmt::format("the size that {} gives depends on the data, so the model "
-                                         "stays dynamic at fixed input sizes and cannot use gears",
-                                         printable(source_op(node))),
-                  .hint = "cut the model before this node and do the rest in your application, or "
-                          "pad the result to a fixed size"},
-                 "any");
+    findings.record({&kDataDependent, &node});
   }
 }
 

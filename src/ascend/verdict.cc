@@ -11,10 +11,10 @@
 #include "ascend/atc_command.h"
 #include "ascend/float16_range.h"
 #include "ascend/gear_rules.h"
-#include "ascend/ignored_attributes.h"
 #include "ascend/layout.h"
 #include "ascend/opset_rules.h"
 #include "ascend/placement.h"
+#include "ascend/quirks.h"
 #include "ascend/shape_rules.h"
 #include "graph/source_op.h"
 
@@ -62,7 +62,7 @@ CheckResult judge(InferResult inference, const Target& target, const Analysis& s
   Sites sites = place_nodes(model, target, lowering, findings);
   check_function_bodies(model, lowering, findings);
   check_shapes(model, target.soc, sites, findings);
-  if (is_onnx) check_ignored_attributes(model, sites, findings);
+  check_quirks(model, sites, findings);
   check_float16_range(model, target, sites, findings, peaks);
   result.atc = atc_command(model, target, findings);
   if (!is_onnx) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "rewrite/patch.h"
+#include "graph/attributes.h"
 
 namespace shapewright::rewrite {
 namespace {
@@ -21,7 +21,7 @@ std::string mode_of(const Node& node) {
   if (node.op == "Pad") fallback = "constant";
   if (node.op == "GridSample") fallback = "linear";
   if (node.op == "DepthToSpace") fallback = "DCR";
-  return plain_mode(ascend::string_attribute(node, "mode", fallback));
+  return plain_mode(string_attribute(node, "mode", fallback));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "ops/nature.h"
-#include "rewrite/cloner.h"
 #include "rewrite/rules.h"
+#include "transform/cloner.h"
 
 // What can be settled before any run: branches, loops and arithmetic on sizes.
 

@@ -10,4 +10,7 @@ namespace shapewright::rewrite {
 /// rest of `result`.
 void repair(const std::string& path, const FixOptions& options, FixResult& result);
 
+/// For a MindIR model, which is not rewritten: lists what to change in its source.
+void advise_on_source(const FixOptions& options, FixResult& result);
+
 }  // namespace shapewright::rewrite

@@ -31,6 +31,7 @@ endforeach()
 # The longest starts first.
 set_tests_properties(kernels PROPERTIES COST 100)
 sw_test(io sw_test_proto)
+sw_test(transform sw_transform sw_test_proto)
 sw_test(report sw_report sw_test_proto)
 sw_test(runtime sw_test_echo)
 sw_test(allocation sw_report sw_test_proto sw_test_echo)

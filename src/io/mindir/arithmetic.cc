@@ -73,7 +73,7 @@ Item divide(Builder& out, const Call& call, Detail rounding) {
 Item remainder(Builder& out, const Call& call, Detail rounding) {
   const Item a = operand(out, call, 0);
   const Item b = operand(out, call, 1);
-  if (rounding == "trunc") return out.node("Mod", {a, b}, {int_attribute("fmod", 1)});
+  if (rounding == "trunc") return out.node("Mod", {a, b}, {{"fmod", 1}});
   if (!is_float(a.dtype)) return out.node("Mod", {a, b});
   const Item whole = out.helper("Floor", {out.helper("Div", {a, b})});
   return out.node("Sub", {a, out.helper("Mul", {whole, b})});
@@ -127,7 +127,7 @@ Item add_all(Builder& out, const Call& call, Detail) {
 Item convert(Builder& out, const Call& call, Detail) {
   const DType dtype = call.result().dtype;
   expect(dtype != DType::kUnknown);
-  Item y = out.node("Cast", {call.at(0)}, {int_attribute("to", static_cast<std::int64_t>(dtype))});
+  Item y = out.node("Cast", {call.at(0)}, {{"to", static_cast<std::int64_t>(dtype)}});
   y.dtype = dtype;
   y.dims = call.at(0).dims;
   return y;
@@ -136,24 +136,24 @@ Item convert(Builder& out, const Call& call, Detail) {
 Item reduce(Builder& out, const Call& call, Detail op) {
   const Item& axes = call.at(1, "axis");
   const bool skips = call.op == "ReduceSum" && call.flag(3, "skip_mode");
-  return out.node(op, {operand(out, call, 0), axes.is_none() ? axes : out.vector(axes)},
-                  {int_attribute("keepdims", call.integer(2, "keep_dims", 0)),
-                   int_attribute("noop_with_empty_axes", skips ? 1 : 0)});
+  return out.node(
+      op, {operand(out, call, 0), axes.is_none() ? axes : out.vector(axes)},
+      {{"keepdims", call.integer(2, "keep_dims", 0)}, {"noop_with_empty_axes", skips ? 1 : 0}});
 }
 
 Item arg_extreme(Builder& out, const Call& call, Detail op) {
   const bool is_ext = call.op.ends_with("Ext");
   expect(!is_ext || !call.at(1).is_none());
-  return out.node(op, {call.at(0)},
-                  {int_attribute("axis", call.integer(1, "axis", -1)),
-                   int_attribute("keepdims", is_ext ? call.integer(2, "", 0) : 0)});
+  return out.node(
+      op, {call.at(0)},
+      {{"axis", call.integer(1, "axis", -1)}, {"keepdims", is_ext ? call.integer(2, "", 0) : 0}});
 }
 
 // Either result may go unused, so each has a node that stands for the operator.
 Item extreme_with_index(Builder& out, const Call& call, Detail op) {
   const std::int64_t axis = call.integer(1, "axis", 0);
-  const Attribute keep = int_attribute("keepdims", call.integer(2, "keep_dims", 0));
-  Items results{out.node(op, {call.at(0)}, {int_attribute("axis", axis), keep}),
+  const Setting keep = {"keepdims", call.integer(2, "keep_dims", 0)};
+  Items results{out.node(op, {call.at(0)}, {{"axis", axis}, keep}),
                 out.node(op == "ArgMax" ? "ReduceMax" : "ReduceMin",
                          {call.at(0), out.constant({axis})}, {keep})};
   if (call.op.ends_with("Dim")) std::swap(results[0], results[1]);
@@ -163,21 +163,21 @@ Item extreme_with_index(Builder& out, const Call& call, Detail op) {
 Item cumulative_sum(Builder& out, const Call& call, Detail) {
   const bool is_ext = call.op.ends_with("Ext");
   return out.node("CumSum", {operand(out, call, 0), call.at(1, "axis")},
-                  {int_attribute("exclusive", is_ext ? 0 : call.integer(2, "exclusive", 0)),
-                   int_attribute("reverse", is_ext ? 0 : call.integer(3, "reverse", 0))});
+                  {{"exclusive", is_ext ? 0 : call.integer(2, "exclusive", 0)},
+                   {"reverse", is_ext ? 0 : call.integer(3, "reverse", 0)}});
 }
 
 Item top(Builder& out, const Call& call, Detail) {
-  return Item::group(out.node_with_outputs(2, "TopK", {call.at(0), out.vector(call.at(1))},
-                                           {int_attribute("axis", call.integer(2, "", -1)),
-                                            int_attribute("largest", call.integer(3, "", 1))}));
+  return Item::group(out.node_with_outputs(
+      2, "TopK", {call.at(0), out.vector(call.at(1))},
+      {{"axis", call.integer(2, "", -1)}, {"largest", call.integer(3, "", 1)}}));
 }
 
 Item sort(Builder& out, const Call& call, Detail) {
   const std::int64_t axis = call.integer(1, "axis", -1);
-  return Item::group(out.node_with_outputs(
-      2, "TopK", {call.at(0), out.vector(out.dim(call.at(0), axis))},
-      {int_attribute("axis", axis), int_attribute("largest", call.integer(2, "descending", 0))}));
+  return Item::group(
+      out.node_with_outputs(2, "TopK", {call.at(0), out.vector(out.dim(call.at(0), axis))},
+                            {{"axis", axis}, {"largest", call.integer(2, "descending", 0)}}));
 }
 
 constexpr auto kArithmeticRows = std::to_array<Translation>({

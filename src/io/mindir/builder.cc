@@ -12,45 +12,13 @@ constexpr std::size_t kMostValues = 1'000'000;
 constexpr std::int64_t kMostElements = 128;
 constexpr std::string_view kOwnPrefix = "mindspore::";
 
-template <class Number>
-std::string bytes_of(Number number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
 DType own_dtype(const Item& item) {
   if (item.kind == Kind::kFloat) return DType::kFloat32;
   if (item.kind == Kind::kBool) return DType::kBool;
   return item.is_tensor() ? item.dtype : DType::kInt64;
 }
 
-DType result_dtype(std::string_view op, const Items& inputs, std::size_t output) {
-  if (op == "Shape" || op == "Size" || op.starts_with("ArgM") || (op == "TopK" && output == 1) ||
-      op == "NonZero") {
-    return DType::kInt64;
-  }
-  if (op == "Equal" || op.starts_with("Less") || op.starts_with("Greater") || op.starts_with("Is"))
-    return DType::kBool;
-  const std::size_t source = op == "Where" || op == "OneHot" ? 2 : 0;
-  return source < inputs.size() ? own_dtype(inputs[source]) : DType::kUnknown;
-}
-
 }  // namespace
-
-Attribute int_attribute(std::string_view name, std::int64_t value) {
-  return {.name = name, .kind = Attribute::Kind::kInt, .integer = value};
-}
-
-Attribute ints_attribute(std::string_view name, Ints values) {
-  return {.name = name, .kind = Attribute::Kind::kInts, .ints = std::move(values)};
-}
-
-Attribute real_attribute(std::string_view name, float value) {
-  return {.name = name, .kind = Attribute::Kind::kFloat, .real = value};
-}
-
-Attribute text_attribute(std::string_view name, std::string_view value) {
-  return {.name = name, .kind = Attribute::Kind::kString, .string = value};
-}
 
 DeclaredType declared_type(const Item& tensor) {
   DeclaredType type{.dtype = tensor.dtype};
@@ -118,32 +86,35 @@ ValueId Builder::value_of(const Item& item) {
 }
 
 Items Builder::node_with_outputs(std::size_t count, std::string_view op, const Items& inputs,
-                                 Attributes attributes, bool is_helper) {
+                                 const Attributes& attributes, bool is_helper) {
   const bool is_own = op.starts_with(kOwnPrefix);
-  Node added{.name = node_name(),
-             .op = is_own ? op.substr(kOwnPrefix.size()) : op,
-             .domain = is_own ? kMindSporeDomain : "",
-             .attributes = std::move(attributes)};
-  added.attributes.push_back(text_attribute(kSourceOpAttribute, place.op));
+  Node added = make_node(is_own ? op.substr(kOwnPrefix.size()) : op, {}, attributes);
+  added.name = node_name();
+  if (is_own) added.domain = kMindSporeDomain;
+  set(added, {kSourceOpAttribute, place.op});
   added.attributes.back().integer = is_helper ? 1 : 0;
-  for (const Item& input : inputs) added.inputs.push_back(value_of(input));
+  std::vector<DType> dtypes;
+  for (const Item& input : inputs) {
+    added.inputs.push_back(value_of(input));
+    dtypes.push_back(own_dtype(input));
+  }
   Items outputs;
   for (std::size_t o = 0; o < count; ++o) {
     added.outputs.push_back(new_value(std::string(added.name).append("/").append(added.op)));
     outputs.push_back({.kind = Kind::kTensor,
                        .value = added.outputs.back(),
-                       .dtype = result_dtype(op, inputs, o)});
+                       .dtype = result_dtype(op, dtypes, o)});
   }
   place.graph->nodes.push_back(std::move(added));
   return outputs;
 }
 
-Item Builder::node(std::string_view op, const Items& inputs, Attributes attributes) {
-  return node_with_outputs(1, op, inputs, std::move(attributes))[0];
+Item Builder::node(std::string_view op, const Items& inputs, const Attributes& attributes) {
+  return node_with_outputs(1, op, inputs, attributes)[0];
 }
 
-Item Builder::helper(std::string_view op, const Items& inputs, Attributes attributes) {
-  return node_with_outputs(1, op, inputs, std::move(attributes), true)[0];
+Item Builder::helper(std::string_view op, const Items& inputs, const Attributes& attributes) {
+  return node_with_outputs(1, op, inputs, attributes, true)[0];
 }
 
 Item Builder::stored_bytes(DType dtype, Ints dims, std::string_view bytes) {
@@ -160,28 +131,24 @@ Item Builder::stored_bytes(DType dtype, Ints dims, std::string_view bytes) {
 }
 
 Item Builder::number(const Item& item, DType dtype) {
-  if (dtype == DType::kFloat32)
-    return stored_bytes(dtype, {}, bytes_of(static_cast<float>(item.real)));
-  if (dtype == DType::kFloat64) return stored_bytes(dtype, {}, bytes_of(item.real));
-  if (dtype == DType::kBool) return stored_bytes(dtype, {}, bytes_of(item.real != 0));
-  if (item.is_whole() && is_integer(dtype) && is_readable(dtype)) {
-    const auto width = static_cast<std::size_t>(bit_width(dtype) / 8);
-    return stored_bytes(dtype, {}, bytes_of(item.integer).substr(0, width));
-  }
+  if (dtype == DType::kFloat32 || dtype == DType::kFloat64)
+    return stored_bytes(dtype, {}, real_bytes(dtype, {&item.real, 1}));
+  if (dtype == DType::kBool)
+    return stored_bytes(dtype, {}, integer_bytes(dtype, Ints{item.real != 0 ? 1 : 0}));
+  if (item.is_whole() && is_integer(dtype) && is_readable(dtype))
+    return stored_bytes(dtype, {}, integer_bytes(dtype, {&item.integer, 1}));
   return cast(number(item, DType::kFloat32), dtype);
 }
 
 Item Builder::constant(const Ints& numbers) {
-  std::string bytes;
-  for (const std::int64_t entry : numbers) bytes += bytes_of(entry);
-  return stored_bytes(DType::kInt64, {std::ssize(numbers)}, bytes);
+  return stored_bytes(DType::kInt64, {std::ssize(numbers)}, integer_bytes(DType::kInt64, numbers));
 }
 
 Item Builder::cast(const Item& item, DType dtype) {
   if (item.is_number()) return number(item, dtype == DType::kUnknown ? own_dtype(item) : dtype);
   expect(item.is_tensor());
   if (dtype == DType::kUnknown || dtype == item.dtype) return item;
-  Item result = helper("Cast", {item}, {int_attribute("to", static_cast<std::int64_t>(dtype))});
+  Item result = helper("Cast", {item}, {{"to", static_cast<std::int64_t>(dtype)}});
   result.dtype = dtype;
   result.dims = item.dims;
   return result;
@@ -209,8 +176,7 @@ Item Builder::vector(const Item& item) {
     pieces.push_back(helper("Reshape", {cast(leaf, DType::kInt64), constant({1})}));
   }
   if (!run.empty() || pieces.empty()) pieces.push_back(constant(run));
-  Item result =
-      pieces.size() == 1 ? pieces[0] : helper("Concat", pieces, {int_attribute("axis", 0)});
+  Item result = pieces.size() == 1 ? pieces[0] : helper("Concat", pieces, {{"axis", 0}});
   result.dims = Ints{std::ssize(leaves)};
   return result;
 }

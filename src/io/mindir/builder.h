@@ -9,19 +9,15 @@
 #include <utility>
 #include <vector>
 
-#include "graph/graph.h"
+#include "graph/builder.h"
 #include "io/arena.h"
 #include "io/mindir/call.h"
 #include "io/mindir/item.h"
 
 namespace shapewright::mindir {
 
-using Attributes = std::vector<Attribute>;
+using Attributes = std::vector<Setting>;
 
-Attribute int_attribute(std::string_view name, std::int64_t value);
-Attribute ints_attribute(std::string_view name, Ints values);
-Attribute real_attribute(std::string_view name, float value);
-Attribute text_attribute(std::string_view name, std::string_view value);
 DeclaredType declared_type(const Item& tensor);
 
 /// Adds ONNX nodes to a module on behalf of one MindSpore operator after another. Where an operand
@@ -48,10 +44,10 @@ class Builder {
 
   /// The node that stands for the operator. `op` is ONNX's, or starts with "mindspore::". None
   /// leaves an input out, and numbers and tuples of numbers become tensors.
-  Item node(std::string_view op, const Items& inputs, Attributes attributes = {});
-  Item helper(std::string_view op, const Items& inputs, Attributes attributes = {});
+  Item node(std::string_view op, const Items& inputs, const Attributes& attributes = {});
+  Item helper(std::string_view op, const Items& inputs, const Attributes& attributes = {});
   Items node_with_outputs(std::size_t count, std::string_view op, const Items& inputs,
-                          Attributes attributes = {}, bool is_helper = false);
+                          const Attributes& attributes = {}, bool is_helper = false);
 
   /// A tensor of this dtype; of its own for kUnknown.
   Item cast(const Item& item, DType dtype);

@@ -11,20 +11,19 @@ using Detail = std::string_view;
 
 Item gelu(Builder& out, const Call& call, Detail) {
   const bool is_exact = call.op == "GeluExt" && call.choice(1, "", {"none", "tanh"}) == 0;
-  return out.node("Gelu", {call.at(0)},
-                  {text_attribute("approximate", is_exact ? "none" : "tanh")});
+  return out.node("Gelu", {call.at(0)}, {{"approximate", is_exact ? "none" : "tanh"}});
 }
 
 Item fast_gelu(Builder& out, const Call& call, Detail) {
-  return out.node("Swish", {call.at(0)}, {real_attribute("alpha", 1.702F)});
+  return out.node("Swish", {call.at(0)}, {{"alpha", 1.702F}});
 }
 
 Item hard_sigmoid(Builder& out, const Call& call, Detail) {
-  return out.node("HardSigmoid", {call.at(0)}, {real_attribute("alpha", 1.0F / 6)});
+  return out.node("HardSigmoid", {call.at(0)}, {{"alpha", 1.0F / 6}});
 }
 
 Item with_alpha(Builder& out, const Call& call, Detail op) {
-  return out.node(op, {call.at(0)}, {real_attribute("alpha", call.real(1, "alpha", 1))});
+  return out.node(op, {call.at(0)}, {{"alpha", call.real(1, "alpha", 1)}});
 }
 
 Item relu6(Builder& out, const Call& call, Detail) {
@@ -39,7 +38,7 @@ Item along_channels(Builder& out, const Call& call, Detail op) {
 
 Item softmax(Builder& out, const Call& call, Detail op) {
   return out.node(op, {out.cast(call.at(0), call.result().dtype)},
-                  {int_attribute("axis", call.integer(1, "axis", -1))});
+                  {{"axis", call.integer(1, "axis", -1)}});
 }
 
 // Exported in training mode, it drops elements at random.
@@ -54,9 +53,7 @@ Item matmul(Builder& out, const Call& call, Detail) {
   const bool flips_a = call.flag(2, "transpose_a");
   const bool flips_b = call.flag(3, "transpose_b");
   if (call.op == "MatMul" && a.dims && b.dims && rank_of(a) == 2 && rank_of(b) == 2) {
-    return out.node(
-        "Gemm", {a, b},
-        {int_attribute("transA", flips_a ? 1 : 0), int_attribute("transB", flips_b ? 1 : 0)});
+    return out.node("Gemm", {a, b}, {{"transA", flips_a ? 1 : 0}, {"transB", flips_b ? 1 : 0}});
   }
   if (flips_a) a = swap_axes(out, a, -1, -2, true);
   if (flips_b) b = swap_axes(out, b, -1, -2, true);
@@ -75,8 +72,7 @@ Item einsum(Builder& out, const Call& call, Detail) {
   const bool is_ext = call.op.ends_with("Ext");
   const Item& equation = call.at(is_ext ? 0 : Call::kNamed, "equation");
   expect(equation.kind == Item::Kind::kText);
-  return out.node("Einsum", leaves_of(call.at(is_ext ? 1 : 0)),
-                  {text_attribute("equation", equation.text)});
+  return out.node("Einsum", leaves_of(call.at(is_ext ? 1 : 0)), {{"equation", equation.text}});
 }
 
 Item batch_norm(Builder& out, const Call& call, Detail) {
@@ -85,8 +81,8 @@ Item batch_norm(Builder& out, const Call& call, Detail) {
   for (std::size_t i = 0; i < 5; ++i) expect(call.at(i).is_tensor());
   return out.node("BatchNormalization",
                   {call.at(0), call.at(1), call.at(2), call.at(3), call.at(4)},
-                  {int_attribute("training_mode", call.integer(5, "is_training", 0)),
-                   real_attribute("epsilon", call.real(is_ext ? 7 : 6, "epsilon", 1e-5F))});
+                  {{"training_mode", call.integer(5, "is_training", 0)},
+                   {"epsilon", call.real(is_ext ? 7 : 6, "epsilon", 1e-5F)}});
 }
 
 // None stands for a scale of 1 or a shift of 0.
@@ -102,14 +98,12 @@ Item layer_norm(Builder& out, const Call& call, Detail) {
   const std::size_t scale = is_ext ? 2 : 1;
   return out.node("LayerNormalization",
                   {call.at(0), parameter(out, call, scale, 1), parameter(out, call, scale + 1, 0)},
-                  {int_attribute("axis", axis),
-                   real_attribute("epsilon", call.real(is_ext ? 4 : 5, "epsilon", 1e-7F))});
+                  {{"axis", axis}, {"epsilon", call.real(is_ext ? 4 : 5, "epsilon", 1e-7F)}});
 }
 
 Item rms_norm(Builder& out, const Call& call, Detail) {
   return out.node("RMSNormalization", {call.at(0), parameter(out, call, 1, 1)},
-                  {int_attribute("axis", -rank_of(call.at(1))),
-                   real_attribute("epsilon", call.real(2, "epsilon", 1e-6F))});
+                  {{"axis", -rank_of(call.at(1))}, {"epsilon", call.real(2, "epsilon", 1e-6F)}});
 }
 
 Item group_norm(Builder& out, const Call& call, Detail) {
@@ -119,8 +113,7 @@ Item group_norm(Builder& out, const Call& call, Detail) {
     return out.helper("Expand", {given, out.vector(out.dim(call.at(0), 1))});
   };
   return out.node("GroupNormalization", {call.at(0), each_channel(2, 1), each_channel(3, 0)},
-                  {int_attribute("num_groups", integer_of(call.at(1))),
-                   real_attribute("epsilon", call.real(4, "", 1e-5F))});
+                  {{"num_groups", integer_of(call.at(1))}, {"epsilon", call.real(4, "", 1e-5F)}});
 }
 
 // x / sqrt(max(sum(x * x), epsilon))
@@ -147,13 +140,11 @@ Item lstm(Builder& out, const Call& call, Detail) {
       {call.at(0), weights({directions, 4 * hidden, integer_of(call.named("input_size"))}),
        weights({directions, 4 * hidden, hidden}), weights({directions, 8 * hidden}), Item(),
        call.at(1), call.at(2)},
-      {int_attribute("hidden_size", hidden),
-       text_attribute("direction", directions == 2 ? "bidirectional" : "forward")});
+      {{"hidden_size", hidden}, {"direction", directions == 2 ? "bidirectional" : "forward"}});
   if (directions == 1) {
     results[0] = out.helper("Squeeze", {results[0], out.constant({1})});
   } else {
-    const Item steps =
-        out.helper("Transpose", {results[0]}, {ints_attribute("perm", {0, 2, 1, 3})});
+    const Item steps = out.helper("Transpose", {results[0]}, {{"perm", Ints{0, 2, 1, 3}}});
     results[0] = out.helper("Reshape", {steps, out.constant({0, 0, -1})});
   }
   return Item::group(results);

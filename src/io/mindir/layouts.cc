@@ -20,12 +20,11 @@ std::int64_t from_front(std::int64_t axis, const Item& x) {
 Item plain(Builder& out, const Call& call, Detail op) {
   Item y = out.node(op, {call.at(0)});
   if (op != "NonZero") y.dims = call.at(0).dims;
-  return op == "NonZero" ? out.helper("Transpose", {y}, {ints_attribute("perm", {1, 0})}) : y;
+  return op == "NonZero" ? out.helper("Transpose", {y}, {{"perm", Ints{1, 0}}}) : y;
 }
 
 Item reshape(Builder& out, const Call& call, Detail) {
-  return out.node("Reshape", {call.at(0), out.vector(call.at(1, "shape"))},
-                  {int_attribute("allowzero", 1)});
+  return out.node("Reshape", {call.at(0), out.vector(call.at(1, "shape"))}, {{"allowzero", 1}});
 }
 
 Item flatten(Builder& out, const Call& call, Detail) {
@@ -37,7 +36,7 @@ Item flatten(Builder& out, const Call& call, Detail) {
   };
   const Items pieces{dims(0, from_front(call.integer(1, "", 0), x)), out.constant({-1}),
                      dims(from_front(call.integer(2, "", -1), x) + 1, rank_of(x))};
-  return out.node("Reshape", {x, out.helper("Concat", pieces, {int_attribute("axis", 0)})});
+  return out.node("Reshape", {x, out.helper("Concat", pieces, {{"axis", 0}})});
 }
 
 Item unit_axes(Builder& out, const Call& call, Detail op) {
@@ -48,7 +47,7 @@ Item unit_axes(Builder& out, const Call& call, Detail op) {
 Item transpose(Builder& out, const Call& call, Detail) {
   Ints order = integers_of(call.at(1, "perm"));
   for (std::int64_t& axis : order) axis += axis < 0 ? std::ssize(order) : 0;
-  return out.node("Transpose", {call.at(0)}, {ints_attribute("perm", std::move(order))});
+  return out.node("Transpose", {call.at(0)}, {{"perm", std::move(order)}});
 }
 
 Item transpose_pair(Builder& out, const Call& call, Detail) {
@@ -64,7 +63,7 @@ Item join(Builder& out, const Call& call, Detail how) {
     piece = out.cast(piece, call.result().dtype);
     if (how == "stack") piece = out.unsqueeze(piece, {axis});
   }
-  return out.node("Concat", pieces, {int_attribute("axis", axis)});
+  return out.node("Concat", pieces, {{"axis", axis}});
 }
 
 std::size_t result_count(const Call& call) {
@@ -76,10 +75,9 @@ Item split_evenly(Builder& out, const Call& call, Detail) {
   const bool is_chunk = call.op.starts_with("Chunk");
   const std::int64_t count = call.integer(is_chunk ? 1 : 2, "output_num", 1);
   expect(std::cmp_equal(count, result_count(call)));
-  return Item::group(
-      out.node_with_outputs(result_count(call), "Split", {call.at(0)},
-                            {int_attribute("axis", call.integer(is_chunk ? 2 : 1, "axis", 0)),
-                             int_attribute("num_outputs", count)}));
+  return Item::group(out.node_with_outputs(
+      result_count(call), "Split", {call.at(0)},
+      {{"axis", call.integer(is_chunk ? 2 : 1, "axis", 0)}, {"num_outputs", count}}));
 }
 
 Item split_by_size(Builder& out, const Call& call, Detail) {
@@ -94,15 +92,14 @@ Item split_by_size(Builder& out, const Call& call, Detail) {
     sizes = Item::group(std::move(each));
   }
   expect(std::ranges::none_of(sizes.items(), [](const Item& size) { return size.integer < 0; }));
-  return Item::group(
-      out.node_with_outputs(count, "Split", {call.at(0), sizes}, {int_attribute("axis", axis)}));
+  return Item::group(out.node_with_outputs(count, "Split", {call.at(0), sizes}, {{"axis", axis}}));
 }
 
 Item unstack(Builder& out, const Call& call, Detail) {
   const std::int64_t axis = call.integer(1, "axis", 0);
   const std::size_t count = result_count(call);
   Items pieces = out.node_with_outputs(count, "Split", {call.at(0), out.constant(Ints(count, 1))},
-                                       {int_attribute("axis", axis)});
+                                       {{"axis", axis}});
   for (Item& piece : pieces) piece = out.helper("Squeeze", {piece, out.constant({axis})});
   return Item::group(std::move(pieces));
 }
@@ -160,8 +157,9 @@ Item strided_slice(Builder& out, const Call& call, Detail) {
   Subscript subscript = read_subscript(out, call);
   Item y = call.at(0);
   bool is_helper = false;
-  const auto apply = [&](std::string_view op, const Items& inputs, Attributes attributes = {}) {
-    y = out.node_with_outputs(1, op, inputs, std::move(attributes), is_helper)[0];
+  const auto apply = [&](std::string_view op, const Items& inputs,
+                         const Attributes& attributes = {}) {
+    y = out.node_with_outputs(1, op, inputs, attributes, is_helper)[0];
     is_helper = true;
   };
   if (!subscript.axes.empty()) {
@@ -169,8 +167,7 @@ Item strided_slice(Builder& out, const Call& call, Detail) {
                     out.constant(subscript.axes), Item::group(subscript.steps)});
   }
   std::ranges::reverse(subscript.picks);
-  for (const auto& [axis, index] : subscript.picks)
-    apply("Gather", {y, index}, {int_attribute("axis", axis)});
+  for (const auto& [axis, index] : subscript.picks) apply("Gather", {y, index}, {{"axis", axis}});
   if (!subscript.new_axes.empty()) apply("Unsqueeze", {y, out.constant(subscript.new_axes)});
   if (!is_helper) apply("Identity", {y});
   return y;
@@ -224,12 +221,11 @@ Item reverse(Builder& out, const Call& call, Detail) {
 
 Item gather(Builder& out, const Call& call, Detail) {
   expect(call.integer(3, "batch_dims", 0) == 0);
-  return out.node("Gather", {call.at(0), call.at(1)},
-                  {int_attribute("axis", call.integer(2, "axis", 0))});
+  return out.node("Gather", {call.at(0), call.at(1)}, {{"axis", call.integer(2, "axis", 0)}});
 }
 
 Item gather_along(Builder& out, const Call& call, Detail op) {
-  return out.node(op, {call.at(0), call.at(2)}, {int_attribute("axis", integer_of(call.at(1)))});
+  return out.node(op, {call.at(0), call.at(2)}, {{"axis", integer_of(call.at(1))}});
 }
 
 Item by_coordinates(Builder& out, const Call& call, Detail op) {
@@ -244,12 +240,11 @@ Item embedding(Builder& out, const Call& call, Detail) {
 }
 
 Item one_hot(Builder& out, const Call& call, Detail) {
-  const Item values =
-      out.helper("Concat", {out.unsqueeze(call.at(3), {0}), out.unsqueeze(call.at(2), {0})},
-                 {int_attribute("axis", 0)});
+  const Item values = out.helper(
+      "Concat", {out.unsqueeze(call.at(3), {0}), out.unsqueeze(call.at(2), {0})}, {{"axis", 0}});
   expect(call.at(1).integer >= 0);
   return out.node("OneHot", {call.at(0), call.at(1), values},
-                  {int_attribute("axis", call.integer(4, "axis", -1))});
+                  {{"axis", call.integer(4, "axis", -1)}});
 }
 
 Item broadcast(Builder& out, const Call& call, Detail) {
@@ -272,7 +267,7 @@ Item tile(Builder& out, const Call& call, Detail) {
 
 Item triangle(Builder& out, const Call& call, Detail half) {
   return out.node("Trilu", {call.at(0), Item::of(call.integer(1, "diagonal", 0))},
-                  {int_attribute("upper", half == "upper" ? 1 : 0)});
+                  {{"upper", half == "upper" ? 1 : 0}});
 }
 
 // `Pad` and `MirrorPad` list both ends of every axis; the others start from the last axis.
@@ -293,7 +288,7 @@ Item pad(Builder& out, const Call& call, Detail mode) {
   const Item& x = call.at(0);
   const Item value = call.at(2).is_none() ? Item() : out.cast(call.at(2), x.dtype);
   return out.node("Pad", {x, Item::group(std::move(amounts)), value, out.constant(axes)},
-                  {text_attribute("mode", mode)});
+                  {{"mode", mode}});
 }
 
 constexpr auto kLayoutsRows = std::to_array<Translation>({
@@ -338,8 +333,7 @@ Item swap_axes(Builder& out, const Item& x, std::int64_t a, std::int64_t b, bool
   Ints order = counting(0, rank_of(x));
   std::swap(order[static_cast<std::size_t>(from_front(a, x))],
             order[static_cast<std::size_t>(from_front(b, x))]);
-  return out.node_with_outputs(1, "Transpose", {x}, {ints_attribute("perm", std::move(order))},
-                               is_helper)[0];
+  return out.node_with_outputs(1, "Transpose", {x}, {{"perm", std::move(order)}}, is_helper)[0];
 }
 
 std::span<const Translation> layout_translations() { return kLayoutsRows; }

@@ -27,10 +27,10 @@ const Translation* find_translation(std::string_view op) {
   return found == kByOp.end() ? nullptr : found->second;
 }
 
-Attribute type_attribute(std::string_view name, const Item& tensor) {
-  return {.name = name,
-          .kind = Attribute::Kind::kType,
-          .type = std::make_shared<const DeclaredType>(declared_type(tensor))};
+Setting type_attribute(std::string_view name, const Item& tensor) {
+  return Setting(Attribute{.name = name,
+                           .kind = Attribute::Kind::kType,
+                           .type = std::make_shared<const DeclaredType>(declared_type(tensor))});
 }
 
 // The stored type with `make(type)` in place of everything that could be a tensor.
@@ -98,7 +98,7 @@ Item stored_results(Builder& out, const Call& call) {
     return type;
   });
   const std::size_t count = types.size() - inputs.size();
-  const Items outputs = out.node_with_outputs(count, "mindspore::Stored", inputs, std::move(types));
+  const Items outputs = out.node_with_outputs(count, "mindspore::Stored", inputs, types);
   std::size_t next = 0;
   return each_result(call.stored, [&](const Item& type) {
     Item output = outputs[next++];

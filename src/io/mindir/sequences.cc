@@ -92,7 +92,7 @@ Item to_tensor(Builder& out, const Call& call, Detail) {
     return out.vector(call.at(0));
   expect(!items.empty());
   for (Item& item : items) item = out.unsqueeze(out.cast(item, dtype), {0});
-  return out.node("Concat", items, {int_attribute("axis", 0)});
+  return out.node("Concat", items, {{"axis", 0}});
 }
 
 Item to_tuple(Builder& out, const Call& call, Detail) {

@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "graph/invalid_model.h"
+#include "graph/prune.h"
 #include "graph/source_op.h"
 #include "io/mindir/builder.h"
-#include "io/mindir/prune.h"
 #include "io/mindir/results.h"
 #include "io/mindir/writes.h"
 
@@ -222,9 +222,9 @@ class Translator {
     Attributes branches;
     Items results;
     for (const std::string_view side : {"then_branch", "else_branch"}) {
-      branches.push_back(
-          {.name = side, .kind = Attribute::Kind::kGraph, .graph = std::make_shared<Graph>()});
-      Graph& graph = *branches.back().graph;
+      branches.emplace_back(Attribute{
+          .name = side, .kind = Attribute::Kind::kGraph, .graph = std::make_shared<Graph>()});
+      Graph& graph = *branches.back().attribute.graph;
       out_.place.graph = &graph;
       results.push_back(apply(parts[branches.size()], arguments, name));
       writes_.note_read(results.back());
@@ -233,10 +233,10 @@ class Translator {
         graph.outputs.push_back({out_.helper("Identity", {leaf}).value});
     }
     out_.place.graph = outer;
-    const std::size_t count = branches[0].graph->outputs.size();
-    expect(count == branches[1].graph->outputs.size());
+    const std::size_t count = branches[0].attribute.graph->outputs.size();
+    expect(count == branches[1].attribute.graph->outputs.size());
     out_.begin("Switch", name);
-    const Items outputs = out_.node_with_outputs(count, "If", {condition}, std::move(branches));
+    const Items outputs = out_.node_with_outputs(count, "If", {condition}, branches);
     std::size_t next = 0;
     Item result = merged(results[0], results[1], outputs, next);
     if (outer == &module_.graph) writes_.note_branch(result);
@@ -274,6 +274,15 @@ class Translator {
   Writes writes_;
 };
 
+void number_nodes(Graph& graph, std::int32_t& count) {
+  for (Node& node : graph.nodes) {
+    node.id = count++;
+    for (const Attribute& attribute : node.attributes) {
+      if (attribute.graph) number_nodes(*attribute.graph, count);
+    }
+  }
+}
+
 }  // namespace
 
 void translate(const File& file, Module& module, Arena& arena) {
@@ -284,7 +293,10 @@ void translate(const File& file, Module& module, Arena& arena) {
   } catch (const Untranslatable&) {
     throw InvalidModel("one of its outputs is a constant without a shape");
   }
-  prune(module);
+  // A translation makes all that an operator could give, used or not.
+  prune(module,
+        [](const Node& node) { return node.domain == kMindSporeDomain && node.op == "Require"; });
+  number_nodes(module.graph, module.node_count);
 }
 
 }  // namespace shapewright::mindir

@@ -32,10 +32,10 @@ Ints per_axis(const Item& item, std::size_t axes, std::int64_t absent) {
   return numbers;
 }
 
-Attribute symmetric_pads(const Item& item, std::size_t axes) {
+Setting symmetric_pads(const Item& item, std::size_t axes) {
   Ints pads = per_axis(item, axes, 0);
   for (std::size_t k = 0; k < axes; ++k) pads.push_back(pads[k]);
-  return ints_attribute("pads", std::move(pads));
+  return {"pads", std::move(pads)};
 }
 
 // MindSpore lists both ends of each axis; ONNX, all starts and then all ends.
@@ -47,9 +47,9 @@ Ints explicit_pads(const Call& call, std::size_t axes) {
   return pads;
 }
 
-Attribute padding(const Call& call, PadMode mode, std::size_t axes) {
-  if (mode == PadMode::kPad) return ints_attribute("pads", explicit_pads(call, axes));
-  return text_attribute("auto_pad", mode == PadMode::kSame ? "SAME_UPPER" : "VALID");
+Setting padding(const Call& call, PadMode mode, std::size_t axes) {
+  if (mode == PadMode::kPad) return {"pads", explicit_pads(call, axes)};
+  return {"auto_pad", mode == PadMode::kSame ? "SAME_UPPER" : "VALID"};
 }
 
 const Item& either(const Call& call, std::string_view first, std::string_view second) {
@@ -58,9 +58,9 @@ const Item& either(const Call& call, std::string_view first, std::string_view se
 
 Attributes convolution_steps(const Call& call, std::size_t axes) {
   call.expect_channels_first(Call::kNamed);
-  return {ints_attribute("strides", per_axis(either(call, "strides", "stride"), axes, 1)),
-          ints_attribute("dilations", per_axis(either(call, "dilations", "dilation"), axes, 1)),
-          int_attribute("group", call.integer(Call::kNamed, "group", 1))};
+  return {{"strides", per_axis(either(call, "strides", "stride"), axes, 1)},
+          {"dilations", per_axis(either(call, "dilations", "dilation"), axes, 1)},
+          {"group", call.integer(Call::kNamed, "group", 1)}};
 }
 
 Item convolution(Builder& out, const Call& call, Detail op) {
@@ -69,10 +69,9 @@ Item convolution(Builder& out, const Call& call, Detail op) {
   attributes.push_back(padding(call, pad_mode(call, Call::kNamed), axes));
   if (op == "ConvTranspose") {
     expect(pad_mode(call, Call::kNamed) == PadMode::kPad);
-    attributes.push_back(
-        ints_attribute("output_padding", per_axis(call.named("output_padding"), axes, 0)));
+    attributes.push_back({"output_padding", per_axis(call.named("output_padding"), axes, 0)});
   }
-  return out.node(op, {call.at(0), out.cast(call.at(1), call.at(0).dtype)}, std::move(attributes));
+  return out.node(op, {call.at(0), out.cast(call.at(1), call.at(0).dtype)}, attributes);
 }
 
 // Its third input is the shape of the result, whose end is cropped or filled with zeros to fit.
@@ -86,9 +85,9 @@ Item sized_transposed_convolution(Builder& out, const Call& call, Detail) {
   Ints pads = mode == PadMode::kPad ? explicit_pads(call, 2) : Ints(4);
   bool fits = true;
   for (std::size_t k = 0; k < 2; ++k) {
-    const std::int64_t stride = attributes[0].ints[k];
+    const std::int64_t stride = attributes[0].attribute.ints[k];
     const std::int64_t taps = integer_of(Item::of(weights.dims->at(k + 2)));
-    const std::int64_t span = (taps - 1) * attributes[1].ints[k] + 1;
+    const std::int64_t span = (taps - 1) * attributes[1].attribute.ints[k] + 1;
     const std::int64_t length = integer_of(Item::of(x.dims->at(k + 2)));
     const bool is_fixed = length >= 0 && sizes[k + 2].is_whole();
     const std::int64_t excess =
@@ -99,8 +98,8 @@ Item sized_transposed_convolution(Builder& out, const Call& call, Detail) {
     }
     fits = fits && is_fixed && excess == pads[k] + pads[k + 2];
   }
-  attributes.push_back(ints_attribute("pads", pads));
-  Item y = out.node("ConvTranspose", {x, out.cast(weights, x.dtype)}, std::move(attributes));
+  attributes.push_back({"pads", pads});
+  Item y = out.node("ConvTranspose", {x, out.cast(weights, x.dtype)}, attributes);
   if (fits) return y;
   const auto missing = [&](std::size_t axis) {
     return out.helper(
@@ -117,18 +116,17 @@ Item mint_convolution(Builder& out, const Call& call, Detail) {
   const bool is_general = call.op == "Convolution";
   const bool is_transposed = call.op == "ConvTranspose2D" || (is_general && call.flag(6, ""));
   const std::size_t dilation = is_transposed && !is_general ? 7 : 5;
-  Attributes attributes{ints_attribute("strides", per_axis(call.at(3), axes, 1)),
-                        ints_attribute("dilations", per_axis(call.at(dilation), axes, 1)),
-                        int_attribute("group", call.integer(is_general ? 8 : 6, "", 1)),
+  Attributes attributes{{"strides", per_axis(call.at(3), axes, 1)},
+                        {"dilations", per_axis(call.at(dilation), axes, 1)},
+                        {"group", call.integer(is_general ? 8 : 6, "", 1)},
                         call.op.ends_with("Padding") ? padding(call, pad_mode(call, 4), axes)
                                                      : symmetric_pads(call.at(4), axes)};
   if (is_transposed) {
-    attributes.push_back(
-        ints_attribute("output_padding", per_axis(call.at(is_general ? 7 : 5), axes, 0)));
+    attributes.push_back({"output_padding", per_axis(call.at(is_general ? 7 : 5), axes, 0)});
   }
   Items inputs{call.at(0), call.at(1)};
   if (!call.at(2).is_none()) inputs.push_back(call.at(2));
-  return out.node(is_transposed ? "ConvTranspose" : "Conv", inputs, std::move(attributes));
+  return out.node(is_transposed ? "ConvTranspose" : "Conv", inputs, attributes);
 }
 
 Item pool(Builder& out, const Call& call, Detail op) {
@@ -141,10 +139,11 @@ Item pool(Builder& out, const Call& call, Detail op) {
   const Item& kernel =
       call.named("ksize").is_none() ? call.at(1, "kernel_size") : call.named("ksize");
   return out.node(op, {call.at(0)},
-                  {ints_attribute("kernel_shape", per_axis(kernel, axes, 1)),
-                   ints_attribute("strides", per_axis(call.at(2, "strides"), axes, 1)),
-                   padding(call, mode, axes), int_attribute("ceil_mode", rounds_up ? 1 : 0),
-                   int_attribute("count_include_pad", counts_pads ? 1 : 0)});
+                  {{"kernel_shape", per_axis(kernel, axes, 1)},
+                   {"strides", per_axis(call.at(2, "strides"), axes, 1)},
+                   padding(call, mode, axes),
+                   {"ceil_mode", rounds_up ? 1 : 0},
+                   {"count_include_pad", counts_pads ? 1 : 0}});
 }
 
 // With the same padding at both ends: input, kernel, strides, pads, and then what is the pool's
@@ -157,14 +156,13 @@ Item padded_pool(Builder& out, const Call& call, Detail op) {
   const bool is_max = op == "MaxPool";
   expect(is_max || call.at(6).is_none());
   expect(axes == (call.op.find("3D") != Detail::npos ? 3U : call.op.ends_with("1D") ? 1U : 2U));
-  return out.node(
-      op, {call.at(0)},
-      {ints_attribute("kernel_shape", per_axis(kernel, axes, 1)),
-       ints_attribute("strides", per_axis(strides.is_none() ? kernel : strides, axes, 1)),
-       symmetric_pads(call.at(3, "pads"), axes),
-       int_attribute("ceil_mode", call.integer(is_max ? 5 : 4, "ceil_mode", 0)),
-       is_max ? ints_attribute("dilations", per_axis(call.at(4, "dilation"), axes, 1))
-              : int_attribute("count_include_pad", call.integer(5, "", 1))});
+  return out.node(op, {call.at(0)},
+                  {{"kernel_shape", per_axis(kernel, axes, 1)},
+                   {"strides", per_axis(strides.is_none() ? kernel : strides, axes, 1)},
+                   symmetric_pads(call.at(3, "pads"), axes),
+                   {"ceil_mode", call.integer(is_max ? 5 : 4, "ceil_mode", 0)},
+                   is_max ? Setting("dilations", per_axis(call.at(4, "dilation"), axes, 1))
+                          : Setting("count_include_pad", call.integer(5, "", 1))});
 }
 
 Item adaptive_pool(Builder& out, const Call& call, Detail global) {
@@ -175,17 +173,17 @@ Item adaptive_pool(Builder& out, const Call& call, Detail global) {
   const Ints sizes = per_axis(given, axes, 0);
   expect(std::ranges::min(sizes) >= 1);
   if (std::ranges::max(sizes) == 1) return out.node(global, {call.at(0)});
-  return out.node("mindspore::AdaptivePool", {call.at(0)}, {ints_attribute("sizes", sizes)});
+  return out.node("mindspore::AdaptivePool", {call.at(0)}, {{"sizes", sizes}});
 }
 
 Item resampled(Builder& out, const Item& x, const Item& scales, const Item& sizes, Detail mode,
                Detail grid) {
   expect(rank_of(x) >= 3);
-  return out.node(
-      "Resize", {x, Item(), scales, sizes},
-      {text_attribute("mode", mode), text_attribute("coordinate_transformation_mode", grid),
-       text_attribute("nearest_mode", grid == "asymmetric" ? "floor" : "round_prefer_ceil"),
-       ints_attribute("axes", counting(2, rank_of(x)))});
+  return out.node("Resize", {x, Item(), scales, sizes},
+                  {{"mode", mode},
+                   {"coordinate_transformation_mode", grid},
+                   {"nearest_mode", grid == "asymmetric" ? "floor" : "round_prefer_ceil"},
+                   {"axes", counting(2, rank_of(x))}});
 }
 
 Item resize(Builder& out, const Call& call, Detail mode) {
@@ -211,8 +209,8 @@ Item upsample(Builder& out, const Call& call, Detail mode) {
   for (const Item& scale : out.elements(call.at(2, "scales")))
     scales.push_back(out.unsqueeze(out.cast(scale, DType::kFloat32), {0}));
   expect(!scales.empty());
-  return resampled(out, call.at(0), out.helper("Concat", scales, {int_attribute("axis", 0)}),
-                   Item(), mode, grid);
+  return resampled(out, call.at(0), out.helper("Concat", scales, {{"axis", 0}}), Item(), mode,
+                   grid);
 }
 
 Item grid_sample(Builder& out, const Call& call, Detail) {
@@ -220,17 +218,16 @@ Item grid_sample(Builder& out, const Call& call, Detail) {
   const std::size_t edge = call.choice(3, "padding_mode", {"zeros", "border", "reflection"});
   return out.node(
       "GridSample", {call.at(0), call.at(1)},
-      {text_attribute("mode", mode == 0 ? "linear" : "nearest"),
-       text_attribute("padding_mode",
-                      std::to_array<Detail>({"zeros", "border", "reflection"}).at(edge)),
-       int_attribute("align_corners", call.integer(4, "align_corners", 0))});
+      {{"mode", mode == 0 ? "linear" : "nearest"},
+       {"padding_mode", std::to_array<Detail>({"zeros", "border", "reflection"}).at(edge)},
+       {"align_corners", call.integer(4, "align_corners", 0)}});
 }
 
 Item move_blocks(Builder& out, const Call& call, Detail op) {
-  Attributes attributes{int_attribute("blocksize", integer_of(call.at(1, "block_size")))};
-  if (call.op == "PixelShuffle") attributes.push_back(text_attribute("mode", "CRD"));
+  Attributes attributes{{"blocksize", integer_of(call.at(1, "block_size"))}};
+  if (call.op == "PixelShuffle") attributes.push_back({"mode", "CRD"});
   expect(rank_of(call.at(0)) == 4);
-  return out.node(op, {call.at(0)}, std::move(attributes));
+  return out.node(op, {call.at(0)}, attributes);
 }
 
 constexpr auto kWindowsRows = std::to_array<Translation>({

@@ -146,6 +146,16 @@ class Matcher {
   PageTrail trail_;
 };
 
+// The deleter of a snapshot. It carries what a new draft needs and the IR has no place for.
+struct Lineage {
+  std::shared_ptr<const Module> source;
+  std::unordered_map<ValueId, std::string_view> initializers;
+  std::unordered_map<ValueId, std::string_view> declarations;
+  std::unordered_map<std::int32_t, std::string_view> nodes;
+
+  void operator()(const Module* module) const { delete module; }
+};
+
 }  // namespace
 
 Graph deep_copy(const Graph& graph) {
@@ -162,19 +172,27 @@ Draft::Draft(std::shared_ptr<const Module> source)
     : module(*source), storage_(std::make_shared<Storage>(Storage{std::move(source)})) {
   module.storage = storage_;
   module.graph = deep_copy(module.graph);
-  try {
-    Matcher(*this).run();
-  } catch (const WireError& error) {
-    throw FileError(std::string("the model is damaged: ") + error.what());
+  if (const auto* lineage = std::get_deleter<Lineage>(storage_->source)) {
+    storage_->earlier = std::exchange(storage_->source, lineage->source);
+    initializers = lineage->initializers;
+    declarations = lineage->declarations;
+    nodes = lineage->nodes;
+  } else {
+    try {
+      Matcher(*this).run();
+    } catch (const WireError& error) {
+      throw FileError(std::string("the model is damaged: ") + error.what());
+    }
   }
   claim_names(module.graph);
   module.release_pages();
 }
 
 std::shared_ptr<const Module> Draft::snapshot() const {
-  auto copy = std::make_shared<Module>(module);
+  auto copy = std::make_unique<Module>(module);
   copy->graph = deep_copy(module.graph);
-  return copy;
+  Lineage lineage{storage_->source, initializers, declarations, nodes};
+  return {copy.release(), std::move(lineage)};
 }
 
 std::string_view Draft::keep(std::string text) {

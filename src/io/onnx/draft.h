@@ -18,9 +18,11 @@ namespace shapewright::onnx {
 /// a subgraph its GraphProto, so that these go wherever the attribute is copied.
 class Draft {
  public:
-  /// Throws FileError for a model that could not be written back faithfully.
+  /// Takes a module that was read, or a snapshot. Throws FileError for a model that could not be
+  /// written back faithfully.
   explicit Draft(std::shared_ptr<const Module> source);
 
+  /// As it was read.
   const Module& source() const { return *storage_->source; }
   /// The model as it stands, unaffected by later edits.
   std::shared_ptr<const Module> snapshot() const;
@@ -45,6 +47,8 @@ class Draft {
  private:
   struct Storage {
     std::shared_ptr<const Module> source;
+    /// The snapshot that the draft began with, if any.
+    std::shared_ptr<const Module> earlier;
     std::deque<std::string> texts;
   };
   /// Each name in use, with the last suffix tried for it.

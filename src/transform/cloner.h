@@ -6,7 +6,7 @@
 
 #include "io/onnx/draft.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 
 /// Copies a function's body or a subgraph into another graph, with new ids and names for all that
 /// it defines.
@@ -30,4 +30,4 @@ struct Cloner {
   Node copy(const Node& node);
 };
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -1,9 +1,11 @@
+#include "transform/mends.h"
+
 #include <algorithm>
 #include <utility>
 
-#include "rewrite/rules.h"
+#include "transform/patch.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 // ONNX Runtime computes fmod=1 through float64, which loses the low bits of a hash.
@@ -13,8 +15,21 @@ bool fits_float64(const Patch& p, Term x) {
   return bounds.lo >= -kMost && bounds.hi <= kMost;
 }
 
-// The kernel truncates, as fmod=1 does; fmod=0 gives the remainder the sign of the divisor.
-void replace_mod(Patch& p) {
+Ints kernel_of(Patch& p) {
+  Ints kernel = p.list("kernel_shape");
+  if (!kernel.empty()) return kernel;
+  for (std::int64_t axis = 2; axis < p.rank(p.in(1)); ++axis) {
+    const std::optional<std::int64_t> side = p.size(p.in(1), axis);
+    need(side.has_value(), "the shape of its weights is not fixed");
+    kernel.push_back(*side);
+  }
+  return kernel;
+}
+
+}  // namespace
+
+// With fmod=0, the remainder has the sign of the divisor.
+void truncate_mod(Patch& p) {
   Term a = p.in(0);
   Term b = p.in(1);
   const DType dtype = p.dtype(a);
@@ -49,17 +64,6 @@ void replace_mod(Patch& p) {
   }
   p.give(0, p.cast(p.op("Where", {is_off, r + b, r}), dtype));
   p.detail += ", and a correction of the sign";
-}
-
-Ints kernel_of(Patch& p) {
-  Ints kernel = p.list("kernel_shape");
-  if (!kernel.empty()) return kernel;
-  for (std::int64_t axis = 2; axis < p.rank(p.in(1)); ++axis) {
-    const std::optional<std::int64_t> side = p.size(p.in(1), axis);
-    need(side.has_value(), "the shape of its weights is not fixed");
-    kernel.push_back(*side);
-  }
-  return kernel;
 }
 
 void write_out_pads(Patch& p) {
@@ -97,56 +101,37 @@ void search_backwards(Patch& p) {
   p.detail = "the first index along the reversed axis";
 }
 
-void replace_refused(Patch& p) {
-  const std::string_view op = p.node.op;
-  if (is_one_of(op, "ArgMax ArgMin") && p.integer("select_last_index") == 1) {
-    search_backwards(p);
-  } else if (op == "MaxPool" && (p.node.outputs.size() > 1 || p.integer("storage_order") != 0)) {
-    need(!p.wants(1), "its indices are used");
-    Node node = p.node;
-    node.outputs.resize(1);
-    erase(node, "storage_order");
-    p.add(std::move(node));
-    p.detail = "without its unused indices";
-  } else if (op == "Transpose" && p.node.attribute("perm") == nullptr) {
-    Ints perm;
-    for (std::int64_t axis = p.rank(p.in(0)); axis-- > 0;) perm.push_back(axis);
-    p.give(0, perm.size() < 2 ? p.in(0) : p.transpose(p.in(0), perm));
-    p.detail = "perm written out";
-  } else if (op == "DepthToSpace" && p.integer("blocksize") == 1) {
-    p.give(0, p.in(0));
-    p.detail = "blocksize=1 changes nothing";
-  } else if (op == "Conv" && p.text("auto_pad").starts_with("SAME")) {
-    write_out_pads(p);
-  }
+void drop_pool_indices(Patch& p) {
+  need(!p.wants(1), "its indices are used");
+  Node node = p.node;
+  node.outputs.resize(1);
+  erase(node, "storage_order");
+  p.add(std::move(node));
+  p.detail = "without its unused indices";
 }
 
-}  // namespace
-
-void replace_attributes(Patch& p) {
-  const std::string_view op = p.node.op;
-  if (!p.node.domain.empty()) return;
-  if (p.survey.choice(p.node.id).engine == Engine::kUnsupported) replace_refused(p);
-  const bool may_be_ignored = is_one_of(op, "Resize Mod Conv AveragePool MaxPool") ||
-                              p.integer("noop_with_empty_axes") != 0;
-  if (!may_be_ignored || !p.added.nodes.empty()) return;
-  const std::vector<Diagnostic> findings = p.survey.attribute_findings(p.node);
-  if (findings.empty()) return;
-  if (op == "Resize") {
-    replace_resize_attributes(p, findings[0].message);
-  } else if (op == "Mod") {
-    replace_mod(p);
-  } else if (op == "Conv") {
-    Node node = p.node;
-    set(node, {"kernel_shape", kernel_of(p)});
-    p.add(std::move(node));
-    p.detail = "kernel_shape written out";
-  } else if (op.ends_with("Pool")) {
-    write_out_pads(p);
-  } else {
-    p.give(0, is_one_of(op, "ReduceL1 ReduceL2") ? p.op("Abs", {p.in(0)}) : p.in(0));
-    p.detail = "it reduces no axis";
-  }
+void write_out_perm(Patch& p) {
+  Ints perm;
+  for (std::int64_t axis = p.rank(p.in(0)); axis-- > 0;) perm.push_back(axis);
+  p.give(0, perm.size() < 2 ? p.in(0) : p.transpose(p.in(0), perm));
+  p.detail = "perm written out";
 }
 
-}  // namespace shapewright::rewrite
+void drop_unit_blocks(Patch& p) {
+  p.give(0, p.in(0));
+  p.detail = "blocksize=1 changes nothing";
+}
+
+void write_out_kernel(Patch& p) {
+  Node node = p.node;
+  set(node, {"kernel_shape", kernel_of(p)});
+  p.add(std::move(node));
+  p.detail = "kernel_shape written out";
+}
+
+void drop_idle_reduction(Patch& p) {
+  p.give(0, is_one_of(p.node.op, "ReduceL1 ReduceL2") ? p.op("Abs", {p.in(0)}) : p.in(0));
+  p.detail = "it reduces no axis";
+}
+
+}  // namespace shapewright::transform

@@ -1,82 +1,12 @@
-#include "rewrite/patch.h"
+#include "transform/patch.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "ascend/parsers.h"
-
-namespace shapewright::rewrite {
-namespace {
-
-template <class T>
-void append(std::string& bytes, T value, std::size_t width = sizeof(T)) {
-  const std::size_t at = bytes.size();
-  bytes.resize(at + width);
-  std::memcpy(&bytes[at], &value, width);
-}
-
-void apply_in(Graph& graph, Draft& draft, const Survey& survey, std::int64_t opset,
-              const Rule& rule, Outcome& outcome) {
-  std::vector<Node> nodes;
-  nodes.reserve(graph.nodes.size());
-  for (Node& node : graph.nodes) {
-    Patch patch(draft, survey, node, opset);
-    Change change{node.id, node.name, node.op};
-    bool is_patched = false;
-    const auto refuse = [&](const std::exception& reason) {
-      change.rule = patch.rule;
-      change.detail = reason.what();
-      outcome.refusals.push_back(change);
-    };
-    try {
-      rule(patch);
-      is_patched = patch.finish();
-    } catch (const Cannot& reason) {
-      refuse(reason);
-    } catch (const SizeOverflowError& reason) {
-      refuse(reason);
-    }
-    if (!is_patched) {
-      for (const Attribute& attribute : node.attributes) {
-        if (attribute.graph) apply_in(*attribute.graph, draft, survey, opset, rule, outcome);
-      }
-      nodes.push_back(std::move(node));
-      continue;
-    }
-    change.rule = patch.rule;
-    change.detail = patch.detail;
-    change.is_exact = patch.is_exact;
-    for (Node& each : patch.added.nodes) {
-      change.successors.push_back(each.id);
-      nodes.push_back(std::move(each));
-    }
-    for (Initializer& each : patch.added.initializers)
-      graph.initializers.push_back(std::move(each));
-    outcome.changes.push_back(std::move(change));
-  }
-  graph.nodes = std::move(nodes);
-}
-
-}  // namespace
-
-Outcome apply(Draft& draft, const Survey& survey, std::int64_t opset, const Rule& rule) {
-  Outcome outcome;
-  apply_in(draft.module.graph, draft, survey, opset, rule, outcome);
-  return outcome;
-}
+namespace shapewright::transform {
 
 void need(bool condition, std::string_view otherwise) {
   if (!condition) throw Cannot(std::string(otherwise));
-}
-
-bool is_one_of(std::string_view word, std::string_view words) {
-  for (std::size_t start = 0; start < words.size();) {
-    const std::size_t end = std::min(words.find(' ', start), words.size());
-    if (words.substr(start, end - start) == word) return true;
-    start = end + 1;
-  }
-  return false;
 }
 
 Term operator+(Term a, Term b) { return a.patch->op("Add", {a, b}); }
@@ -86,21 +16,6 @@ Term operator/(Term a, Term b) { return a.patch->op("Div", {a, b}); }
 Term operator+(Term a, double b) { return a + a.patch->like(a, b); }
 Term operator*(Term a, double b) { return b == 1 ? a : a * a.patch->like(a, b); }
 Term operator/(Term a, double b) { return a / a.patch->like(a, b); }
-
-void set(Node& node, const Setting& setting) {
-  erase(node, setting.name);
-  node.attributes.push_back({.name = setting.name,
-                             .kind = setting.kind,
-                             .integer = setting.integer,
-                             .real = setting.real,
-                             .string = setting.text,
-                             .ints = {setting.ints.begin(), setting.ints.end()}});
-}
-
-bool erase(Node& node, std::string_view names) {
-  return std::erase_if(node.attributes,
-                       [&](const Attribute& a) { return is_one_of(a.name, names); }) > 0;
-}
 
 void set_input(Node& node, std::size_t index, Term term) {
   if (node.inputs.size() <= index) node.inputs.resize(index + 1, kNoValue);
@@ -120,8 +35,8 @@ ValueId Patch::original(Term x) const {
   return x.id;
 }
 
-bool Patch::has(std::size_t input) const {
-  return input < node.inputs.size() && node.inputs[input] != kNoValue;
+bool Patch::matches(const Pattern& pattern) const {
+  return !node.outputs.empty() && survey.def_use().matches(node.outputs[0], pattern);
 }
 
 Term Patch::in(std::size_t input) {
@@ -138,24 +53,8 @@ Term Patch::optional(std::size_t input) { return has(input) ? in(input) : Term()
 Term Patch::term(ValueId id) { return {this, id, survey.dtype(id)}; }
 
 bool Patch::wants(std::size_t output) const {
-  return output < node.outputs.size() && node.outputs[output] != kNoValue &&
-         survey.is_used(node.outputs[output]);
+  return output < node.outputs.size() && survey.def_use().uses(node.outputs[output]) > 0;
 }
-
-std::int64_t Patch::integer(std::string_view name, std::int64_t fallback) const {
-  return ascend::int_attribute(node, name, fallback);
-}
-
-float Patch::real(std::string_view name, float fallback) const {
-  const Attribute* attribute = node.attribute(name);
-  return attribute != nullptr ? attribute->real : fallback;
-}
-
-std::string_view Patch::text(std::string_view name, std::string_view fallback) const {
-  return ascend::string_attribute(node, name, fallback);
-}
-
-const Ints& Patch::list(std::string_view name) const { return ascend::ints_attribute(node, name); }
 
 DType Patch::dtype(Term x) const {
   need(x.dtype != DType::kUnknown, "the dtype of its input is not known");
@@ -191,26 +90,26 @@ Term Patch::fresh(std::string_view suffix, DType dtype) {
   return {this, draft.add_value(std::string(node.name) + "/" + std::string(suffix)), dtype};
 }
 
-Term Patch::add_new(std::string_view type, Node fresh_node, DType dtype) {
-  need(opset >= ascend::kOldestDocumentedOpset, "the model could not be raised to opset 11");
-  const Term output = fresh(std::string(type) + "_output", dtype);
-  draft.enrol(fresh_node, std::string(node.name) + "/" + std::string(type));
-  fresh_node.op = type;
+Term Patch::add_new(Node fresh_node, DType dtype) {
+  need(opset >= kOldestSpelledOpset, "the model could not be raised to opset 11");
+  const std::string type(fresh_node.op);
+  const Term output = fresh(type + "_output", dtype);
+  draft.enrol(fresh_node, std::string(node.name) + "/" + type);
   fresh_node.outputs = {output.id};
   added.nodes.push_back(std::move(fresh_node));
   return output;
 }
 
-Term Patch::op(std::string_view type, std::initializer_list<Term> inputs,
+Term Patch::op(std::string_view type, const std::vector<Term>& inputs,
                std::initializer_list<Setting> settings) {
-  Node made;
-  for (const Term input : inputs) made.inputs.push_back(input.id);
-  while (made.inputs.size() > 1 && made.inputs.back() == kNoValue) made.inputs.pop_back();
-  for (const Setting& setting : settings) set(made, setting);
-  DType result = inputs.begin()[type == "Where" ? 1 : 0].dtype;
-  if (type == "Shape") result = DType::kInt64;
-  if (is_one_of(type, "Equal Greater Less")) result = DType::kBool;
-  return add_new(type, std::move(made), result);
+  std::vector<ValueId> ids;
+  std::vector<DType> dtypes;
+  for (const Term input : inputs) {
+    ids.push_back(input.id);
+    dtypes.push_back(input.dtype);
+  }
+  while (ids.size() > 1 && ids.back() == kNoValue) ids.pop_back();
+  return add_new(make_node(type, std::move(ids), settings), result_dtype(type, dtypes));
 }
 
 void Patch::add(Node edited) { added.nodes.push_back(std::move(edited)); }
@@ -227,8 +126,27 @@ void Patch::give(std::size_t output, Term value) {
   const DType wanted = survey.dtype(node.outputs[output]);
   if (is_wide_ && value.dtype == DType::kFloat32)
     value = cast(value, wanted == DType::kUnknown ? DType::kFloat16 : wanted);
-  if (value.id < first_new_ || given_.contains(value.id)) value = op("Identity", {value});
+  if (value.id < first_new_ || given_.contains(value.id) ||
+      std::ranges::count(added.inputs, value.id, &Declaration::value) > 0) {
+    value = op("Identity", {value});
+  }
   given_[value.id] = node.outputs[output];
+}
+
+Term Patch::model_input(const std::string& name, const DeclaredType& type) {
+  const auto [entry, is_new] = inputs_.try_emplace(name);
+  Declaration& input = entry->second;
+  if (is_new) input = {draft.add_value(name), type};
+  need(input.type.dtype == type.dtype, "the model's input " + name + " has another dtype");
+  added.inputs.push_back(input);
+  return {this, input.value, type.dtype};
+}
+
+void Patch::model_output(std::string_view name, Term value, DeclaredType type) {
+  need(is_in_main_graph_, "a value in a subgraph cannot be an output of the model");
+  op("Identity", {value});
+  added.nodes.back().outputs = {draft.add_value(name)};
+  added.outputs.push_back({added.nodes.back().outputs[0], std::move(type)});
 }
 
 bool Patch::finish() {
@@ -250,33 +168,22 @@ bool Patch::finish() {
 }
 
 std::shared_ptr<const Constant> Patch::tensor(DType dtype, const Ints& dims, const Ints& values) {
-  std::string bytes;
-  for (const std::int64_t value : values)
-    append(bytes, value, static_cast<std::size_t>(bit_width(dtype) / 8));
   return std::make_shared<Constant>(
-      Constant{dtype, dims, std::ssize(values), draft.keep(std::move(bytes))});
+      Constant{dtype, dims, std::ssize(values), draft.keep(integer_bytes(dtype, values))});
 }
 
 std::shared_ptr<const Constant> Patch::real_tensor(DType dtype, const Ints& dims,
                                                    const std::vector<double>& values) {
-  std::string bytes;
-  for (const double value : values) {
-    if (dtype == DType::kFloat64) {
-      append(bytes, value);
-    } else {
-      append(bytes, static_cast<float>(value));
-    }
-  }
   return std::make_shared<Constant>(
-      Constant{dtype, dims, std::ssize(values), draft.keep(std::move(bytes))});
+      Constant{dtype, dims, std::ssize(values), draft.keep(real_bytes(dtype, values))});
 }
 
 Term Patch::constant(std::shared_ptr<const Constant> value) {
   const DType type = value->dtype;
-  Node made;
+  Node made{.op = "Constant"};
   made.attributes.push_back(
       {.name = "value", .kind = Attribute::Kind::kTensor, .tensor = std::move(value)});
-  return add_new("Constant", std::move(made), type);
+  return add_new(std::move(made), type);
 }
 
 Term Patch::ints(const Ints& values) {
@@ -342,13 +249,9 @@ Term Patch::slice(Term x, std::int64_t axis, std::int64_t start, std::int64_t en
 
 Term Patch::concat(const std::vector<Term>& parts, std::int64_t axis) {
   need(!parts.empty(), "there is nothing to join");
-  if (parts.size() == 1) return parts[0];
-  Node made;
-  for (const Term part : parts) made.inputs.push_back(part.id);
-  set(made, {"axis", axis});
-  return add_new("Concat", std::move(made), parts[0].dtype);
+  return parts.size() == 1 ? parts[0] : op("Concat", parts, {{"axis", axis}});
 }
 
 Term Patch::range(Term count) { return op("Range", {index(0), squeeze(count, {0}), index(1)}); }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -1,8 +1,7 @@
-#include "rewrite/structure.h"
+#include "transform/structure.h"
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -10,13 +9,13 @@
 #include "analysis/dim_name.h"
 #include "analysis/inputs.h"
 #include "base/text.h"
-#include "rewrite/cloner.h"
+#include "graph/prune.h"
+#include "transform/cloner.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
-using ascend::index_of;
-using onnx::Draft;
+using Log = std::vector<Rewrite>;
 
 constexpr std::int64_t kMostInlinedNodes = 1'000'000;
 
@@ -83,29 +82,6 @@ class Inliner {
       functions_;
 };
 
-void prune_graph(Graph& graph, std::vector<bool>& needed, std::vector<Node>& removed) {
-  for (const Declaration& output : graph.outputs) needed[index_of(output.value)] = true;
-  const auto is_needed = [&](ValueId id) { return id != kNoValue && needed[index_of(id)]; };
-  std::vector<Node> kept;
-  for (Node& node : std::views::reverse(graph.nodes)) {
-    if (std::ranges::none_of(node.outputs, is_needed)) {
-      removed.push_back(std::move(node));
-      continue;
-    }
-    for (const ValueId id : node.inputs) {
-      if (id != kNoValue) needed[index_of(id)] = true;
-    }
-    for (const Attribute& attribute : node.attributes) {
-      if (attribute.graph) prune_graph(*attribute.graph, needed, removed);
-    }
-    kept.push_back(std::move(node));
-  }
-  std::ranges::reverse(kept);
-  graph.nodes = std::move(kept);
-  std::erase_if(graph.initializers, [&](const Initializer& i) { return !is_needed(i.value); });
-  std::erase_if(graph.claims, [&](const Declaration& d) { return !is_needed(d.value); });
-}
-
 // What was declared for the old sizes need not hold for the new.
 void forget_sizes(Graph& graph, bool is_main) {
   graph.claims.clear();
@@ -155,15 +131,25 @@ ValueId find_tensor(const Module& module, const std::string& name) {
 
 }  // namespace
 
-void inline_functions(Draft& draft, Log& log) {
-  if (draft.module.functions.empty()) return;
-  Inliner(draft, log).expand_calls(draft.module.graph);
+void freeze_initializers(Editor& editor) {
+  Draft& draft = editor.edit();
+  // Initializers that are not inputs came with IR version 4.
+  draft.module.ir_version = std::max<std::int64_t>(draft.module.ir_version, 4);
+  if (draft.overridable == 0) return;
+  editor.log.push_back({.rule = "freeze-initializers",
+                        .detail = std::to_string(draft.overridable) + " are no longer inputs"});
+}
+
+void inline_functions(Editor& editor) {
+  if (editor.draft().module.functions.empty()) return;
+  Draft& draft = editor.edit();
+  Inliner(draft, editor.log).expand_calls(draft.module.graph);
   draft.module.functions.clear();
 }
 
-bool declare_inputs(Draft& draft, const InferResult& inference, Log& log) {
+void declare_inputs(Editor& editor, const InferResult& inference) {
+  Draft& draft = editor.edit();
   Graph& graph = draft.module.graph;
-  const std::size_t logged = log.size();
   bool overrides = false;
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const TensorInfo& input = inference.inputs[i];
@@ -181,13 +167,14 @@ bool declare_inputs(Draft& draft, const InferResult& inference, Log& log) {
     if (type.dims && std::ranges::equal(*type.dims, dims, same)) continue;
     overrides = overrides || (type.dims && !std::ranges::equal(*type.dims, dims, fits));
     type.dims = dims;
-    log.push_back({.rule = "fix-input", .detail = input.name + " is " + to_string(*input.shape)});
+    editor.log.push_back(
+        {.rule = "fix-input", .detail = input.name + " is " + to_string(*input.shape)});
   }
   if (overrides) forget_sizes(graph, true);
-  return log.size() > logged;
 }
 
-void record_ranges(Draft& draft, const InferOptions& options) {
+void record_ranges(Editor& editor, const InferOptions& options) {
+  Draft& draft = editor.edit();
   symbolic::Scope scope;
   const Inputs inputs = shapewright::declare_inputs(draft.source(), options, scope);
   const std::vector<Value> values = inputs.bound_values();
@@ -217,8 +204,9 @@ void record_ranges(Draft& draft, const InferOptions& options) {
   }
 }
 
-void declare_outputs(Draft& draft, const InferResult& inference) {
-  std::vector<Declaration>& outputs = draft.module.graph.outputs;
+void declare_outputs(Editor& editor) {
+  const InferResult& inference = editor.survey(Sizes::kAlsoEmpty).inference();
+  std::vector<Declaration> outputs = editor.draft().module.graph.outputs;
   for (std::size_t o = 0; o < outputs.size(); ++o) {
     const std::optional<Shape>& shape = inference.outputs[o].shape;
     DeclaredType& type = outputs[o].type;
@@ -228,13 +216,16 @@ void declare_outputs(Draft& draft, const InferResult& inference) {
       if ((*shape)[axis].is_constant()) (*type.dims)[axis] = {(*shape)[axis].constant()};
     }
   }
+  editor.edit().module.graph.outputs = std::move(outputs);
 }
 
-void cut_at(Draft& draft, const Survey& survey, std::span<const std::string> names, Log& log) {
-  Graph& graph = draft.module.graph;
+void cut_at(Editor& editor, std::span<const std::string> names) {
+  if (names.empty()) return;
+  const Survey& survey = editor.survey();
+  const Module& module = editor.draft().module;
   std::vector<Declaration> outputs;
   for (const std::string& name : names) {
-    const ValueId id = find_tensor(draft.module, name);
+    const ValueId id = find_tensor(module, name);
     if (std::ranges::count(outputs, id, &Declaration::value) > 0) continue;
     DeclaredType type{.dtype = survey.dtype(id)};
     if (survey.value(id).kind != ValueKind::kTensor)
@@ -246,32 +237,31 @@ void cut_at(Draft& draft, const Survey& survey, std::span<const std::string> nam
     }
     type.dims.emplace(static_cast<std::size_t>(*rank));
     outputs.push_back({id, std::move(type)});
-    std::erase_if(graph.claims, [&](const Declaration& claim) { return claim.value == id; });
-    log.push_back(
-        {.rule = "cut", .detail = std::string(draft.module.name_of(id)) + " is an output"});
+    editor.log.push_back(
+        {.rule = "cut", .detail = std::string(module.name_of(id)) + " is an output"});
   }
+  Graph& graph = editor.edit().module.graph;
   graph.outputs = std::move(outputs);
-  std::vector<bool> needed(draft.module.value_names.size());
-  std::vector<Node> removed;
-  prune_graph(graph, needed, removed);
+  std::erase_if(graph.claims, [&](const Declaration& claim) {
+    return std::ranges::count(graph.outputs, claim.value, &Declaration::value) > 0;
+  });
+  prune(editor.edit().module);
+  const std::vector<bool> needed = needed_values(module);
   std::erase_if(graph.inputs, [&](const Declaration& input) {
     if (needed[index_of(input.value)]) return false;
-    const std::string name(draft.module.name_of(input.value));
-    log.push_back({.rule = "cut", .detail = name + " is no longer an input"});
+    const std::string name(module.name_of(input.value));
+    editor.log.push_back({.rule = "cut", .detail = name + " is no longer an input"});
     return true;
   });
 }
 
-std::vector<Node> prune(Draft& draft) {
-  std::vector<bool> needed(draft.module.value_names.size());
-  std::vector<Node> removed;
-  prune_graph(draft.module.graph, needed, removed);
-  std::ranges::reverse(removed);
-  return removed;
+void remove_unused(Editor& editor) {
+  for (const Node& node : prune(editor.edit().module))
+    editor.log.push_back({"remove-unused", std::string(node.name), std::string(node.op)});
 }
 
-void drop_imports(Draft& draft, Log& log) {
-  Module& module = draft.module;
+void drop_imports(Editor& editor) {
+  Module& module = editor.edit().module;
   std::set<std::string_view> used{""};
   for_each_node(module.graph, [&](const Node& node) { used.insert(node.domain); });
   std::vector<OpsetImport> kept;
@@ -280,10 +270,10 @@ void drop_imports(Draft& draft, Log& log) {
       kept.push_back({opset.domain, *opset_version(module.opsets, opset.domain)});
       continue;
     }
-    log.push_back({.rule = "drop-opset-import",
-                   .detail = std::string(opset.domain.empty() ? "ai.onnx" : opset.domain)});
+    editor.log.push_back({.rule = "drop-opset-import",
+                          .detail = std::string(opset.domain.empty() ? "ai.onnx" : opset.domain)});
   }
   if (!kept.empty()) module.opsets = std::move(kept);
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -2,9 +2,10 @@
 #include <cmath>
 #include <utility>
 
-#include "rewrite/rules.h"
+#include "transform/decompose.h"
+#include "transform/mends.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kMostFactor = 256;
@@ -318,6 +319,14 @@ Term multiply_by_weights(Patch& p, const std::vector<Axis>& axes) {
   return x;
 }
 
+constexpr Decomposition kResizeRows[] = {{"", "Resize", decompose_resize}};
+
+}  // namespace
+
+std::span<const Decomposition> resize_decompositions() { return kResizeRows; }
+
+void floor_nearest(Patch& p) { p.give(0, mend_nearest(p, resized_axes(p))); }
+
 void decompose_resize(Patch& p) {
   const std::vector<Axis> axes = resized_axes(p);
   if (axes.empty()) {
@@ -332,6 +341,7 @@ void decompose_resize(Patch& p) {
 }
 
 void list_all_axes(Patch& p) {
+  need(!p.list("axes").empty(), "sizes alone do not give the scale that its policy picks");
   need(transform_of(p) != "tf_crop_and_resize", "it crops as well as resizes");
   const std::size_t input = has_sizes(p) ? 3 : 2;
   need(input == 2 || p.text("keep_aspect_ratio_policy", "stretch") == "stretch",
@@ -352,21 +362,4 @@ void list_all_axes(Patch& p) {
   p.detail = "a scale or size for every axis";
 }
 
-constexpr Decomposition kResizeRows[] = {{"", "Resize", decompose_resize}};
-
-}  // namespace
-
-std::span<const Decomposition> resize_decompositions() { return kResizeRows; }
-
-void replace_resize_attributes(Patch& p, std::string_view finding) {
-  if (finding.find("nearest_mode=") != std::string_view::npos) {
-    p.give(0, mend_nearest(p, resized_axes(p)));
-  } else if (finding.find("antialias=") != std::string_view::npos) {
-    decompose_resize(p);
-  } else {
-    need(!p.list("axes").empty(), "sizes alone do not give the scale that its policy picks");
-    list_all_axes(p);
-  }
-}
-
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -2,11 +2,11 @@
 #include <numbers>
 #include <utility>
 
-#include "rewrite/rules.h"
+#include "transform/decompose.h"
 
 // Pointwise operators, their fusions with products, and the reductions built on a sum.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 // Of the two orders that exporters use and fusion passes look for, the one that cannot overflow.
@@ -169,4 +169,4 @@ constexpr Decomposition kActivationRows[] = {
 
 std::span<const Decomposition> activation_decompositions() { return kActivationRows; }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -1,19 +1,14 @@
-#include "rewrite/survey.h"
+#include "transform/survey.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "analysis/analysis.h"
 #include "analysis/control.h"
 #include "analysis/inputs.h"
 #include "analysis/value_ranges.h"
-#include "ascend/ignored_attributes.h"
 
-namespace shapewright::rewrite {
-
-using ascend::index_of;
-
+namespace shapewright::transform {
 namespace {
 
 InferResult infer_for(std::shared_ptr<const Module> module,
@@ -38,25 +33,14 @@ InferResult infer_for(std::shared_ptr<const Module> module,
 }  // namespace
 
 Survey::Survey(std::shared_ptr<const Module> module, std::shared_ptr<const Registry> registry,
-               Sizes sizes, const ascend::Target& target)
+               Sizes sizes)
     : registry_(std::move(registry)),
       sizes_(sizes),
       inference_(infer_for(std::move(module), registry_, sizes)),
-      view_(inference_),
-      lowering_(view_, target),
-      site_of_(index_of(view_.module().node_count)),
-      varies_(varies_by_turn(view_.analysis())),
-      used_(varies_.size()),
+      def_use_(this->module()),
+      varies_(varies_by_turn(*inference_.analysis)),
       declared_(varies_.size()) {
-  ascend::Findings refusals;
-  sites_ = ascend::place_nodes(view_, target, lowering_, refusals);
-  for (const ascend::Site& site : sites_.nodes) site_of_[index_of(site.node->id)] = &site;
-  ascend::Findings ignored;
-  ascend::check_ignored_attributes(view_, sites_, ignored);
-  has_signed_mod_ = std::ranges::any_of(ignored.take(), [](const Diagnostic& found) {
-    return found.message.find("fmod=0") != std::string::npos;
-  });
-  scan(view_.module().graph);
+  scan(this->module().graph);
 }
 
 void Survey::scan(const Graph& graph) {
@@ -66,11 +50,7 @@ void Survey::scan(const Graph& graph) {
         declared_[index_of(d.value)] = &d.type;
     }
   }
-  for (const Declaration& output : graph.outputs) used_[index_of(output.value)] = true;
   for (const Node& node : graph.nodes) {
-    for (const ValueId id : node.inputs) {
-      if (id != kNoValue) used_[index_of(id)] = true;
-    }
     for (const Attribute& attribute : node.attributes) {
       if (attribute.graph) scan(*attribute.graph);
     }
@@ -80,19 +60,20 @@ void Survey::scan(const Graph& graph) {
 const Value& Survey::value(ValueId id) const {
   static const Value unknown;
   if (id == kNoValue || index_of(id) >= varies_.size() || varies_[index_of(id)]) return unknown;
-  return view_.analysis().value(id);
+  return inference_.analysis->value(id);
 }
 
 DType Survey::dtype(ValueId id) const {
   if (id == kNoValue || index_of(id) >= varies_.size()) return DType::kUnknown;
-  const DType inferred = view_.analysis().value(id).dtype;
+  const DType inferred = inference_.analysis->value(id).dtype;
   const DeclaredType* declared = declared_[index_of(id)];
   return inferred == DType::kUnknown && declared != nullptr ? declared->dtype : inferred;
 }
 
 std::optional<std::int64_t> Survey::rank(ValueId id) const {
   if (id == kNoValue || index_of(id) >= varies_.size()) return std::nullopt;
-  if (const std::optional<Shape>& shape = view_.analysis().value(id).shape) return shape->size();
+  if (const std::optional<Shape>& shape = inference_.analysis->value(id).shape)
+    return shape->size();
   const DeclaredType* declared = declared_[index_of(id)];
   if (declared == nullptr || !declared->dims) return std::nullopt;
   return declared->dims->size();
@@ -128,24 +109,9 @@ symbolic::Interval Survey::bounds(ValueId id) const {
     ranges_ = std::make_shared<ValueRanges>(
         sizes_ == Sizes::kAlsoEmpty
             ? inference_
-            : infer_for(view_.analysis().module, registry_, Sizes::kAlsoEmpty));
+            : infer_for(inference_.analysis->module, registry_, Sizes::kAlsoEmpty));
   }
   return ranges_->interval(id);
 }
 
-const ascend::Choice& Survey::choice(std::int32_t node) const {
-  static const ascend::Choice unknown;
-  const bool is_placed = index_of(node) < site_of_.size() && site_of_[index_of(node)] != nullptr;
-  return is_placed ? site_of_[index_of(node)]->choice : unknown;
-}
-
-// Check folds like findings into one, so each node is put to it alone. That hides from it the signs
-// that it follows through the graph, hence `has_signed_mod_`.
-std::vector<Diagnostic> Survey::attribute_findings(const Node& node) const {
-  if (node.op == "Mod" && !has_signed_mod_) return {};
-  ascend::Findings findings;
-  ascend::check_ignored_attributes(view_, {.nodes = {*site_of_[index_of(node.id)]}}, findings);
-  return findings.take();
-}
-
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "rewrite/rules.h"
 #include "tensor/dtype.h"
+#include "transform/decompose.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kLayerNormalizationSince = 17;
@@ -150,4 +150,4 @@ constexpr Decomposition kNormalizationRows[] = {
 
 std::span<const Decomposition> normalization_decompositions() { return kNormalizationRows; }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -2,11 +2,11 @@
 #include <limits>
 #include <utility>
 
-#include "rewrite/rules.h"
+#include "transform/opsets.h"
 
 // Every change to the standard operators from opset 6 to 11, applied.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kOldestKnown = 6;
@@ -108,4 +108,4 @@ void raise_node(Patch& p, std::int64_t from) {
   if (raise_attributes(p, node, from) || is_edited) p.add(std::move(node));
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

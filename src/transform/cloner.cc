@@ -1,11 +1,11 @@
-#include "rewrite/cloner.h"
+#include "transform/cloner.h"
 
 #include <algorithm>
 #include <memory>
 
 #include "shapewright/error.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 
 ValueId Cloner::read(ValueId id) const {
   const auto found = values.find(id);
@@ -62,4 +62,4 @@ Node Cloner::copy(const Node& node) {
   return result;
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

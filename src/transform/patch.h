@@ -1,25 +1,29 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <initializer_list>
+#include <map>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "graph/attributes.h"
+#include "graph/builder.h"
 #include "io/onnx/draft.h"
-#include "rewrite/survey.h"
+#include "transform/survey.h"
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 
 using Ints = std::vector<std::int64_t>;
 using onnx::Draft;
 
 class Patch;
+
+/// A patch adds no node to a model of an older opset.
+inline constexpr std::int64_t kOldestSpelledOpset = 11;
 
 /// Thrown by a rule that has no exact form for its node. The text says why.
 class Cannot : public std::runtime_error {
@@ -29,8 +33,6 @@ class Cannot : public std::runtime_error {
 
 /// Throws Cannot unless the condition holds.
 void need(bool condition, std::string_view otherwise);
-/// `words` are separated by spaces.
-bool is_one_of(std::string_view word, std::string_view words);
 
 /// A tensor within a patch. The default is an input that is left out.
 struct Term {
@@ -49,36 +51,26 @@ Term operator+(Term a, double b);
 Term operator*(Term a, double b);
 Term operator/(Term a, double b);
 
-/// An attribute of a new node. Its text must be a literal or belong to the draft.
-struct Setting {
-  Setting(std::string_view key, std::int64_t value) : name(key), integer(value) {}
-  Setting(std::string_view key, int value) : name(key), integer(value) {}
-  Setting(std::string_view key, float value)
-      : name(key), kind(Attribute::Kind::kFloat), real(value) {}
-  Setting(std::string_view key, std::string_view value)
-      : name(key), kind(Attribute::Kind::kString), text(value) {}
-  Setting(std::string_view key, const Ints& value)
-      : name(key), kind(Attribute::Kind::kInts), ints(value) {}
-
-  std::string_view name;
-  Attribute::Kind kind = Attribute::Kind::kInt;
-  std::int64_t integer = 0;
-  float real = 0;
-  std::string_view text;
-  std::span<const std::int64_t> ints;
-};
-
-void set(Node& node, const Setting& setting);
-/// `names` are separated by spaces. Says whether the node had any of them.
-bool erase(Node& node, std::string_view names);
 void set_input(Node& node, std::size_t index, Term term);
 
 /// The nodes that are to take the place of one. A rule reads the old node and adds new ones, which
 /// are spelled as the opset requires. Whatever is missing or unknown throws Cannot.
+///
+/// To replace several nodes, a rule matches them from the last and reads the inputs of the first.
+/// The others go when nothing else needs them.
 class Patch {
  public:
-  Patch(Draft& model, const Survey& facts, const Node& old, std::int64_t version)
-      : draft(model), survey(facts), node(old), opset(version) {}
+  /// The model's inputs by name, with those that patches have asked for.
+  using Inputs = std::map<std::string, Declaration>;
+
+  Patch(Draft& model, const Survey& facts, const Node& old, std::int64_t version, Inputs& inputs,
+        bool is_in_main_graph)
+      : draft(model),
+        survey(facts),
+        node(old),
+        opset(version),
+        inputs_(inputs),
+        is_in_main_graph_(is_in_main_graph) {}
 
   Draft& draft;
   const Survey& survey;
@@ -96,16 +88,24 @@ class Patch {
   /// this call in() gives float16 inputs as float32, and give() casts the results back.
   void widen();
 
-  bool has(std::size_t input) const;
+  /// Whether the pattern ends in the node's first output.
+  bool matches(const Pattern& pattern) const;
+  bool has(std::size_t input) const { return has_input(node, input); }
   Term in(std::size_t input);
   Term optional(std::size_t input);
   Term term(ValueId id);
   /// Whether anything reads this output.
   bool wants(std::size_t output) const;
-  std::int64_t integer(std::string_view name, std::int64_t fallback = 0) const;
-  float real(std::string_view name, float fallback) const;
-  std::string_view text(std::string_view name, std::string_view fallback = {}) const;
-  const Ints& list(std::string_view name) const;
+  std::int64_t integer(std::string_view name, std::int64_t fallback = 0) const {
+    return int_attribute(node, name, fallback);
+  }
+  float real(std::string_view name, float fallback) const {
+    return real_attribute(node, name, fallback);
+  }
+  std::string_view text(std::string_view name, std::string_view fallback = {}) const {
+    return string_attribute(node, name, fallback);
+  }
+  const Ints& list(std::string_view name) const { return ints_attribute(node, name); }
 
   // Of the old graph's tensors. Negative axes count from the end.
   DType dtype(Term x) const;
@@ -116,7 +116,7 @@ class Patch {
   Term size_term(Term x, std::int64_t axis);
 
   /// A node with one output, whose dtype is that of its data.
-  Term op(std::string_view type, std::initializer_list<Term> inputs,
+  Term op(std::string_view type, const std::vector<Term>& inputs,
           std::initializer_list<Setting> settings = {});
   /// Adds an edited copy of the old node.
   void add(Node edited);
@@ -124,6 +124,10 @@ class Patch {
   Term add_inner(Node edited);
   Term fresh(std::string_view suffix, DType dtype);
   void give(std::size_t output, Term value);
+  /// The model's input of this name, which is added unless it is there.
+  Term model_input(const std::string& name, const DeclaredType& type);
+  /// Adds an output to the model. The name gets a suffix if it is taken.
+  void model_output(std::string_view name, Term value, DeclaredType type);
 
   std::shared_ptr<const Constant> tensor(DType dtype, const Ints& dims, const Ints& values);
   std::shared_ptr<const Constant> real_tensor(DType dtype, const Ints& dims,
@@ -151,11 +155,13 @@ class Patch {
   bool finish();
 
  private:
-  Term add_new(std::string_view type, Node fresh_node, DType dtype);
+  Term add_new(Node fresh_node, DType dtype);
   Term with_axes(std::string_view type, Term x, const Ints& axes, std::int64_t input_since);
   /// The old graph's tensor that `x` is, or is the float32 copy of.
   ValueId original(Term x) const;
 
+  Inputs& inputs_;
+  bool is_in_main_graph_;
   ValueId first_new_ = static_cast<ValueId>(draft.module.value_names.size());
   std::unordered_map<ValueId, ValueId> given_;
   bool is_wide_ = false;
@@ -163,29 +169,4 @@ class Patch {
   std::unordered_map<std::size_t, Term> widened_;
 };
 
-/// Leaves the patch empty if the node needs nothing.
-using Rule = std::function<void(Patch&)>;
-
-/// What became of one node.
-struct Change {
-  std::int32_t id = 0;
-  std::string_view name;
-  std::string_view op;
-  std::string_view rule;
-  /// For a refusal, its reason.
-  std::string detail;
-  bool is_exact = true;
-  /// The ids of the nodes in its place.
-  std::vector<std::int32_t> successors;
-};
-
-struct Outcome {
-  std::vector<Change> changes;
-  std::vector<Change> refusals;
-};
-
-/// Offers every node to the rule, but not those inside a node that it has replaced. `survey` is of
-/// the draft as it stands.
-Outcome apply(Draft& draft, const Survey& survey, std::int64_t opset, const Rule& rule);
-
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

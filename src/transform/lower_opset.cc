@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "ascend/parsers.h"
-#include "rewrite/rules.h"
+#include "transform/mends.h"
+#include "transform/opsets.h"
 
 // Every change to the standard operators from opset 19 to 27, undone.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kNewestKnown = 27;
@@ -106,7 +106,7 @@ void lower_symmetric_resize(Patch& p, Node& node) {
     });
   }
   if (!is_whole) {
-    resize_decompositions()[0].apply(p);
+    decompose_resize(p);
     return;
   }
   set(node, {"coordinate_transformation_mode", "half_pixel"});
@@ -196,4 +196,4 @@ void lower_node(Patch& p, std::int64_t from) {
   }
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

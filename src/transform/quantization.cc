@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rewrite/rules.h"
 #include "tensor/dtype.h"
+#include "transform/decompose.h"
 
 // Float32 holds every 16-bit integer, so these give the very numbers of the integer operators.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr DType kFloat = DType::kFloat32;
@@ -103,4 +103,4 @@ constexpr Decomposition kQuantizationRows[] = {
 
 std::span<const Decomposition> quantization_decompositions() { return kQuantizationRows; }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -2,12 +2,12 @@
 #include <cmath>
 #include <limits>
 
-#include "rewrite/rules.h"
 #include "tensor/dtype.h"
+#include "transform/decompose.h"
 
 // Attention and rotary embeddings. Inside, tensors are [batch, heads, positions, head size].
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kMostHeads = 1 << 16;
@@ -282,4 +282,4 @@ constexpr Decomposition kAttentionRows[] = {
 
 std::span<const Decomposition> attention_decompositions() { return kAttentionRows; }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

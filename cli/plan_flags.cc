@@ -9,7 +9,7 @@ void PlanFlags::declare(Flags& flags) {
   model.declare(flags);
   flags.list("--gears", gears, "GEARS", "The gears: \"seq=64,128\" or \"h=32,w=32;h=64,w=48\"");
   gearing.declare(flags);
-  flags.text("--soc,--soc_version", soc, "SOC", "The chip, for choosing gears");
+  declare_target(flags, target, Flags::kOptional);
   flags.list("--pad", pad, "NAME,...",
              "The symbols that may be padded; by default, those that differ between gears and any "
              "other that is safe");
@@ -20,7 +20,9 @@ bool PlanFlags::lists_gears() const { return !gears.empty() || gearing.lists_gea
 
 PlanOptions PlanFlags::options(bool chooses) {
   PlanOptions options{.infer = model.options(), .gear_options = gearing.options()};
-  options.gear_options.soc = soc;
+  options.gear_options.soc = target.soc;
+  options.precision_mode = target.precision_mode;
+  options.cann = target.cann;
   for (const std::string& text : gears) parse_gears(text, options.gears);
   for (const std::string& text : fills) parse_fills(text, options.fills);
   PaddingOptions padding;
@@ -37,6 +39,7 @@ FileGuard PlanFlags::guard(const Model& loaded) const {
   guard_inputs(inputs, loaded);
   for (const std::string& table : {traffic, gearing.later(), gearing.latencies()})
     inputs.add_input(table);
+  inputs.add_cann(target.cann);
   return inputs;
 }
 

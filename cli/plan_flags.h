@@ -7,6 +7,7 @@
 #include "command.h"
 #include "gear_flags.h"
 #include "model_flags.h"
+#include "shapewright/check.h"
 #include "shapewright/make_plan.h"
 
 namespace shapewright::cli {
@@ -23,7 +24,7 @@ struct PlanFlags {
 
   std::string path;
   std::string traffic;
-  std::string soc;
+  CheckOptions target;
   ModelFlags model;
   GearingFlags gearing;
   std::vector<std::string> gears;

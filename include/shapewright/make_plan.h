@@ -24,6 +24,10 @@ struct PlanOptions {
   /// traffic, and any other whose padding is exact. With one given gear, all.
   std::vector<std::string> pad;
   Fills fills;
+  /// As in CheckOptions. They need `gear_options.soc`, with which gears that ATC refuses are
+  /// errors.
+  std::string precision_mode;
+  std::string cann;
 };
 
 struct PlanResult {

@@ -67,6 +67,9 @@ class Plan {
   const std::vector<std::string>& pad() const;
   /// The words that make ATC build these gears, with --input_shape.
   const std::vector<std::string>& atc_flags() const;
+  /// The chip and the precision mode that it was made for; empty if no chip was named.
+  const std::string& soc() const;
+  const std::string& precision_mode() const;
   /// Of the model file's bytes.
   const std::string& fingerprint() const;
   /// Throws FileError unless the plan was made from a file with these contents, and the external

@@ -122,6 +122,8 @@ class Model:
         pad: the symbols that may be padded; by default, those that differ between the gears and
             any other that is safe.
         fills: what an input is padded with, where that is not 0.
+        soc: the chip, which the plan records. Gears that ATC refuses are then an error, and
+            otherwise only leave the plan without `atc_flags`.
 
         A fault in the model or an illegal gear raises UsageError.
         """

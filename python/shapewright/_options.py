@@ -55,6 +55,8 @@ class PlanOptions(ModelGearOptions, total=False):
     pad: str | Sequence[str] | None
     fills: Mapping[str, float] | str | None
     soc: str | None
+    precision_mode: str | None
+    cann: Path | None
 
 
 class SessionOptions(TypedDict, total=False):

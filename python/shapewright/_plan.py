@@ -20,6 +20,9 @@ class Plan(Result):
     atc_flags: list[str]
     #: None if nothing is padded.
     padding: _Padding | None
+    #: None if no chip was named.
+    soc: str | None
+    precision_mode: str | None
 
     def __init__(self, plan: _core.Plan, answer: _core.Answer | None = None) -> None:
         super().__init__(answer or plan.answer())

@@ -1,6 +1,7 @@
 #include "answer.h"
 #include "options.h"
 #include "shapewright/make_plan.h"
+#include "shapewright/memory.h"
 #include "shapewright/model.h"
 
 namespace shapewright::python {
@@ -23,10 +24,12 @@ nb::tuple make(const Model& model, handle traffic, handle progress, const nb::di
   keywords.read("gears", options.gears, as_gears);
   keywords.read("pad", options.pad, as_symbols);
   keywords.read("fills", options.fills, as_fills);
-  std::string soc;
-  keywords.read("soc", soc, as_text);
+  MemoryOptions chip;
+  read_target(keywords, chip);
+  options.precision_mode = chip.precision_mode;
+  options.cann = chip.cann;
   options.traffic = read_gearing(keywords, traffic, watch, options.gear_options);
-  options.gear_options.soc = soc;
+  options.gear_options.soc = chip.soc;
   const PlanResult result = without_gil([&] { return make_plan(model, options); });
   if (result.plan) return nb::make_tuple(*result.plan, answer_of(result));
   const Diagnostic& first = result.diagnostics.at(0);

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <span>
 #include <unordered_set>
 #include <utility>
 
 #include "analysis/analysis.h"
 #include "analysis/claims.h"
 #include "analysis/gaps.h"
+#include "analysis/infer_at.h"
 #include "analysis/inputs.h"
 #include "analysis/legal_sizes.h"
 #include "analysis/pass.h"
@@ -119,6 +121,35 @@ void add_hints(const Inputs& inputs, std::vector<Diagnostic>& diagnostics) {
   }
 }
 
+// The legal sizes rest on the pass over all sizes, and so on these findings of it.
+bool bears_on_legal_sizes(const Diagnostic& d) {
+  return d.code == "declared-shapes" || d.code == "unfitted-requirement" ||
+         d.code == "wrong-shape-rule";
+}
+
+InferResult result_of(const Inputs& inputs, PassResult& pass, std::vector<LegalSizes> legal_sizes,
+                      std::span<const Diagnostic> general) {
+  InferResult result{.symbols = inputs.symbols,
+                     .constraints = pass.findings.constraints,
+                     .legal_sizes = std::move(legal_sizes),
+                     .diagnostics = pass.findings.diagnostics,
+                     .analysis = pass.analysis};
+  list_tensors(*pass.analysis, result);
+  list_other_symbols(*pass.analysis->scope, pass.findings.facts, result);
+  std::ranges::copy_if(general, std::back_inserter(result.diagnostics), bears_on_legal_sizes);
+  drop_repeats(result.diagnostics);
+  return result;
+}
+
+void add_doubts(const Inputs& inputs, PassResult& pass, InferResult& result) {
+  std::vector<Diagnostic>& diagnostics = result.diagnostics;
+  diagnostics.insert(diagnostics.end(), inputs.diagnostics.begin(), inputs.diagnostics.end());
+  check_ranges(inputs, result.legal_sizes, diagnostics);
+  check_coverage(*pass.analysis, diagnostics);
+  if (result.legal_sizes_gap.empty() || std::ranges::any_of(diagnostics, explains_gap)) return;
+  if (std::optional<Diagnostic> here = find_gap(pass)) diagnostics.push_back(*std::move(here));
+}
+
 }  // namespace
 
 InferResult infer(std::shared_ptr<const Module> module, const InferOptions& options,
@@ -135,37 +166,37 @@ InferResult infer(std::shared_ptr<const Module> module, const InferOptions& opti
     unbound = run_pass(std::move(module), scope, inputs.values, registry, nullptr);
   PassResult& general = unbound ? *unbound : pass;
 
-  InferResult result{.symbols = inputs.symbols,
-                     .constraints = pass.findings.constraints,
-                     .legal_sizes = solve_legal_sizes(inputs, general.findings.constraints),
-                     .diagnostics = pass.findings.diagnostics,
-                     .analysis = pass.analysis};
-  list_tensors(*pass.analysis, result);
-  list_other_symbols(*scope, pass.findings.facts, result);
-
+  InferResult result =
+      result_of(inputs, pass, solve_legal_sizes(inputs, general.findings.constraints),
+                unbound ? std::span(general.findings.diagnostics) : std::span<Diagnostic>());
   std::vector<Diagnostic>& diagnostics = result.diagnostics;
-  if (unbound) {
-    // The legal sizes rest on that pass.
-    std::ranges::copy_if(unbound->findings.diagnostics, std::back_inserter(diagnostics),
-                         [](const Diagnostic& d) {
-                           return d.code == "declared-shapes" || d.code == "unfitted-requirement" ||
-                                  d.code == "wrong-shape-rule";
-                         });
-  }
-  drop_repeats(diagnostics);
   if (unbound) explain_illegal_sizes(inputs, general.findings.constraints, diagnostics);
-  diagnostics.insert(diagnostics.end(), inputs.diagnostics.begin(), inputs.diagnostics.end());
-  check_ranges(inputs, result.legal_sizes, diagnostics);
-  check_coverage(*pass.analysis, diagnostics);
-  if (const std::optional<Diagnostic> gap = find_gap(general)) {
+  if (const std::optional<Diagnostic> gap = find_gap(general))
     result.legal_sizes_gap = gap->message;
-    if (std::ranges::none_of(diagnostics, explains_gap)) {
-      if (auto here = unbound ? find_gap(pass) : gap) diagnostics.push_back(*std::move(here));
-    }
-  }
+  add_doubts(inputs, pass, result);
   check_claims(*general.analysis, general.findings.facts, diagnostics);
   add_hints(inputs, diagnostics);
   std::ranges::stable_sort(diagnostics, std::greater(), &Diagnostic::severity);
+  return result;
+}
+
+InferResult infer_at(const InferResult& general, InferOptions options, const Dims& sizes) {
+  options.on_rule = nullptr;
+  options.dims.insert(sizes.begin(), sizes.end());
+  const std::shared_ptr<const Module>& module = general.analysis->module;
+  const auto scope = std::make_shared<symbolic::Scope>();
+  const Inputs inputs = declare_inputs(*module, options, *scope);
+  PassResult pass = run_pass(module, scope, inputs.bound_values(),
+                             options.registry ? *options.registry : Registry(), nullptr);
+  // The nearest legal sizes take formulas in this scope.
+  if (has_errors(pass.findings.diagnostics)) return infer(module, options);
+
+  InferResult result = result_of(inputs, pass, general.legal_sizes, general.diagnostics);
+  result.legal_sizes_gap = general.legal_sizes_gap;
+  add_doubts(inputs, pass, result);
+  std::ranges::copy_if(general.diagnostics, std::back_inserter(result.diagnostics),
+                       [](const Diagnostic& d) { return d.code == "stale-value-info"; });
+  std::ranges::stable_sort(result.diagnostics, std::greater(), &Diagnostic::severity);
   return result;
 }
 

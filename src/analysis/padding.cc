@@ -255,10 +255,10 @@ PaddingProof follow_layout(const std::shared_ptr<const Module>& module,
   return proof;
 }
 
-PaddingResult check_padding(const std::shared_ptr<const Module>& module,
-                            const PaddingOptions& options) {
-  PaddingResult result = follow_padding(module, options).result;
-  const InferResult inference = infer(module, options.infer);
+PaddingProof check_padding(const InferResult& inference, const PaddingOptions& options) {
+  const std::shared_ptr<const Module>& module = inference.analysis->module;
+  PaddingProof proof = follow_padding(module, options);
+  PaddingResult& result = proof.result;
   std::vector<Diagnostic> diagnostics = inference.diagnostics;
   if (!options.to.empty() && !has_errors(diagnostics)) {
     InferOptions padded = options.infer;
@@ -278,7 +278,7 @@ PaddingResult check_padding(const std::shared_ptr<const Module>& module,
     suggest_fill(module, options, inference, result);
   }
   result.diagnostics.insert(result.diagnostics.begin(), diagnostics.begin(), diagnostics.end());
-  return result;
+  return proof;
 }
 
 }  // namespace shapewright

@@ -8,10 +8,6 @@
 
 namespace shapewright {
 
-/// Throws UsageError for options that do not fit the model.
-PaddingResult check_padding(const std::shared_ptr<const Module>& module,
-                            const PaddingOptions& options);
-
 struct PaddingProof {
   PaddingResult result;
   std::vector<program::Guard> guards;
@@ -23,6 +19,9 @@ struct PaddingProof {
   std::vector<ExternalPlace> weights;
 };
 
+/// With the diagnostics of `inference`, which has the sizes of `options` or fewer. Throws
+/// UsageError for options that do not fit the model.
+PaddingProof check_padding(const InferResult& inference, const PaddingOptions& options);
 /// The verdicts alone, for a model that has no errors.
 PaddingProof follow_padding(const std::shared_ptr<const Module>& module,
                             const PaddingOptions& options);

@@ -8,6 +8,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/flags.h"
+#include "analysis/infer_at.h"
 #include "ascend/atc_command.h"
 #include "ascend/model_view.h"
 #include "base/dims_text.h"
@@ -211,7 +212,6 @@ class GearChecker {
       result_.dims.push_back(std::move(*dims));
     }
     if (unexplained > 0) errors_.back().message += fmt::format(" (and {} more gears)", unexplained);
-    if (errors_.empty()) errors_ = ask_operators(inference_, options_, result_.dims);
   }
 
   // A broken assumption need not be a failure, so the concrete pass has the last word.
@@ -274,27 +274,6 @@ void check_build(const GearedBuild& build, std::vector<Diagnostic>& diagnostics)
                               "ND format only up to rank 4",
                               quote(found->name), found->dims.size()),
        .hint = "its open source does not check this, so try it"});
-}
-
-InferResult infer_at(const InferResult& inference, InferOptions options, const Dims& gear) {
-  options.on_rule = nullptr;
-  options.dims.insert(gear.begin(), gear.end());
-  return infer(inference.analysis->module, options);
-}
-
-std::vector<Diagnostic> ask_operators(const InferResult& inference, const InferOptions& options,
-                                      std::span<const Dims> gears) {
-  std::vector<Diagnostic> errors;
-  if (inference.analysis->custom_ops.empty() && inference.legal_sizes_gap.empty()) return errors;
-  for (const Dims& gear : gears) {
-    for (Diagnostic& found : infer_at(inference, options, gear).diagnostics) {
-      if (found.severity != Severity::kError) continue;
-      found.message = fmt::format("in the gear {}, {}", dims_text(gear), found.message);
-      errors.push_back(std::move(found));
-    }
-    if (!errors.empty()) break;
-  }
-  return errors;
 }
 
 std::size_t largest_gear(const InferResult& inference, std::span<const Dims> gears) {

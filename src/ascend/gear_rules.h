@@ -32,14 +32,6 @@ GearedBuild build_for(const InferResult& inference, std::span<const Dims> gears)
 /// Warns of what ATC documents against a build, though it may take it.
 void check_build(const GearedBuild& build, std::vector<Diagnostic>& diagnostics);
 
-/// The model as one gear compiles it.
-InferResult infer_at(const InferResult& inference, InferOptions options, const Dims& gear);
-
-/// The errors of the first gear that has any, if the model has Ascend C operators, whose InferShape
-/// has the last word, or if its legal sizes are incomplete.
-std::vector<Diagnostic> ask_operators(const InferResult& inference, const InferOptions& options,
-                                      std::span<const Dims> gears);
-
 /// The index of the gear with the most input elements.
 std::size_t largest_gear(const InferResult& inference, std::span<const Dims> gears);
 

@@ -100,11 +100,11 @@ CheckResult judge(InferResult inference, const Target& target) {
   return judge(std::move(inference), target, shown);
 }
 
-CheckResult judge_geared(InferResult inference, const InferOptions& options,
+CheckResult judge_geared(InferResult inference, const std::function<InferResult(const Dims&)>& at,
                          std::vector<Dims> gears, const Target& target) {
   ConstantPeaks peaks;
   const auto judge_at = [&](const Dims& gear) {
-    return judge(infer_at(inference, options, gear), target, *inference.analysis, &peaks);
+    return judge(at(gear), target, *inference.analysis, &peaks);
   };
   const std::size_t largest = largest_gear(inference, gears);
   CheckResult result = judge_at(gears[largest]);
@@ -125,8 +125,16 @@ CheckResult judge_geared(InferResult inference, const InferOptions& options,
   return result;
 }
 
-std::vector<Diagnostic> obstacles_to_gears(InferResult gear, const Target& target) {
-  std::vector<Diagnostic> diagnostics = judge(std::move(gear), target).diagnostics;
+std::vector<Diagnostic> obstacles_to_gears(const InferResult& gear, const Target& target) {
+  // Not all of judge(), which reads the weights.
+  const ModelView model(gear);
+  Findings findings;
+  const Lowering lowering(model, target);
+  Sites sites = place_nodes(model, target, lowering, findings);
+  check_shapes(model, target.soc, sites, findings);
+  atc_command(model, target, findings);
+  std::vector<Diagnostic> diagnostics = gear.diagnostics;
+  for (Diagnostic& diagnostic : findings.take()) diagnostics.push_back(std::move(diagnostic));
   std::erase_if(diagnostics, [](const Diagnostic& d) {
     return d.code != "data-dependent-shape" && d.code != "inexpressible-input" &&
            d.code != "zero-dim" && (d.code != "illegal-size" || d.severity != Severity::kError);

@@ -159,6 +159,8 @@ std::string violation_text(const ShapeProgram::Violation& violation) {
 
 }  // namespace program
 
+const std::string& Plan::soc() const { return data_->soc; }
+const std::string& Plan::precision_mode() const { return data_->precision_mode; }
 const std::vector<PlanInput>& Plan::inputs() const { return data_->inputs; }
 
 const std::vector<PlanOutput>& Plan::outputs() const { return data_->outputs; }

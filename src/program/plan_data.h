@@ -63,6 +63,8 @@ struct PlanData {
   std::vector<std::string> barred;
   /// The cause, and what to do.
   std::string why_barred;
+  std::string soc;
+  std::string precision_mode;
 
   /// These two, and the gears' shapes, follow from the rest: see complete().
   std::vector<std::string> symbols;

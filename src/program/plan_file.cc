@@ -146,6 +146,9 @@ Json write_plan(const PlanData& plan) {
   });
   json["barred"] = plan.barred;
   json["why_barred"] = plan.why_barred;
+  if (plan.soc.empty()) return json;
+  json["soc"] = plan.soc;
+  json["precision_mode"] = plan.precision_mode;
   return json;
 }
 
@@ -288,6 +291,8 @@ PlanData read_plan(const Json& json, std::int64_t version) {
   }
   json.at("barred").get_to(plan.barred);
   json.at("why_barred").get_to(plan.why_barred);
+  plan.soc = json.value("soc", "");
+  plan.precision_mode = json.value("precision_mode", "");
   return plan;
 }
 

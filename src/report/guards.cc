@@ -24,6 +24,7 @@ void guard_inputs(FileGuard& guard, const CheckOptions& options) {
 
 void guard_inputs(FileGuard& guard, const PlanOptions& options) {
   guard_gearing(guard, options.traffic, options.gear_options);
+  guard.add_cann(options.cann);
 }
 
 }  // namespace shapewright

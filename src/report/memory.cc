@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "deploy/memory/buffer_file.h"
 #include "deploy/memory/gear_memory.h"
+#include "report/model_access.h"
 #include "shapewright/model.h"
 
 namespace shapewright {
@@ -70,11 +71,14 @@ MemoryResult plan_table(const std::string& path, const InferOptions& sizes,
 
 MemoryResult plan_memory(const Model& model, const InferOptions& sizes,
                          const MemoryOptions& options) {
-  const InferResult inference = model.infer(sizes);
+  deploy::Subject subject(
+      module_of(model), sizes,
+      {options.soc.empty() ? deploy::kAnyChip : options.soc, options.precision_mode, options.cann});
+  const InferResult& inference = subject.inference();
   MemoryResult result;
   if (!has_errors(inference.diagnostics)) {
     result = plan_at(model, inference, sizes, options);
-    memory::settle_gears(result, inference, sizes, options);
+    memory::settle_gears(result, subject, options);
   }
   result.diagnostics.insert(result.diagnostics.begin(), inference.diagnostics.begin(),
                             inference.diagnostics.end());

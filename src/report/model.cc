@@ -9,13 +9,12 @@
 #include "analysis/padding.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
-#include "deploy/gears/choose.h"
+#include "deploy/build.h"
 #include "deploy/plan/planner.h"
 #include "io/mindir/reader.h"
 #include "io/onnx/reader.h"
 #include "io/onnx/writer.h"
 #include "program/plan_data.h"
-#include "report/check.h"
 #include "report/guards.h"
 #include "report/model_access.h"
 #include "symbolic/scope.h"
@@ -115,21 +114,26 @@ InferResult Model::infer(const InferOptions& options) const {
 }
 
 CheckResult Model::check(const CheckOptions& options) const {
-  return shapewright::check(module_, options);
+  return deploy::Build(module_, options).verdict();
 }
 
 GearResult Model::gears(const Traffic& traffic, const GearOptions& options,
                         const InferOptions& sizes) const {
-  // Without a chip, one that takes every kind of build stands in.
-  const std::string soc = options.soc.empty() ? "Ascend310P3" : options.soc;
-  const ascend::Target target = ascend::load_target({.soc = soc});
-  GearResult result =
-      gears::choose_for({infer(sizes), sizes, target, {.soc = soc}}, traffic, options);
+  const CheckOptions whole{.infer = sizes,
+                           .soc = options.soc.empty() ? deploy::kAnyChip : options.soc,
+                           .traffic = traffic,
+                           .gear_options = options};
+  GearResult result = *deploy::Build(module_, whole).chosen();
   note_mindir(*module_, result.diagnostics);
   return result;
 }
 
 PlanResult make_plan(const Model& model, const PlanOptions& given) {
+  const std::string& soc = given.gear_options.soc;
+  if (!given.gears.empty() && (given.traffic || !given.gear_options.current.empty()))
+    throw UsageError("give the gears in one way: as a list, as traffic, or as ATC's flag");
+  if (soc.empty() && !(given.precision_mode.empty() && given.cann.empty()))
+    throw UsageError("--precision-mode and --cann need --soc");
   PlanOptions options = given;
   // A gear may have 0 wherever the model allows it, as --dims may.
   for (const Dims& gear : given.gears) {
@@ -137,9 +141,12 @@ PlanResult make_plan(const Model& model, const PlanOptions& given) {
       if (size == 0) options.infer.ranges.try_emplace(symbol, Range{.min = 0});
     }
   }
-  std::optional<GearResult> chosen;
-  if (options.traffic) chosen = model.gears(*options.traffic, options.gear_options, options.infer);
-  PlanResult result = plan_for(model.infer(options.infer), options, chosen);
+  const CheckOptions whole{options.infer,          soc.empty() ? deploy::kAnyChip : soc,
+                           options.precision_mode, options.cann,
+                           options.traffic,        options.gear_options,
+                           options.fills};
+  deploy::Build build(module_of(model), whole, options.gears);
+  PlanResult result = plan_for(build, options);
   note_mindir(*module_of(model), result.diagnostics);
   if (result.plan) {
     program::PlanData data = data_of(*result.plan);
@@ -151,7 +158,7 @@ PlanResult make_plan(const Model& model, const PlanOptions& given) {
 }
 
 PaddingResult Model::padding(const PaddingOptions& options) const {
-  return check_padding(module_, options);
+  return check_padding(infer(options.infer), options).result;
 }
 
 std::vector<Diagnostic> Model::save(const std::string& path, const InferResult& result) const {

@@ -39,7 +39,8 @@ PaddingResult padding_of(const Plan& plan) {
 
 std::string to_json(const PlanResult& result) {
   Json json = {{"schema", 1}};
-  for (const char* key : {"fingerprint", "symbols", "dims", "atc_flags", "padding"})
+  for (const char* key :
+       {"fingerprint", "symbols", "dims", "atc_flags", "padding", "soc", "precision_mode"})
     json[key] = nullptr;
   if (const std::optional<Plan>& plan = result.plan) {
     json["fingerprint"] = plan->fingerprint();
@@ -47,6 +48,10 @@ std::string to_json(const PlanResult& result) {
     json["dims"] = Json::array();
     for (const PlanGear& gear : plan->gears()) json["dims"].push_back(gear.dims);
     json["atc_flags"] = plan->atc_flags();
+    if (!plan->soc().empty()) {
+      json["soc"] = plan->soc();
+      json["precision_mode"] = plan->precision_mode();
+    }
     if (!plan->pad().empty()) json["padding"] = json_of(padding_of(*plan));
   }
   json["diagnostics"] = Json::array();

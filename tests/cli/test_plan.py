@@ -203,3 +203,45 @@ def test_a_plan_of_another_model_is_refused_by_name(replay):
     other = ROOT / "tests" / "data" / "echo.plan"
     result = replay(session_models.pooled(), ["t", 3], "--plan", other, status=2)
     assert 'echo.plan" was made from another model' in result.stderr
+
+
+NON_ZERO = "g (float[n, 8] x) => (y) { y = NonZero(x) }"
+RELU = "g (float[n, 8] x) => (y) { y = Relu(x) }"
+
+
+@pytest.mark.parametrize("body", [NON_ZERO, RELU])
+def test_plan_check_and_gears_give_the_same_flags(plan, model_file, tmp_path, body):
+    (tmp_path / "log.csv").write_text("n\n4\n8\n")
+    path, log = model_file(parse_model(body)), tmp_path / "log.csv"
+    given = ("--dynamic_batch_size", "4,8")
+    answers = [
+        plan(parse_model(body), "--soc", "310P3", *flags).json["atc_flags"]
+        for flags in [("--gears", "n=4,8"), given, ("--traffic", log)]
+    ]
+    answers.append(run("gears", log, "--model", path, "--json").json["atc_flags"])
+    for flags in [given, ("--traffic", log)]:
+        answers.append(run("check", path, "--soc", "310P3", *flags, "--json").json["atc"])
+    wanted = ["--dynamic_batch_size=4,8"] if body == RELU else []
+    assert [[word for word in words if "dynamic_" in word] for words in answers] == [wanted] * 6
+
+
+@pytest.mark.parametrize(
+    ("gears", "code"), [("0,8", "zero-dim"), (",".join(map(str, range(1, 102))), "invalid-gears")]
+)
+def test_gears_that_atc_refuses_serve_only_other_backends(plan, gears, code):
+    flags = (parse_model(RELU), "--gears", f"n={gears}")
+    assert code in plan(*flags, "--soc", "310P3", status=1).codes("error")
+    other = plan(*flags)
+    assert code in other.codes("warning")
+    assert (other.json["atc_flags"], len(other.json["dims"])) == ([], gears.count(",") + 1)
+
+
+def test_a_plan_records_its_chip_and_precision(plan, tmp_path):
+    model, gears = parse_model(RELU), ("--gears", "n=4,8")
+    assert plan(model, *gears).json["soc"] is None
+    made = plan(model, *gears, "--soc", "910b3", "--precision-mode", "must_keep_origin_dtype")
+    saved = json.loads((tmp_path / "m.plan").read_text())["plan"]
+    for json_ in (made.json, saved):
+        assert (json_["soc"], json_["precision_mode"]) == ("Ascend910B3", "must_keep_origin_dtype")
+    plan(model, *gears, "--soc", "NoSuchChip", status=2)
+    plan(model, *gears, "--precision-mode", "force_fp16", status=2)

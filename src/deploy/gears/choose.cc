@@ -1,22 +1,19 @@
 #include "deploy/gears/choose.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/analysis.h"
+#include "analysis/infer_at.h"
 #include "ascend/gear_rules.h"
-#include "ascend/verdict.h"
-#include "base/text.h"
 #include "deploy/gears/bands.h"
 #include "deploy/gears/bare_flags.h"
 #include "deploy/gears/baselines.h"
-#include "deploy/gears/build.h"
-#include "deploy/gears/cropping.h"
 #include "deploy/gears/setup.h"
-#include "program/plan_data.h"
+#include "symbolic/scope.h"
 
 namespace shapewright {
 namespace gears {
@@ -43,18 +40,18 @@ GearResult blank_result(const Traffic& traffic, const GearOptions& options) {
 
 class Chooser {
  public:
-  Chooser(const Traffic& traffic, const GearOptions& options, const Subject* subject,
+  Chooser(const Traffic& traffic, const GearOptions& options, deploy::Subject* subject,
           GearedModel* model)
       : traffic_(traffic),
         options_(options),
         subject_(subject),
         model_(model),
         result_(blank_result(traffic, options)),
-        space_(make_space(traffic, options, model, subject ? subject->memory : MemoryOptions(),
+        space_(make_space(traffic, options, model, subject ? subject->chip() : MemoryOptions(),
                           result_.diagnostics)),
         workload_(traffic, space_) {}
 
-  GearResult run(Tiers tiers) && {
+  GearResult run(Tiers tiers, Gearing& gearing) && {
     result_.cost = space_.kind();
     if (space_.latencies()) result_.latency_column = space_.latencies()->time_column();
     report(1);
@@ -63,14 +60,14 @@ class Chooser {
     if (model_ == nullptr) {
       result_.atc_flags = flags_without_model(traffic_.columns, result_.gears);
     } else {
-      tiers.has_gears = describe_build();
+      tiers.has_gears = describe_build(gearing);
     }
     result_.bands = advise(workload_, space_, result_.gears, tiers, result_.diagnostics);
     result_.baselines = usual_choices(workload_, space_, options_.k);
     compare_current();
     report(3);
     forecast();
-    if (model_ != nullptr) count_unpadded();
+    if (gearing.atc) gearing.padded = padded_symbols();
     report(kStages);
     std::ranges::stable_sort(result_.diagnostics, std::greater(), &Diagnostic::severity);
     return std::move(result_);
@@ -112,114 +109,72 @@ class Chooser {
     }
   }
 
-  // The gears were made from the model's constraints; this runs them through all its shapes too.
-  void verify_gears() {
-    ShapeProgram program = compile(subject_->inference);
-    for (const Dims& dims : result_.dims) {
-      const Sizes sizes =
-          program::sizes_in_order(program.symbols().first(program.input_symbol_count()), dims);
-      if (const ShapeProgram::Violation* violation = program.run(sizes)) {
-        result_.diagnostics.push_back(
-            {.code = "illegal-size",
-             .node = violation->node,
-             .message =
-                 fmt::format("the gear {} breaks: {}", fmt::join(sizes, ","), violation->expr),
-             .hint = "limit the gears with --max-size"});
-      }
-    }
-  }
-
   // False if a data-dependent shape rules gears out.
-  bool describe_build() {
-    const InferResult& inference = subject_->inference;
+  bool describe_build(Gearing& gearing) {
+    const InferResult& inference = subject_->inference();
     append(result_.diagnostics, model_->binding().diagnostics);
     for (std::size_t i = 0; i < result_.columns.size(); ++i) {
       const std::optional<std::size_t> symbol = model_->binding().columns[i].symbol;
       result_.columns[i].symbol = symbol ? inference.symbols[*symbol].name : "";
     }
     for (const Gear& gear : result_.gears) result_.dims.push_back(model_->dims(gear));
-    verify_gears();
-    if (!has_errors(result_.diagnostics))
-      append(result_.diagnostics, ascend::ask_operators(inference, subject_->sizes, result_.dims));
-    if (result_.gears.empty() || has_errors(result_.diagnostics)) return true;
-
-    const Dims& largest = result_.dims[ascend::largest_gear(inference, result_.dims)];
-    const std::vector<Diagnostic> obstacles = ascend::obstacles_to_gears(
-        ascend::infer_at(inference, subject_->sizes, largest), subject_->target);
-    append(result_.diagnostics, obstacles);
-    if (ascend::rule_out_gears(obstacles, result_.gears.size())) {
-      return std::ranges::count(obstacles, "data-dependent-shape", &Diagnostic::code) == 0;
-    }
-    const ascend::GearedBuild build = ascend::build_for(inference, result_.dims);
-    ascend::check_build(build, result_.diagnostics);
-    result_.atc_flags = ascend::atc_flags(build);
-    result_.lite_config = ascend::lite_config(build);
+    if (has_errors(result_.diagnostics)) return true;
+    gearing = judge_gears(*subject_, result_.dims);
+    append(result_.diagnostics, gearing.diagnostics);
+    if (!gearing.atc)
+      return std::ranges::count(gearing.diagnostics, "data-dependent-shape", &Diagnostic::code) ==
+             0;
+    result_.atc_flags = ascend::atc_flags(*gearing.atc);
+    result_.lite_config = ascend::lite_config(*gearing.atc);
     return true;
   }
 
-  void count_unpadded() {
-    const InferResult& inference = subject_->inference;
-    const std::vector<std::string> pad = chosen_build(inference, traffic_, result_).padded;
-    if (pad.empty()) return;
-    const auto question = [&](const std::vector<std::string>& some) {
-      PaddingOptions asked{.infer = subject_->sizes, .pad = some};
-      asked.infer.on_rule = nullptr;
-      for (const auto& [symbol, size] : result_.dims[0]) {
-        if (std::ranges::count(pad, symbol) == 0) asked.infer.dims[symbol] = size;
-      }
-      return asked;
-    };
-    const Cropping cropping = find_cropping(inference, pad, question, [&] {
-      return follow_padding(inference.analysis->module, question(pad)).result;
-    });
-    if (!cropping.moved) return;
-    const auto serves = [&](const Gear& gear, const Sizes& sizes) {
-      for (std::size_t i = 0; i < sizes.size(); ++i) {
-        const bool is_padded =
-            std::ranges::count(cropping.proof.result.pad, result_.columns[i].symbol) > 0;
-        if (is_padded ? sizes[i] > gear[i] : sizes[i] != gear[i]) return false;
-      }
-      return true;
-    };
-    const std::vector<std::size_t> routes = workload_.route(result_.gears);
-    for (std::size_t i = 0; i < routes.size(); ++i) {
-      const Workload::Item& item = workload_.items()[i];
-      if (routes[i] < result_.gears.size() &&
-          std::ranges::none_of(
-              result_.gears, [&](const Gear& gear) { return serves(gear, *item.sizes); })) {
-        result_.unpadded += item.count;
-      }
+  std::vector<std::string> padded_symbols() const {
+    const Binding& binding = model_->binding();
+    std::set<std::size_t> padded;
+    for (std::size_t i = 0; i < binding.columns.size(); ++i) {
+      // Gears that differ are there to be padded to, even if each size in this log has its own.
+      const auto pads = [&](const GearBand& band) {
+        return band.gear &&
+               (band.min[i] < (*band.gear)[i] || (*band.gear)[i] != result_.gears[0][i]);
+      };
+      const std::optional<std::size_t> symbol = binding.columns[i].symbol;
+      if (symbol && std::ranges::any_of(result_.bands, pads)) padded.insert(*symbol);
     }
-    if (result_.unpadded == 0) return;
-    result_.score.served -= result_.unpadded;
-    result_.score.unserved += result_.unpadded;
-    add("unserved-requests", Severity::kWarning,
-        fmt::format("{} of {} requests fit a gear, but a Session will not pad them: {}",
-                    result_.unpadded, result_.requests, cropping.cause()),
-        cropping.hint() + "; the totals hold if you pad them yourself and use the outputs whole");
+    // A mask of `past + seq` grows with the gear, even where the model would take a longer one.
+    const auto is_padded = [&](std::int32_t symbol) {
+      return padded.contains(static_cast<std::size_t>(symbol));
+    };
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < binding.values.size(); ++i) {
+      if (std::ranges::any_of(symbolic::symbols_in(binding.values[i]), is_padded))
+        names.push_back(subject_->inference().symbols[i].name);
+    }
+    return names;
   }
 
   // The user's flags may be written for the sizes that were only assumed here, or leave them open.
   std::optional<ascend::ModelGears> check_current(const ascend::GearList& list) {
-    const InferResult& inference = subject_->inference;
+    const InferResult& inference = subject_->inference();
     std::vector<Diagnostic> errors;
-    auto checked = ascend::check_gears(list, inference, subject_->sizes, errors);
+    auto checked = ascend::check_gears(list, inference, subject_->sizes(), errors);
     Dims assumed;
     for (std::size_t i = 0; i < model_->binding().values.size(); ++i) {
       const std::optional<std::int64_t> size = model_->binding().values[i].constant();
       if (size && !inference.symbols[i].value) assumed[inference.symbols[i].name] = *size;
     }
     if (!checked && !assumed.empty() && errors[0].code == "invalid-gears") {
-      InferOptions sizes = subject_->sizes;
+      InferOptions sizes = subject_->sizes();
       sizes.dims.merge(assumed);
-      const InferResult narrowed = ascend::infer_at(inference, sizes, {});
+      const InferResult narrowed = infer_at(inference, sizes, {});
       if (!has_errors(narrowed.diagnostics)) {
         errors.clear();
         checked = ascend::check_gears(list, narrowed, sizes, errors);
       }
     }
+    if (checked) errors = subject_->errors_beyond_formulas(checked->dims);
     append(result_.diagnostics, errors);
-    return checked;
+    return has_errors(errors) ? std::nullopt : checked;
   }
 
   // Empty if they are invalid; without gears if they cannot be matched to the traffic.
@@ -237,7 +192,7 @@ class Chooser {
     for (const Dims& dims : checked->dims) {
       Gear gear;
       for (const Binding::Column& column : model_->binding().columns) {
-        gear.push_back(column.symbol ? dims.at(subject_->inference.symbols[*column.symbol].name)
+        gear.push_back(column.symbol ? dims.at(subject_->inference().symbols[*column.symbol].name)
                                      : *column.fixed);
       }
       if (std::ranges::count(gears, gear) == 0) gears.push_back(std::move(gear));
@@ -279,7 +234,7 @@ class Chooser {
 
   const Traffic& traffic_;
   const GearOptions& options_;
-  const Subject* subject_;
+  deploy::Subject* subject_;
   GearedModel* model_;
   GearResult result_;
   Space space_;
@@ -290,16 +245,18 @@ bool has_ranges(const ascend::Soc& soc) { return soc.ranges() != ascend::RangeSu
 
 }  // namespace
 
-GearResult choose_for(const Subject& subject, const Traffic& traffic, const GearOptions& options) {
+GearResult choose_for(deploy::Subject& subject, const Traffic& traffic, const GearOptions& options,
+                      Gearing& gearing) {
   check_options(traffic, options, true);
-  if (has_errors(subject.inference.diagnostics)) {
+  if (has_errors(subject.inference().diagnostics)) {
     GearResult result = blank_result(traffic, options);
-    result.diagnostics = subject.inference.diagnostics;
+    result.diagnostics = subject.inference().diagnostics;
     result.score.unserved = traffic.requests;
     return result;
   }
-  GearedModel model(subject.inference, traffic.columns);
-  return Chooser(traffic, options, &subject, &model).run({has_ranges(subject.target.soc)});
+  GearedModel model(subject.inference(), traffic.columns);
+  return Chooser(traffic, options, &subject, &model)
+      .run({has_ranges(subject.target().soc)}, gearing);
 }
 
 }  // namespace gears
@@ -308,7 +265,9 @@ GearResult choose_gears(const Traffic& traffic, const GearOptions& options) {
   gears::check_options(traffic, options, false);
   const std::optional<ascend::Soc> soc = ascend::find_soc(options.soc);
   if (!soc && !options.soc.empty()) ascend::throw_unknown_soc(options.soc);
-  return gears::Chooser(traffic, options, nullptr, nullptr).run({!soc || gears::has_ranges(*soc)});
+  gears::Gearing unused;
+  return gears::Chooser(traffic, options, nullptr, nullptr)
+      .run({!soc || gears::has_ranges(*soc)}, unused);
 }
 
 std::string_view to_string(GearCost cost) {

@@ -1,23 +1,14 @@
 #pragma once
 
-#include "ascend/target.h"
+#include "deploy/gears/gearing.h"
+#include "deploy/subject.h"
 #include "shapewright/gears.h"
-#include "shapewright/infer.h"
-#include "shapewright/memory.h"
 
 namespace shapewright::gears {
 
-/// A model to choose gears for, and what it is to be converted for.
-struct Subject {
-  const InferResult& inference;
-  /// Those that gave `inference`.
-  const InferOptions& sizes;
-  const ascend::Target& target;
-  /// The same target again, as the memory estimate takes it.
-  MemoryOptions memory;
-};
-
-/// choose_gears() for a model. Its errors, if it has any, are the result's diagnostics.
-GearResult choose_for(const Subject& subject, const Traffic& traffic, const GearOptions& options);
+/// choose_gears() for a model, whose errors, if it has any, are the result's diagnostics. `gearing`
+/// gets the judgement on the chosen gears.
+GearResult choose_for(deploy::Subject& subject, const Traffic& traffic, const GearOptions& options,
+                      Gearing& gearing);
 
 }  // namespace shapewright::gears

@@ -3,20 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/analysis.h"
-#include "ascend/gear_rules.h"
-
 namespace shapewright::memory {
 
-void settle_gears(MemoryResult& result, const InferResult& inference, const InferOptions& sizes,
-                  MemoryOptions options) {
+void settle_gears(MemoryResult& result, deploy::Subject& subject, MemoryOptions options) {
   const std::vector<Dims> gears = std::exchange(options.gears, {});
   const bool has_gaps =
       std::ranges::count(result.diagnostics, "unknown-size", &Diagnostic::code) > 0;
-  const bool is_settled =
-      inference.analysis->custom_ops.empty() && inference.legal_sizes_gap.empty();
-  if (gears.empty() || is_settled || (!result.model && !has_gaps)) return;
-  if (auto errors = ascend::ask_operators(inference, sizes, gears); !errors.empty()) {
+  if (gears.empty() || subject.is_settled_by_formulas() || (!result.model && !has_gaps)) return;
+  if (auto errors = subject.errors_beyond_formulas(gears); !errors.empty()) {
     result = {.diagnostics = std::move(errors)};
     return;
   }
@@ -24,7 +18,7 @@ void settle_gears(MemoryResult& result, const InferResult& inference, const Infe
   MemoryResult largest;
   std::vector<GearMemory> all;
   for (const Dims& gear : gears) {
-    MemoryResult own = MemoryPlan(ascend::infer_at(inference, sizes, gear), options).estimate();
+    MemoryResult own = MemoryPlan(subject.at(gear), options).estimate();
     if (!own.model || !own.model->unsized.empty()) return;
     all.push_back({own.model->dims, own.peak_live, own.arena, own.model->any_size_arena});
     if (own.arena >= largest.arena) largest = std::move(own);

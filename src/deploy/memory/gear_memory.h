@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shapewright/infer.h"
+#include "deploy/subject.h"
 #include "shapewright/memory.h"
 
 namespace shapewright::memory {
@@ -8,7 +8,6 @@ namespace shapewright::memory {
 /// Holds `result`, which formulas gave for the gears of `options`, to what the InferShape of the
 /// model's Ascend C operators says at each. Where formulas left tensors out, the gears are planned
 /// one by one.
-void settle_gears(MemoryResult& result, const InferResult& inference, const InferOptions& sizes,
-                  MemoryOptions options);
+void settle_gears(MemoryResult& result, deploy::Subject& subject, MemoryOptions options);
 
 }  // namespace shapewright::memory

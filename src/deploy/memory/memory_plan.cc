@@ -15,6 +15,7 @@
 #include "deploy/memory/stacking.h"
 #include "deploy/memory/stacking_search.h"
 #include "deploy/memory/validate.h"
+#include "deploy/subject.h"
 #include "shapewright/memory.h"
 #include "symbolic/print.h"
 
@@ -25,7 +26,6 @@ using memory::Block;
 using memory::Sizes;
 using program::kUndefined;
 
-constexpr std::string_view kDefaultSoc = "Ascend310P3";
 // Shared by all the layouts of one estimate.
 constexpr std::int64_t kSearchSteps = 400'000'000;
 
@@ -78,7 +78,7 @@ struct MemoryPlan::State {
 MemoryPlan::State::State(const InferResult& inference, const MemoryOptions& given)
     : options(given), picker(inference), samples(picker.samples()) {
   const ascend::Target target =
-      ascend::load_target({.soc = given.soc.empty() ? std::string(kDefaultSoc) : given.soc,
+      ascend::load_target({.soc = given.soc.empty() ? deploy::kAnyChip : given.soc,
                            .precision_mode = given.precision_mode,
                            .cann = given.cann});
   options.soc = target.soc.name;

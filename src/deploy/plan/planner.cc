@@ -8,17 +8,12 @@
 
 #include "analysis/analysis.h"
 #include "analysis/cost.h"
-#include "analysis/dim_name.h"
-#include "analysis/flags.h"
 #include "analysis/padding.h"
 #include "ascend/gear_rules.h"
-#include "base/dims_text.h"
 #include "base/fingerprint.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
-#include "deploy/gears/build.h"
 #include "deploy/gears/cropping.h"
-#include "deploy/gears/geared_model.h"
 #include "deploy/plan/interface.h"
 
 namespace shapewright {
@@ -37,29 +32,14 @@ bool is_exact(const PaddingResult& padding) {
 
 class Planner {
  public:
-  Planner(const InferResult& inference, const PlanOptions& options)
-      : inference_(inference),
-        options_(options),
-        plan_(describe_interface(inference, options.infer)) {
-    sizes_.on_rule = nullptr;
-  }
+  Planner(deploy::Build& build, const PlanOptions& options)
+      : build_(build), options_(options), plan_(describe_interface(inference_, options.infer)) {}
 
-  PlanResult run(const std::optional<GearResult>& chosen) && {
-    if (chosen) {
-      take_chosen(*chosen);
-    } else if (!options_.gears.empty()) {
-      take_listed();
-    } else if (!options_.gear_options.current.empty()) {
-      take_flags();
-    } else if (plan_.symbols.empty()) {
-      build_.dims.emplace_back();
-    }
-    if (!has_errors(diagnostics_)) check_legal();
-    if (!has_errors(diagnostics_))
-      gears::add_new(diagnostics_, ascend::ask_operators(inference_, sizes_, build_.dims));
+  PlanResult run() && {
+    take_gearing();
     if (!has_errors(diagnostics_)) {
-      add_gears(chosen);
-      add_padding(chosen.has_value());
+      add_gears();
+      add_padding();
     }
     std::ranges::stable_sort(diagnostics_, std::greater(), &Diagnostic::severity);
     if (has_errors(diagnostics_)) return {std::nullopt, std::move(diagnostics_)};
@@ -67,160 +47,85 @@ class Planner {
   }
 
  private:
-  void take_chosen(const GearResult& chosen) {
-    build_ = gears::chosen_build(inference_, *options_.traffic, chosen);
-    gears::add_new(diagnostics_, build_.diagnostics);
-    if (build_.flags.empty()) build_.dims.clear();
-  }
-
-  // A dim may be called by its name in the model, as for --dims.
-  static Dims by_symbol(const Dims& typed) {
-    Dims gear;
-    for (const auto& [name, size] : typed) {
-      if (!gear.try_emplace(to_identifier(name), size).second)
-        throw UsageError(fmt::format("--gears: {} is named twice", quote(to_identifier(name))));
+  // Without a chip, the gears may be for another backend. What ATC refuses then costs only the
+  // flags.
+  void take_gearing() {
+    const bool has_chip = !options_.gear_options.soc.empty();
+    std::vector<Diagnostic> found = gearing_.diagnostics;
+    for (Diagnostic& each : found) {
+      if (!has_chip && !options_.gears.empty() && gearing_.is_legal)
+        each.severity = std::min(each.severity, Severity::kWarning);
     }
-    return gear;
-  }
-
-  void take_listed() {
-    std::vector<TrafficColumn> columns;
-    for (const auto& [name, size] : by_symbol(options_.gears[0])) {
-      if (!has(plan_.symbols, name) && !sizes_.dims.contains(name)) {
-        throw UsageError(fmt::format("--gears: the model has no symbol {}{}", quote(name),
-                                     suggest(name, plan_.symbols, "symbols")));
-      }
-      columns.push_back({name, name});
-    }
-    gears::GearedModel model(inference_, columns);
-    gears::add_new(diagnostics_, model.binding().diagnostics);
-    for (const Dims& typed : options_.gears) {
-      const Dims gear = by_symbol(typed);
-      if (!std::ranges::equal(gear, columns, {}, &Dims::value_type::first,
-                              &TrafficColumn::symbol)) {
-        throw UsageError(fmt::format("--gears: ({}) and ({}) must name the same symbols",
-                                     dims_text(options_.gears[0]), dims_text(gear)));
-      }
-      Sizes sizes;
-      for (const auto& [name, size] : gear) {
-        if (size < 0 || (sizes_.dims.contains(name) && sizes_.dims[name] != size)) {
-          throw UsageError(fmt::format("--gears: {}={} is {}", name, size,
-                                       size < 0 ? "negative" : "not the size that --dims gives"));
-        }
-        sizes.push_back(size);
-      }
-      build_.dims.push_back(model.dims(sizes));
-      if (std::ranges::count(build_.dims, build_.dims.back()) > 1)
-        throw UsageError(fmt::format("--gears: {} is listed twice", dims_text(gear)));
-    }
-  }
-
-  void take_flags() {
-    const auto list = ascend::read_gear_flags(options_.gear_options.current, diagnostics_);
-    if (!list) return;
-    auto checked = ascend::check_gears(*list, inference_, sizes_, diagnostics_);
-    if (!checked) return;
-    build_.flags = ascend::atc_flags(checked->build);
-    build_.dims = std::move(checked->dims);
+    gears::add_new(diagnostics_, found);
+    if (!has_chip) return;
+    plan_.soc = build_.subject().target().soc.name;
+    plan_.precision_mode = to_string(build_.subject().target().mode);
   }
 
   Sizes sizes_of(const Dims& gear) const { return program::sizes_in_order(plan_.symbols, gear); }
 
-  void check_legal() {
-    ShapeProgram program = ProgramAccess::make(plan_.listing);
-    for (const Dims& gear : build_.dims) {
-      const ShapeProgram::Violation* violation = program.run(sizes_of(gear));
-      if (violation == nullptr) continue;
-      diagnostics_.push_back(
-          {.code = "illegal-size",
-           .node = violation->node,
-           .message = fmt::format("the gear {} is not legal: {}", dims_text(gear),
-                                  program::violation_text(*violation)),
-           .hint = "`shapewright infer` with those --dims gives the nearest legal sizes"});
+  void add_gears() {
+    const std::optional<GearResult>& chosen = build_.chosen();
+    std::vector<Dims> dims = chosen && !gearing_.atc ? std::vector<Dims>() : gearing_.dims;
+    if (gearing_.atc) plan_.atc_flags = ascend::atc_flags(*gearing_.atc);
+    if (dims.empty() && plan_.symbols.empty()) {
+      Dims& only = dims.emplace_back();
+      for (const SymbolInfo& symbol : inference_.symbols) {
+        if (symbol.value) only[symbol.name] = *symbol.value;
+      }
+      plan_.atc_flags = ascend::atc_flags(ascend::build_for(inference_, dims));
     }
-  }
-
-  void add_gears(const std::optional<GearResult>& chosen) {
-    if (build_.dims.empty()) return;
+    if (dims.empty()) return;
     OperationCount operations(inference_);
-    for (std::size_t g = 0; g < build_.dims.size(); ++g) {
+    for (std::size_t g = 0; g < dims.size(); ++g) {
       PlanGear& gear = plan_.gears.emplace_back();
       double elements = 1;
       for (const std::string& symbol : plan_.symbols)
-        elements *= static_cast<double>(gear.dims[symbol] = build_.dims[g].at(symbol));
+        elements *= static_cast<double>(gear.dims[symbol] = dims[g].at(symbol));
       // The elements decide for a model that only moves data.
       gear.cost = operations.at(sizes_of(gear.dims)).value_or(0) + elements;
       if (const GearScore* score = chosen ? &chosen->bands.at(g).score : nullptr)
         gear.cost =
             score->padded_cost / static_cast<double>(std::max<std::int64_t>(score->served, 1));
     }
-    plan_.atc_flags = build_.flags;
-    if (build_.flags.empty())
-      plan_.atc_flags = ascend::atc_flags(ascend::build_for(inference_, build_.dims));
-  }
-
-  bool differs(const std::string& symbol) const {
-    return std::ranges::any_of(plan_.gears, [&](const PlanGear& gear) {
-      return gear.dims.at(symbol) != plan_.gears[0].dims.at(symbol);
-    });
-  }
-
-  // Whether a request could be smaller than some gear.
-  bool has_room(const std::string& symbol) const {
-    std::int64_t least =
-        std::ranges::find(inference_.symbols, symbol, &SymbolInfo::name)->range.min;
-    for (const LegalSizes& legal : inference_.legal_sizes) {
-      if (legal.range && legal.symbols == Names{symbol}) least = legal.range->min;
-    }
-    return differs(symbol) || plan_.gears[0].dims.at(symbol) > least;
-  }
-
-  // A symbol that no request can be below is fixed, which can only sharpen the verdicts.
-  PaddingOptions question(const Names& pad) const {
-    PaddingOptions asked{.infer = sizes_, .pad = pad, .fills = options_.fills};
-    for (const std::string& symbol : plan_.symbols) {
-      if (!has(pad, symbol) && !has_room(symbol))
-        asked.infer.dims[symbol] = plan_.gears[0].dims.at(symbol);
-    }
-    return asked;
   }
 
   bool is_exact_with(Names pad, const std::string& symbol) const {
     pad.push_back(symbol);
     try {
-      return is_exact(follow_padding(inference_.analysis->module, question(pad)).result);
+      return is_exact(follow_padding(inference_.analysis->module, build_.question(pad)).result);
     } catch (const UsageError&) {
       return false;  // They cannot grow by themselves.
     }
   }
 
-  Names symbols_to_pad(bool is_from_traffic) const {
+  Names symbols_to_pad() const {
     if (!options_.pad.empty()) return options_.pad;
-    const bool pads_all = plan_.gears.size() == 1 && !is_from_traffic;
+    const bool pads_all = plan_.gears.size() == 1 && !build_.chosen();
     Names pad;
     for (const std::string& symbol : plan_.symbols) {
-      if (has_room(symbol) && (pads_all || differs(symbol) || has(build_.padded, symbol)))
+      if (build_.has_room(symbol) && (pads_all || has(gearing_.padded, symbol)))
         pad.push_back(symbol);
     }
     for (const std::string& symbol : plan_.symbols) {
-      if (!has(pad, symbol) && has_room(symbol) && is_exact_with(pad, symbol))
+      if (!has(pad, symbol) && build_.has_room(symbol) && is_exact_with(pad, symbol))
         pad.push_back(symbol);
     }
     return pad;
   }
 
-  void add_padding(bool is_from_traffic) {
+  void add_padding() {
     if (plan_.gears.empty() && !(options_.pad.empty() && options_.fills.empty()))
       throw UsageError("--pad and --fill need gears to pad to");
-    const Names pad = plan_.gears.empty() ? Names() : symbols_to_pad(is_from_traffic);
+    const Names pad = plan_.gears.empty() ? Names() : symbols_to_pad();
     if (pad.empty()) return;
-    const PaddingOptions asked = question(pad);
-    PaddingResult padding = check_padding(inference_.analysis->module, asked);
+    const PaddingOptions asked = build_.question(pad);
+    const PaddingProof& proof = build_.padding(pad);
+    PaddingResult padding = proof.result;
     for (const std::string& symbol : padding.pad) {
       if (has(plan_.symbols, symbol) && !asked.infer.dims.contains(symbol))
         plan_.padded.push_back(symbol);
     }
-    const PaddingProof proof = follow_padding(inference_.analysis->module, asked);
     add_guards(proof);
     for (const ExternalPlace& place : proof.weights) {
       const MappedFile file =
@@ -270,9 +175,7 @@ class Planner {
 
   // allow_inexact accepts values that differ, and never other elements.
   void bar_what_moves(const Names& pad, PaddingResult& padding) {
-    const gears::Cropping cropping = gears::find_cropping(
-        inference_, pad, [&](const Names& some) { return question(some); },
-        [&] { return padding; });
+    const gears::Cropping& cropping = build_.cropping(pad);
     add_guards(cropping.proof);
     if (!cropping.moved) return;
     for (const std::string& symbol : plan_.padded) {
@@ -322,22 +225,20 @@ class Planner {
     }
   }
 
-  const InferResult& inference_;
+  deploy::Build& build_;
   const PlanOptions& options_;
-  InferOptions sizes_ = options_.infer;
+  const InferResult& inference_ = build_.subject().inference();
+  const gears::Gearing& gearing_ = build_.gearing();
   program::PlanData plan_;
-  gears::Build build_;
   std::vector<Diagnostic> diagnostics_ = inference_.diagnostics;
 };
 
 }  // namespace
 
-PlanResult plan_for(const InferResult& inference, const PlanOptions& options,
-                    const std::optional<GearResult>& chosen) {
-  if (!options.gears.empty() && (options.traffic || !options.gear_options.current.empty()))
-    throw UsageError("give the gears in one way: as a list, as traffic, or as ATC's flag");
+PlanResult plan_for(deploy::Build& build, const PlanOptions& options) {
+  const InferResult& inference = build.subject().inference();
   if (has_errors(inference.diagnostics)) return {std::nullopt, inference.diagnostics};
-  return Planner(inference, options).run(chosen);
+  return Planner(build, options).run();
 }
 
 }  // namespace shapewright

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
-
+#include "deploy/build.h"
 #include "shapewright/make_plan.h"
 
 namespace shapewright {
 
-/// make_plan(), from the inference under `options.infer` and the gears chosen for its traffic.
-PlanResult plan_for(const InferResult& inference, const PlanOptions& options,
-                    const std::optional<GearResult>& chosen);
+/// make_plan(), from the Build of the same options.
+PlanResult plan_for(deploy::Build& build, const PlanOptions& options);
 
 }  // namespace shapewright

@@ -9,12 +9,15 @@
 #include "graph/source_op.h"
 #include "io/onnx/draft_writer.h"
 #include "rewrite/avoid.h"
-#include "rewrite/rules.h"
 #include "transform/decompose.h"
 #include "transform/opsets.h"
+#include "transform/simplify.h"
 #include "transform/structure.h"
 
 namespace shapewright::rewrite {
+
+using namespace transform;
+
 namespace {
 
 // What a rule adds may need a rule in turn, and loops nest.
@@ -48,13 +51,11 @@ void use_float32(Editor& editor) {
 // The casts may miss the AI Core too, so every patch is tried and the useless are left out.
 void use_int32(Editor& editor, const ascend::Target& target) {
   const ascend::Review review(editor.survey().inference(), target);
-  editor.survey().choice = [&](std::int32_t id) {
-    return Survey::Placed{review.choice(id).engine};
-  };
   std::unordered_set<std::int32_t> useless;
   for (int round = 0; round < kMostRounds; ++round) {
     Twins twins;
     const Rule rule = [&](Patch& p) {
+      if (review.choice(p.node.id).engine != Engine::kAiCpu) return;
       need(!useless.contains(p.node.id), "in int32, it or its casts would miss the AI Core too");
       narrow_int64(p, twins);
     };

@@ -8,7 +8,6 @@
 
 #include "analysis/analysis.h"
 #include "graph/def_use.h"
-#include "shapewright/check.h"
 #include "symbolic/interval.h"
 
 namespace shapewright {
@@ -44,12 +43,6 @@ class Survey {
   std::optional<std::vector<double>> reals(ValueId id) const;
   /// Bounds the elements of an integer tensor, with empty inputs too.
   symbolic::Interval bounds(ValueId id) const;
-
-  struct Placed {
-    Engine engine = Engine::kUnknown;
-  };
-  /// By Node::id. Set by the caller of a rule that asks where a node runs.
-  std::function<Placed(std::int32_t)> choice;
 
  private:
   void scan(const Graph& graph);

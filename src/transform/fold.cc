@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "ops/nature.h"
-#include "rewrite/rules.h"
 #include "transform/cloner.h"
+#include "transform/simplify.h"
 
 // What can be settled before any run: branches, loops and arithmetic on sizes.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::int64_t kMostUnrolledNodes = 20'000;
@@ -214,4 +214,4 @@ void fold_shape(Patch& p, std::unordered_set<ValueId>& derived) {
   }
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "ops/nature.h"
-#include "rewrite/rules.h"
+#include "transform/simplify.h"
 
 // Computes a node in a narrower dtype, between casts, so that the tensors around it stay as they
 // are.
 
-namespace shapewright::rewrite {
+namespace shapewright::transform {
 namespace {
 
 constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
@@ -39,7 +39,7 @@ void compute_in(Patch& p, Node node, std::size_t inputs, DType wide, DType narro
 
 void narrow_int64(Patch& p, Twins& twins) {
   const Nature nature = nature_of(p.node);
-  if (!nature.has(trait::kAnyWidth) || p.survey.choice(p.node.id).engine != Engine::kAiCpu) return;
+  if (!nature.has(trait::kAnyWidth)) return;
   const std::size_t inputs =
       std::min(nature.has(trait::kOneDataInput) ? 1 : kAll, p.node.inputs.size());
   std::vector<ValueId> wide(p.node.inputs.begin(), p.node.inputs.begin() + inputs);
@@ -91,4 +91,4 @@ void narrow_float64(Patch& p, Twins& twins) {
   compute_in(p, std::move(node), kAll, kWide, DType::kFloat32, twins);
 }
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

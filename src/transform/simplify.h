@@ -7,9 +7,7 @@
 
 // The rules that fold and narrow.
 
-namespace shapewright::rewrite {
-
-using namespace transform;
+namespace shapewright::transform {
 
 /// Replaces an If by the branch that it always takes, and a Loop or Scan by its fixed turns.
 void flatten_control_flow(Patch& p);
@@ -23,4 +21,4 @@ using Twins = std::unordered_map<ValueId, ValueId>;
 void narrow_int64(Patch& p, Twins& twins);
 void narrow_float64(Patch& p, Twins& twins);
 
-}  // namespace shapewright::rewrite
+}  // namespace shapewright::transform

@@ -5,8 +5,9 @@
 
 #include "analysis/control.h"
 #include "ops/ranges.h"
-#include "symbolic/assumption.h"
+#include "symbolic/algebra.h"
 #include "symbolic/facts.h"
+#include "symbolic/scope.h"
 
 namespace shapewright {
 namespace {
@@ -27,14 +28,23 @@ Bounds formula_bounds(Expr formula) {
   return {is_natural ? 0 : bounds.lo, bounds.hi};
 }
 
-// The element count of an ordinary tensor does; a hash of a size does not.
+// Whether it fits while its sizes multiply to at most 2^30, as an element count does and a hash
+// does not. Under that limit a sum of products is largest where one size takes it all.
 bool has_room(Expr formula, const Bounds& dtype) {
-  constexpr double kRoomy = 0x1p48;
-  constexpr std::int64_t kOrdinarySize = 32;
-  return symbolic::is_generous(
-      ge(formula, static_cast<std::int64_t>(std::max(dtype.lo, -kRoomy))) &&
-          le(formula, static_cast<std::int64_t>(std::min(dtype.hi, kRoomy))),
-      kOrdinarySize);
+  constexpr std::int64_t kLargest = std::int64_t{1} << 30;
+  constexpr std::size_t kMostSymbols = 16;
+  const symbolic::Interval declared = symbolic::declared_range(formula);
+  if (declared.has_lo() && declared.has_hi()) return false;
+  const std::vector<std::int32_t> symbols = symbolic::symbols_in(formula);
+  if (symbols.size() > kMostSymbols || symbolic::origin_of(formula) != symbolic::Origin::kInput)
+    return false;
+  return std::ranges::all_of(symbols, [&](std::int32_t large) {
+    const std::optional<std::int64_t> value =
+        symbolic::substitute(formula, [&](std::int32_t symbol) -> std::optional<Expr> {
+          return Expr(symbol == large ? kLargest : 1);
+        }).constant();
+    return value && dtype.may_be(static_cast<double>(*value));
+  });
 }
 
 // Formulas never wrap around, so these bounds are empty if the run's values may have done so.

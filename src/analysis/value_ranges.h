@@ -16,8 +16,8 @@ namespace shapewright {
 /// the operators' rows make of their inputs, narrowed by the elements and extremes that inference
 /// has as formulas. A tensor is worked out when it is first asked for, with those that it needs.
 ///
-/// Inputs may hold anything, and integers wrap around. The one thing taken for granted is that a
-/// formula in the sizes alone does not wrap if it is far from doing so at ordinary sizes.
+/// Inputs may hold anything, and integers wrap around. The one thing taken for granted is that the
+/// sizes in a formula multiply to at most 2^30, where no range says otherwise.
 class ValueRanges {
  public:
   explicit ValueRanges(const InferResult& inference) : analysis_(inference.analysis) {}

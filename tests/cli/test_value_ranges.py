@@ -9,8 +9,9 @@ import numpy as np
 import onnx
 import pytest
 
+import runtime
 from graph_text import build, only
-from support import check, save_model, seeds
+from support import check, run, save_model, seeds
 from test_fix import evaluate, fix
 
 TYPES = {"int8": 3, "uint8": 2, "int16": 5, "int32": 6, "int64": 7}
@@ -134,3 +135,23 @@ REAL = "f = Cast<to=1>(small)"
 )
 def test_a_sign_is_known_unless_a_value_may_wrap_or_be_nan(tmp_path, body, may_be_negative):
     assert warns(tmp_path, INPUTS, body) == may_be_negative
+
+
+PIXELS = """s = Shape(x); n = ReduceProd<keepdims=0>(s); all = Range($0, n, $1)
+    a = Cast<to=6>(all); m = Mul(a, $int32:{}); v = Cast<to=7>(m)"""
+
+
+@pytest.mark.parametrize(("factor", "may_wrap"), [(1, False), (1000, True), (65599, True)])
+def test_a_hash_of_positions_may_wrap(tmp_path, factor, may_wrap):
+    assert warns(tmp_path, "float[h, w] x", PIXELS.format(factor)) == may_wrap
+
+
+@pytest.mark.parametrize("flags", [[], ["--range", "h=1..512,w=1..512"]])
+def test_fix_does_not_narrow_what_follows_such_a_hash(tmp_path, flags):
+    body = PIXELS.format(65599) + "; low = Sub(v, $1500000000); y = Div(low, $7)"
+    model = only(build("float[h, w] x", body, 18), "y")
+    source, fixed = save_model(model, tmp_path / "a.onnx"), tmp_path / "b.onnx"
+    run("fix", source, "--soc", "310P3", "-o", fixed, *flags, status=0)
+    feed = {"x": np.ones((224, 224), "f4")}
+    before, after = (runtime.load(m, False)(None, feed)[0] for m in (model, onnx.load(fixed)))
+    np.testing.assert_array_equal(after, before, strict=True)

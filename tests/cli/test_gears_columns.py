@@ -74,6 +74,13 @@ def test_two_columns_may_be_the_latency(tmp_path, names):
     assert chosen.json["gears"] == [[8], [16]]
 
 
+@pytest.mark.parametrize("name", ["lat_ms", "acl_time_ms", "om (us)"])
+def test_the_only_column_of_times_may_have_any_name_with_a_unit(tmp_path, name):
+    path = write_table(tmp_path / "t.csv", "seq", [8, 16])
+    times = write_table(tmp_path / "l.csv", f"seq,{name}", [(8, 1), (16, 2)])
+    assert gears(path, "--latencies", times).json["latency_column"] == name
+
+
 def test_the_sizes_of_a_latency_table_go_by_name(tmp_path):
     path = write_table(tmp_path / "t.csv", "height,width", [(2, 8), (4, 16)])
     flags = ["--columns", "height,width", "--latencies", tmp_path / "l.csv"]

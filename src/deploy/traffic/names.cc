@@ -186,7 +186,14 @@ std::optional<std::size_t> find_latency_column(const Table& table,
   const auto is_time = [](const std::string& cell) {
     return parse_cell(cell).value_or(CellNumber()).seconds != 0;
   };
-  const bool is_named = kind >= TimeName::kSome;
+  // Not seconds, as "tok_s" is a rate.
+  const auto ends_in_unit = [&](std::size_t column) {
+    const double unit = seconds_in(name_words(table.columns()[column]).back());
+    return unit > 0 && unit < 1;
+  };
+  const bool is_named =
+      kind >= TimeName::kSome ||
+      (kind == TimeName::kUnclear && is_needed && candidates.size() == 1 && ends_in_unit(best[0]));
   if (best.size() == 1 &&
       (is_named || (kind != TimeName::kOther && candidates.size() == 1 &&
                     (!table.has_header() || std::ranges::any_of(table.sample(best[0]), is_time)))))

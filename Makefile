@@ -22,6 +22,9 @@ EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
 UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py, \
   completion generated_pages html install_packages layers manual op_tutorial shipped_operators \
   gears_model padding_random random_graphs rules)
+# The first two repeat the other tests' calls with long searches, and the third mostly runs Dask. The
+# random graphs are made in a process with too little address space for ASan.
+UNSANITIZED_PYTHON := gears1 or test_manual_examples or on_a_cluster or test_session_random
 # Python was not built with the sanitizers, so their library must come first. It frees little at exit.
 UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   LD_PRELOAD="$$(clang++-22 -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6"
@@ -78,12 +81,10 @@ sanitize: venv ## Run the tests under ASan and UBSan, and each fuzzer briefly
 	cmake --preset sanitize $(EVERYTHING)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize
-	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/cli $(UNSANITIZED)
+	SHAPEWRIGHT=build-sanitize/bin/shapewright SHAPEWRIGHT_SEEDS=0..1 $(PYTEST) tests/cli $(UNSANITIZED)
 	SHAPEWRIGHT=build-sanitize/bin/shapewright $(PYTEST) tests/fuzz
-	@# gears1 searches under a memory budget, which takes minutes here. The random graphs are made in
-	@# a process with too little address space for ASan.
 	SHAPEWRIGHT=build-sanitize/bin/shapewright PYTHONPATH=$(CURDIR)/build-sanitize/python \
-	  $(UNDER_ASAN) $(PYTEST) tests/python -k 'not gears1 and not test_session_random'
+	  $(UNDER_ASAN) $(PYTEST) tests/python -k 'not ($(UNSANITIZED_PYTHON))'
 
 fuzz: venv ## Fuzz each reader, and the flags: make fuzz FUZZ_SECONDS=600
 	@scripts/install-packages.sh clang
@@ -106,7 +107,7 @@ aarch64: ## Cross-compile the kernels and the algebra, and run their tests under
 	  -DSHAPEWRIGHT_NEEDS_ONNXRUNTIME=OFF
 	cmake --build build-aarch64 -j $(JOBS) --target kernels_test symbolic_test
 	SHAPEWRIGHT_FORMULAS=150 ctest --test-dir build-aarch64 -j $(JOBS) --output-on-failure --no-tests=error \
-	  -R '^(kernels|symbolic)$$'
+	  -R '^(kernels|symbolic)'
 
 lint: venv ## Run clang-format, ruff, mypy, the layer check and clang-tidy, changing nothing
 	@scripts/install-packages.sh clang

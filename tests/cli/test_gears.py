@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gear_cases import flag_values, gears, write_table
-from support import run
+from support import run, seeds
 
 
 def padded(requests, chosen, cost=math.prod):
@@ -41,7 +41,7 @@ def test_one_dimension_is_optimal_for_every_k(lengths, seed):
     assert result["lower_bound"] == result["total_padded"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds("0..5"))
 def test_two_dimensions_match_enumeration(tmp_path, seed):
     rng = random.Random(seed)
     requests = [(rng.randint(1, 40), rng.randint(1, 40)) for _ in range(30)]

@@ -42,6 +42,15 @@ POSITIVES = """g (float[n] x) => (float[?] y) {
 POSITIVES_OUTPUT = "output y positives x 2 2"
 
 
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Going through all that pytest holds would take longer than these tests."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True)
 def acl():
     """The stand-in, afresh. No test may break one of its rules or leave an object behind."""

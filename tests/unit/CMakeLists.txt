@@ -28,8 +28,10 @@ endfunction()
 foreach(layer base tensor kernels symbolic graph analysis ascend deploy)
   sw_test(${layer} sw_${layer})
 endforeach()
-# The longest starts first.
-set_tests_properties(kernels PROPERTIES COST 100)
+# The longest runs in two halves, which start first.
+add_test(NAME kernels_2 COMMAND kernels_test)
+set_tests_properties(kernels PROPERTIES COST 100 ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=0")
+set_tests_properties(kernels_2 PROPERTIES COST 100 ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=1")
 sw_test(io sw_test_proto)
 sw_test(transform sw_transform sw_test_proto)
 sw_test(report sw_report sw_test_proto)

@@ -17,11 +17,11 @@ DEMO := $(SHAPEWRIGHT) check examples/tiny_detector.onnx --soc Ascend310P3 --dim
 PYTEST := SHAPEWRIGHT_NEEDS_BROWSER=$(shell command -v apt-get) $(VENV)/pytest -q -n $(JOBS)
 EVERYTHING := -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_PYTHON=ON \
   -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python $(CMAKE_FLAGS)
-# The first line's tests mostly run other programs. The second's start the command thousands of
-# times, which is slow under ASan; the fuzzers' short run takes their models through one process.
+# The first tests mostly run other programs. Those from gears_model on start the command thousands of
+# times or on large models, which is slow under ASan; the fuzzers' short run takes their models through one process.
 UNSANITIZED := $(patsubst %,--ignore=tests/cli/test_%.py, \
-  completion generated_pages html install_packages layers manual op_tutorial shipped_operators \
-  gears_model padding_random random_graphs rules)
+  completion generated_pages html install_packages layers manual op_build op_tutorial \
+  shipped_operators gears_model many_inputs padding_random random_graphs rules)
 # The first two repeat the other tests' calls with long searches, and the third mostly runs Dask. The
 # random graphs are made in a process with too little address space for ASan.
 UNSANITIZED_PYTHON := gears1 or test_manual_examples or on_a_cluster or test_session_random

@@ -20,7 +20,8 @@ EXAMPLE = ROOT / "examples" / "tiny_detector.onnx"
 
 # A sanitizer's default exit status, 1, would pass for "the model has errors".
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "exitcode=99",
+    # The unit tests check the one-definition rule, which is slow to do at every start.
+    "ASAN_OPTIONS": "exitcode=99:detect_odr_violation=0:malloc_context_size=6",
     "UBSAN_OPTIONS": "exitcode=99",
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/cli/leaks.supp':print_suppressions=0",
 }
